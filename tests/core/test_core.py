@@ -128,7 +128,9 @@ def test_weighted_mean_agrees_with_scipy():
 def test_functions_broadcast():
     a, b = np.random.default_rng(2).normal(size=(2, 5, 3, 4))
     assert_allclose(core.slerp(a, b[0], [0.1, 0.2, 0.3])[4, 2], core.slerp(a[4, 2], b[0, 2], 0.3))
-    assert_allclose(core.from_matrix(core.to_matrix(a))[1, 2], core.from_matrix(core.to_matrix(a[1, 2])))
+    assert_allclose(
+        core.from_matrix(core.to_matrix(a))[1, 2], core.from_matrix(core.to_matrix(a[1, 2]))
+    )
     assert_allclose(core.look_at(a[..., :3])[3, 1], core.look_at(a[3, 1, :3]))
     assert_allclose(core.mean(a)[2], core.mean(a[2]))
 

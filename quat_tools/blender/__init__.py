@@ -1,0 +1,1 @@
+"""Find tracks in a Blender file, read them, and write repairs back."""

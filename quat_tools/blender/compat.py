@@ -1,0 +1,102 @@
+"""Every difference between the supported Blender versions.
+
+The stubs describe one version, so what differs is typed as `Any`.
+"""
+
+from typing import Any, NamedTuple
+
+import bpy
+from bpy.types import Action, FCurve, Object, PoseBone
+
+HAS_SLOTS = bpy.app.version >= (4, 4)
+_POSE_BONES_SELECT = bpy.app.version >= (5, 0)
+
+
+class Bag(NamedTuple):
+    """The curves of one action slot. Before slots, an action is one bag named ""."""
+
+    slot: str
+    holder: Any
+
+    @property
+    def fcurves(self) -> Any:
+        return self.holder.fcurves
+
+    def new_fcurve(self, path: str, index: int, group: str = "") -> FCurve:
+        fcurve: FCurve = self.fcurves.new(path, index=index)
+        if group:
+            fcurve.group = self.holder.groups.get(group) or self.holder.groups.new(group)
+        return fcurve
+
+
+def bags(action: Any) -> list[Bag]:
+    if not HAS_SLOTS:
+        return [Bag("", action)]
+    # Through `strip.channelbags`, reading keys in bulk is five times slower.
+    return [
+        Bag(slot.identifier, channelbag)
+        for layer in action.layers
+        for strip in layer.strips
+        for slot in action.slots
+        if (channelbag := strip.channelbag(slot)) is not None
+    ]
+
+
+def new_bag(action: Any, name: str) -> Bag:
+    """The first bag of a new action."""
+    if not HAS_SLOTS:
+        return Bag("", action)
+    slot = action.slots.new("OBJECT", name)
+    strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
+    return Bag(slot.identifier, strip.channelbag(slot, ensure=True))
+
+
+def slot_of(user: Any) -> str | None:
+    """The slot that animation data, a strip or a constraint plays; None if it plays none."""
+    if not HAS_SLOTS:
+        return ""
+    return None if user.action_slot is None else str(user.action_slot.identifier)
+
+
+def tweak_storage_slot(animation: Any) -> str | None:
+    if not HAS_SLOTS:
+        return ""
+    handle = animation.action_slot_handle_tweak_storage
+    slots = animation.action_tweak_storage.slots
+    return next((slot.identifier for slot in slots if slot.handle == handle), None)
+
+
+def assign(user: Any, action: Action, slot: str) -> None:
+    """Assigning the action alone can leave the slot unset, and then nothing plays."""
+    user.action = action
+    if HAS_SLOTS:
+        user.action_slot = user.action.slots[slot]
+
+
+def _selectable(bone: PoseBone) -> Any:
+    return bone if _POSE_BONES_SELECT else bone.bone
+
+
+def is_selected(bone: PoseBone) -> bool:
+    state = _selectable(bone)
+    if not state.select or state.hide:
+        return False
+    collections = bone.bone.collections
+    return not collections or any(c.is_visible_effectively for c in collections)
+
+
+def keeps_old_animation(file_version: tuple[int, ...]) -> bool:
+    return file_version >= (2, 50) or bpy.app.version < (5, 0)
+
+
+def hides_slots(file_version: tuple[int, ...]) -> bool:
+    """Before slots, Blender loads only the first slot of a newer file's actions."""
+    return file_version >= (4, 4) and not HAS_SLOTS
+
+
+def select_only(rig: Object, name: str) -> None:
+    assert rig.pose is not None
+    for bone in rig.pose.bones:
+        _selectable(bone).select = bone.name == name
+    armature: Any = rig.data
+    armature.bones.active = armature.bones[name]

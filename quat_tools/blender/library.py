@@ -1,0 +1,112 @@
+"""A view of the file's animation for the length of one operation.
+
+It caches references to Blender's data, which die on undo, so it must never be kept.
+"""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Self
+
+import bpy
+from bpy.types import Action, Object
+
+from ..tracks.forms import Form
+from ..tracks.track import Track
+from ..tracks.uses import TrackId
+from . import compat, nla, users
+from .curves import Scratch
+from .drivers import Drivers, find_drivers
+from .slots import Slot
+from .users import Clip, SlotKey, Use
+
+
+class Library:
+    def __init__(self) -> None:
+        self.scratch = Scratch()
+        self._slots: dict[Action, dict[str, Slot]] = {}
+        self._modes: dict[Object, dict[str | None, tuple[str, ...]]] = {}
+        self._stacks: dict[Object, tuple[list[list[Clip]], dict[Clip, Slot]]] = {}
+        self._contacts: dict[tuple[frozenset[Clip], Form], list[nla.Contact]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.scratch.close()
+        # Slots point back here. Breaking that loop frees the keys now, not at the next collection.
+        for slots in self._slots.values():
+            for slot in slots.values():
+                vars(slot).clear()
+        vars(self).clear()
+
+    def slots(self, action: Action) -> dict[str, Slot]:
+        if action not in self._slots:
+            bags = compat.bags(action)
+            self._slots[action] = {b.slot: Slot(self, SlotKey(action, b.slot), b) for b in bags}
+        return self._slots[action]
+
+    def slot(self, key: SlotKey) -> Slot | None:
+        return self.slots(key.action).get(key.slot)
+
+    def all_slots(self) -> list[Slot]:
+        return [slot for action in bpy.data.actions for slot in self.slots(action).values()]
+
+    @cached_property
+    def _actions(self) -> dict[tuple[str, str], Action]:
+        return {(a.name, a.library.filepath if a.library else ""): a for a in bpy.data.actions}
+
+    def find_slot(self, track: TrackId) -> Slot | None:
+        action = self._actions.get((track.action, track.library))
+        return None if action is None else self.slots(action).get(track.slot)
+
+    def find(self, track: TrackId) -> Track | None:
+        slot = self.find_slot(track)
+        return slot.read(track.path) if slot and track.path in slot.fcurves else None
+
+    @cached_property
+    def uses(self) -> dict[SlotKey, list[Use]]:
+        found = defaultdict(list)
+        for owner in bpy.data.objects:
+            for use in users.uses(owner):
+                found[use.key].append(use)
+        return dict(found)
+
+    @cached_property
+    def rigs(self) -> dict[Object, set[str | None]]:
+        return {o: set(self.modes(o)) for o in bpy.data.objects if o.pose}
+
+    @cached_property
+    def drivers(self) -> Drivers:
+        return find_drivers()
+
+    def objects_named(self, name: str) -> list[Object]:
+        found = bpy.data.objects.get(name)
+        return [found] if found else []
+
+    def modes(self, owner: Object) -> dict[str | None, tuple[str, ...]]:
+        """The rotation mode of each bone, and of the object itself under None."""
+        if owner not in self._modes:
+            bones = owner.pose.bones if owner.pose else ()
+            self._modes[owner] = {None: (owner.rotation_mode,)}
+            self._modes[owner].update({bone.name: (bone.rotation_mode,) for bone in bones})
+        return self._modes[owner]
+
+    def _stack(self, owner: Object) -> tuple[list[list[Clip]], dict[Clip, Slot]]:
+        if owner not in self._stacks:
+            stack = users.layers(owner)
+            playing = [clip for layer in stack for clip in layer if not clip.muted]
+            slots = {clip: slot for clip in playing if clip.key and (slot := self.slot(clip.key))}
+            self._stacks[owner] = stack, slots
+        return self._stacks[owner]
+
+    def stacked_slots(self, owner: Object) -> dict[Clip, Slot]:
+        """What plays in the object's NLA stack."""
+        return self._stack(owner)[1]
+
+    def contacts(self, owner: Object, path: str, form: Form) -> list[nla.Contact]:
+        stack, slots = self._stack(owner)
+        # Most bones are animated by the same strips, and so share one walk through the stack.
+        animating = frozenset(clip for clip, slot in slots.items() if path in slot.fcurves)
+        if (animating, form) not in self._contacts:
+            self._contacts[animating, form] = nla.contacts(stack, animating, form)
+        return self._contacts[animating, form]

@@ -1,0 +1,209 @@
+"""One action slot: its rotation tracks, and all that the tracks layer may ask about them."""
+
+from collections.abc import Container, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from bpy.types import FCurve, Object, PoseBone
+
+from ..core import EULER_ORDERS, Array
+from ..tracks.curve import Curve
+from ..tracks.forms import Form
+from ..tracks.track import Track
+from ..tracks.uses import Blend, TrackId
+from .compat import Bag
+from .curves import StoredCurve, stored
+from .paths import FORMS, MODE_PROPERTY, parse, path_to
+from .users import Role, SlotKey, Use
+
+if TYPE_CHECKING:
+    from .library import Library
+
+# In the order of the numbers that a keyed rotation mode stores, where axis-angle is -1.
+MODES = ("QUATERNION", *EULER_ORDERS, "AXIS_ANGLE")
+
+
+def subject(owner: Object, bone: str | None) -> Object | PoseBone | None:
+    if bone is None:
+        return owner
+    return owner.pose.bones.get(bone) if owner.pose else None
+
+
+class Slot:
+    def __init__(self, library: "Library", key: SlotKey, bag: Bag) -> None:
+        self.library = library
+        self.key = key
+        self.bag = bag
+        action = key.action
+        self.name = (action.name, action.library.filepath if action.library else "", key.slot)
+        self._found: dict[str, Track] = {}
+        self._blends: dict[str, list[Blend]] = {}
+
+    @cached_property
+    def fcurves(self) -> dict[str, list[FCurve]]:
+        """The rotation and rotation mode curves, by data path."""
+        groups: dict[str, list[FCurve]] = {}
+        for fcurve in self.bag.fcurves:
+            path = fcurve.data_path
+            if path in groups:
+                groups[path].append(fcurve)
+            elif "rotation_" in path and parse(path):
+                groups[path] = [fcurve]
+        return groups
+
+    def paths(self, bones: Container[str | None] | None = None) -> list[str]:
+        """The paths of the tracks of these bones, where None is the object itself; or of all."""
+        return [
+            path
+            for path in self.fcurves
+            if (found := parse(path))
+            and found.property_name in FORMS
+            and (bones is None or found.bone in bones)
+        ]
+
+    def read(self, path: str) -> Track:
+        found = parse(path)
+        assert found
+        form, scratch = FORMS[found.property_name], self.library.scratch
+        curves: list[Curve | None] = [None] * form.size
+        for fcurve in self.fcurves[path]:
+            if (index := fcurve.array_index) < form.size:
+                curves[index] = StoredCurve(fcurve, scratch)
+        return Track(self, path, found.bone, form, curves)
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        return self.library.uses.get(self.key, [])
+
+    @cached_property
+    def owners(self) -> list[Object]:
+        """The objects that use the slot; if none does, those that it was evidently made for."""
+        if self.uses:
+            return list(dict.fromkeys(use.owner for use in self.uses))
+        bones = {found.bone for path in self.fcurves if (found := parse(path))} - {None}
+        if not bones:
+            return [o for o in self.library.objects_named(self.key.slot[2:]) if self.fcurves]
+        shared = {rig: len(bones & names) for rig, names in self.library.rigs.items()}
+        best = max(shared.values(), default=0)
+        return [rig for rig, count in shared.items() if count == best > len(bones) / 2]
+
+    @cached_property
+    def in_use(self) -> bool:
+        return any(use.plays for use in self.uses)
+
+    def target(self, track: Track) -> str:
+        if track.bone is not None:
+            return track.bone
+        return self.owners[0].name if self.owners else self.key.slot[2:] or self.name[0]
+
+    @cached_property
+    def _modes(self) -> dict[str | None, tuple[str, ...]]:
+        modes = dict(self.library.modes(self.owners[0])) if self.owners else {}
+        for owner in self.owners[1:]:
+            for bone, mode in self.library.modes(owner).items():
+                modes[bone] = tuple(dict.fromkeys(modes.get(bone, ()) + mode))
+        for path, (fcurve, *_) in self.fcurves.items():
+            if path.endswith(MODE_PROPERTY) and (found := parse(path)) and not fcurve.mute:
+                keyed = {MODES[int(key.co[1]) % len(_MODES)] for key in fcurve.keyframe_points}
+                modes[found.bone] = tuple(sorted(keyed)) or modes.get(found.bone, ())
+        return modes
+
+    def modes(self, track: Track) -> tuple[str, ...]:
+        return self._modes.get(track.bone, ())
+
+    def _rests(self, track: Track) -> Iterator[tuple[float, ...]]:
+        """The active action leaves a property as it is, but an NLA stack starts from defaults."""
+        name = track.path.rpartition(".")[2]
+        roles = [(use.owner, use.role) for use in self.uses if use.plays]
+        for owner, role in roles or [(owner, Role.ACTIVE) for owner in self.owners]:
+            if role is Role.STRIP:
+                yield track.form.default
+            elif (holder := subject(owner, track.bone)) is not None:
+                yield tuple(getattr(holder, name, track.form.default))
+
+    def rest(self, track: Track) -> Array:
+        return np.array(next(self._rests(track), track.form.default))
+
+    def rest_is_certain(self, track: Track) -> bool:
+        unkeyed = [c for c in range(track.form.size) if c not in track.playing]
+        if len({tuple(rest[c] for c in unkeyed) for rest in self._rests(track)}) > 1:
+            return False
+        # In a stack, another strip's curve for the channel shows through.
+        return not any(
+            fcurve.array_index in unkeyed and not fcurve.mute
+            for use in self.uses
+            if use.plays
+            for slot in self.library.stacked_slots(use.owner).values()
+            for fcurve in slot.fcurves.get(track.path, ())
+        )
+
+    @cached_property
+    def _stacked_owners(self) -> list[Object]:
+        return [o for o in self.owners if self in self.library.stacked_slots(o).values()]
+
+    def blends(self, track: Track) -> Sequence[Blend]:
+        if not self._stacked_owners:
+            return ()
+        if track.path not in self._blends:
+            self._blends[track.path] = [
+                blend for owner in self._stacked_owners for blend in self._blends_on(owner, track)
+            ]
+        return self._blends[track.path]
+
+    def _blends_on(self, owner: Object, track: Track) -> Iterator[Blend]:
+        slots = self.library.stacked_slots(owner)
+        for mixing, top, bottom, frames in self.library.contacts(owner, track.path, track.form):
+            for own, other in ((top, bottom), (bottom, top)):
+                if own is not None and slots[own] is self:
+                    yield Blend(
+                        mixing,
+                        own.to_action(frames),
+                        other and TrackId(*slots[other].name, track.path),
+                        other.to_action(frames) if other else frames,
+                        own is top,
+                        (float(frames[0]), float(frames[-1])),
+                        owner.name,
+                    )
+
+    @cached_property
+    def _read_only(self) -> str:
+        if self.key.action.library:
+            return "the action is linked: repair it in its own file, or make it local"
+        if self.key.action.override_library:
+            return "the action is a library override: repair the original, or make it local"
+        return ""
+
+    def obstacle(self, track: Track) -> str:
+        if self._read_only:
+            return self._read_only
+        for curve in track.curves:
+            if curve is not None:
+                origin = stored(curve)
+                if origin.fcurve.lock or ((group := origin.fcurve.group) and group.lock):
+                    return "its curves are locked: unlock them in the Graph Editor"
+                if origin.baked:
+                    return (
+                        "its curves are baked to samples: use Samples to Keys in the Graph Editor"
+                    )
+        written = self.library.drivers.written
+        if written and any((owner, parse(track.path)) in written for owner in self.owners):
+            return "a driver also sets this rotation: remove the driver or the curves"
+        return ""
+
+    def reader(self, track: Track) -> str:
+        readers = self.library.drivers.readers
+        if not readers:
+            return ""
+        return next(filter(None, (readers.get((o, parse(track.path))) for o in self.owners)), "")
+
+    def has_curves(self, track: Track, form: Form) -> bool:
+        return path_to(track.bone, form.property_name) in self.fcurves
+
+    def find(self, track: TrackId) -> Track | None:
+        slot = self.library.find_slot(track)
+        if slot is None or track.path not in slot.fcurves:
+            return None
+        if track.path not in slot._found:
+            slot._found[track.path] = slot.read(track.path)
+        return slot._found[track.path]

@@ -1,0 +1,104 @@
+"""Write repaired tracks back: all of them, or after any failure, none."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from ..tracks.curve import FIELDS, Curve, EditedCurve
+from ..tracks.track import Track
+from . import curves
+from .curves import StoredCurve, stored
+from .slots import Slot
+
+_CURVE_SETTINGS = ("select", "hide", "color_mode")
+
+
+class Transaction:
+    """Steps that can be taken back come first; those that cannot wait for the end."""
+
+    def __init__(self, undo: ExitStack) -> None:
+        self._undo = undo
+        self._edited: list[tuple[StoredCurve, EditedCurve]] = []
+        self._solved = 0
+        self._replaced: list[tuple[Slot, StoredCurve]] = []
+        self._slots: set[Slot] = set()
+        undo.callback(self._restore_keys)
+
+    def assign(self, holder: Any, name: str, value: Any) -> None:
+        old = getattr(holder, name)
+        self._undo.callback(setattr, holder, name, old if isinstance(old, str) else tuple(old))
+        setattr(holder, name, value)
+
+    def write(self, edits: Mapping[Track, Track]) -> None:
+        for original, track in edits.items():
+            slot = original.host
+            assert isinstance(slot, Slot)
+            self._slots.add(slot)
+            if track.new_mode:
+                self._replace_track(slot, original, track)
+                continue
+            for channel, (old, new) in enumerate(zip(original.curves, track.curves, strict=True)):
+                if new is old or not isinstance(new, EditedCurve):
+                    continue
+                if old is None:
+                    self._create(slot, track.path, channel, new)
+                else:
+                    self._edit(stored(old), new)
+
+    def _edit(self, old: StoredCurve, new: EditedCurve) -> None:
+        for field in new.changes:
+            old[field]  # Read while it is still there to be read.
+        self._edited.append((old, new))
+        curves.write_keys(old.points, new, new.changes)
+
+    def _create(self, slot: Slot, path: str, channel: int, curve: Curve) -> None:
+        model = stored(curve).fcurve
+        fcurve = slot.bag.new_fcurve(path, channel, model.group.name if model.group else "")
+        self._undo.callback(slot.bag.fcurves.remove, fcurve)
+        for name in _CURVE_SETTINGS:
+            setattr(fcurve, name, getattr(model, name))
+        if model.color_mode in ("AUTO_RGB", "AUTO_YRGB"):
+            fcurve.color_mode = "AUTO_YRGB" if path.endswith("quaternion") else "AUTO_RGB"
+        curves.fill(fcurve, curve)
+
+    def _replace_track(self, slot: Slot, original: Track, track: Track) -> None:
+        for curve in original.playing.values():
+            # Another Euler order needs the same path, and the old curve has to outlive a failure.
+            self.assign(stored(curve).fcurve, "data_path", "replaced")
+            self._replaced.append((slot, stored(curve)))
+        for channel, curve in track.playing.items():
+            self._create(slot, track.path, channel, curve)
+
+    def finish(self) -> None:
+        for old, new in self._edited:
+            self._solved += 1
+            if new.modifiers is not old.modifiers:
+                curves.write_modifiers(old.fcurve, old.modifiers, new.modifiers)
+            curves.solve_handles(old.points, new)
+        for slot in self._slots:
+            slot.key.action.update_tag()
+        self._undo.pop_all()
+        for slot, curve in self._replaced:
+            slot.bag.fcurves.remove(curve.fcurve)
+
+    def _restore_keys(self) -> None:
+        for index, (old, new) in enumerate(self._edited):
+            resized = len(old.points) != len(old.co)
+            curves.write_keys(old.points, old, FIELDS if resized else new.changes)
+            if index < self._solved:
+                curves.write_modifiers(old.fcurve, new.modifiers, old.modifiers)
+                if "handle_left" not in new.changes:
+                    curves.solve_handles(old.points, old)
+
+
+@contextmanager
+def transaction() -> Iterator[Transaction]:
+    with ExitStack() as undo:
+        changes = Transaction(undo)
+        yield changes
+        changes.finish()
+
+
+def write(edits: Mapping[Track, Track]) -> None:
+    with transaction() as changes:
+        changes.write(edits)

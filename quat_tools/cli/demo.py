@@ -1,0 +1,87 @@
+"""The demo: a small scene with typical faults, checked and fixed."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from .. import core
+from ..blender import compat, files, repairing
+from ..blender.aircraft import add_example, key_rotation, new_aircraft
+from ..core import Array
+from ..tracks import repairs
+from ..tracks.track import RefusalError
+from ..tracks.wording import describe
+
+_LAST_FRAME = 49
+
+
+def _yaw(degrees: float) -> Array:
+    return core.from_axis_angle((0, 0, 1), np.radians(degrees))
+
+
+def build(scene: Scene) -> list[Object]:
+    collection = scene.collection
+    compass = new_aircraft(collection, "Compass", "XYZ")
+    key_rotation(
+        compass,
+        {1: np.radians((0, 0, 170)), 25: np.radians((0, 0, -170)), 49: np.radians((0, 0, -150))},
+    )
+    backflip = new_aircraft(collection, "Wide Turn")
+    key_rotation(backflip, {1: _yaw(0), 49: _yaw(200)})
+    fan = new_aircraft(collection, "Fan")
+    key_rotation(fan, {1 + 6 * quarter: _yaw(90 * quarter) for quarter in range(5)})
+    animation: Any = fan.animation_data
+    for fcurve in compat.bags(animation.action)[0].fcurves:
+        cycles = fcurve.modifiers.new("CYCLES")
+        cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+    aircraft = add_example(collection)
+    objects = [aircraft, compass, backflip, fan]
+    for place, each in zip((0, -4, 4, 8), objects, strict=True):
+        each.location = (place, 0, 0)
+    scene.frame_end = _LAST_FRAME
+    view_layer = scene.view_layers[0]
+    view_layer.update()
+    aircraft.select_set(True)
+    view_layer.objects.active = aircraft
+    return objects
+
+
+def _played_degrees(scene: Scene, objects: list[Object]) -> Array:
+    matrices = []
+    for frame in np.arange(1, _LAST_FRAME + 0.01, 0.125).tolist():
+        scene.frame_set(int(frame), subframe=frame % 1)
+        matrices.append([np.array(each.matrix_world) for each in objects])
+    scene.frame_set(1)
+    poses = core.from_matrix(matrices)
+    return np.asarray(np.degrees(core.angle_between(poses[:-1], poses[1:]).sum(axis=0)))
+
+
+def run(folder: Path) -> Iterator[str]:
+    faulty, fixed = folder / "demo.blend", folder / "demo_fixed.blend"
+    if faulty.exists() or fixed.exists():
+        raise RefusalError("it already holds a demo: choose another folder")
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    scene = bpy.data.scenes[0]
+    objects = build(scene)
+    before = _played_degrees(scene, objects)
+    files.save_copy(faulty)
+    yield f"Saved a scene with typical faults as {faulty}"
+    yield ""
+    for finding in repairing.scan("FILE"):
+        yield f"  {finding.severity.name.lower():8}{describe(finding)}"
+
+    job = repairing.repair(repairing.in_scope("FILE"), repairs.fix_all)
+    after = _played_degrees(scene, objects)
+    files.save_copy(fixed)
+    yield ""
+    yield f"{job.summary()}, and saved the result as {fixed}"
+    yield ""
+    yield f"  {'Rotation as Blender plays it':30}{'before':>8}{'after':>8}"
+    for each, old, new in zip(objects, before, after, strict=True):
+        yield f"  {each.name:30}{old:7.0f}°{new:7.0f}°"
+    yield ""
+    yield "The wide turn may be deliberate, so it was kept. The fan no longer drifts to a halt."

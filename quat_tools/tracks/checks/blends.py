@@ -1,0 +1,48 @@
+"""NLA blends that go the long way round."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..blending import blend_travel, blend_values, partner_of, wanted_correction
+from ..findings import Finding, Kind, Severity, track_finding
+from ..table import Table
+from ..track import Track
+from ..uses import Mixing
+from .ignored import is_ignored
+from .signs import WIDEST_TURN
+
+
+def makes_full_turn(track: Track) -> bool:
+    """Whether the track ends in another spelling than it starts in."""
+    values = np.nan_to_num(track.keys.values, posinf=0, neginf=0)
+    return wanted_correction(track.mode, Mixing.FADE, values[:, -1:], values[:, :1]) is not None
+
+
+def check(table: Table) -> Iterator[Finding]:
+    for track in table.tracks:
+        for blend in track.host.blends(track):
+            if not blend.has_direction or not track.playing or is_ignored(track):
+                continue
+            partner = partner_of(track, blend, {})
+            own, other = blend_values(track, partner, blend)
+            if not (wanted := wanted_correction(track.mode, blend.mixing, own, other)):
+                continue
+            # Both sides see the same blend. It is the fault of a full turn, or else of the top.
+            full_turn = makes_full_turn(track)
+            if partner and (full_turn, blend.on_top) < (makes_full_turn(partner), not blend.on_top):
+                continue
+            travel = float(blend_travel(track.form, own, other).mean())
+            short = blend_travel(track.form, own * wanted[0] + wanted[1], other).mean()
+            message = "blends {degrees} instead of {expected} with {name}"
+            finding = track_finding(
+                track,
+                Kind.BLEND_FLIP,
+                Severity.ERROR if travel > WIDEST_TURN else Severity.WARNING,
+                (blend.times.min().round(1), blend.times.max().round(1)),
+                travel,
+                f"makes a full turn, so it {message}" if full_turn else message,
+                blend.partner.action if blend.partner else "the rest pose",
+            )
+            middle = sum(blend.scene_frames) / 2
+            yield finding._replace(expected=float(np.degrees(short)), scene_frame=middle)

@@ -1,0 +1,40 @@
+"""Keys that are not rotations, or whose length bends the motion."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...core import Array
+from ..findings import Finding, Kind, Severity, Verdict, pair_findings, track_finding
+from ..table import Table
+
+# Many hand-made keys are off unit length and play well; this is about twice the error
+# that linear keys have anyway.
+_NOTICEABLE = np.radians(15)
+
+
+def check_validity(table: Table) -> Iterator[Finding]:
+    for track, time, is_zero in table.invalid:
+        cause = "is all zeros, which plays as a half turn about X" if is_zero else "is not a number"
+        message = f"the key {cause}; key the pose again"
+        yield track_finding(track, Kind.INVALID_KEY, Severity.ERROR, (time, time), np.pi, message)
+
+
+def distorted_pairs(table: Table) -> tuple[Array, Array]:
+    """Pairs whose halfway pose is pulled towards the longer key, and by what angle."""
+    first, second = table.lengths[:-1], table.lengths[1:]
+    imbalance = np.abs(second - first) / (second + first)
+    pairs = np.flatnonzero(table.joined & (imbalance > _NOTICEABLE / 2))
+    # Judged on the short way, since a flip is reported by itself.
+    quarter_angle = np.arccos(np.minimum(np.abs(table.cosines[pairs]), 1)) / 2
+    pull = 2 * np.arctan(imbalance[pairs] * np.tan(quarter_angle))
+    shows = (pull > _NOTICEABLE) & ~table.within_a_frame(pairs)
+    shows[shows] = ~table.stepped(pairs[shows])
+    return pairs[shows], pull[shows]
+
+
+def check_lengths(table: Table) -> Iterator[Finding]:
+    pairs, pull = distorted_pairs(table)
+    message = "keys of unequal length pull the timing {degrees} off"
+    verdict = Verdict(Kind.NON_UNIT, Severity.WARNING, message)
+    return pair_findings(table, pairs, [verdict], np.zeros(len(pairs), int), pull, pull)

@@ -1,0 +1,61 @@
+"""Quaternion keys with opposite signs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ... import core
+from ...core import Array
+from ..findings import Finding, Kind, Severity, Verdict, pair_findings
+from ..forms import SAME_POSE, TURN
+from ..table import Table
+from .steps import LongSteps
+
+# In public rigs, accidents travel 292° or more and deliberate turns 212° or less.
+WIDEST_TURN = np.radians(220)
+# Closer to zero than this, rounding decides the sign of a dot product: the step is a half turn.
+HALF_TURN_COSINE = 1e-6
+
+
+def _opposite_pairs(table: Table) -> tuple[Array, Array, Array]:
+    """The pairs, their short angles, and which are swaps: stepped to the same pose, on purpose."""
+    pairs = np.flatnonzero(table.cosines < -HALF_TURN_COSINE)
+    short = core.angle_between(table.values[:, pairs].T, table.values[:, pairs + 1].T)
+    swap = short < SAME_POSE
+    swap[swap] = table.stepped(pairs[swap])
+    return pairs, short, swap
+
+
+def _classified(table: Table, pairs: Array, short: Array) -> LongSteps:
+    flip = (TURN - short > WIDEST_TURN) | table.within_a_frame(pairs)
+    return LongSteps(table, pairs, flip, np.zeros_like(flip), TURN - short, short)
+
+
+def long_steps(table: Table) -> LongSteps:
+    pairs, short, swap = _opposite_pairs(table)
+    return _classified(table, pairs[~swap], short[~swap])
+
+
+def check(table: Table) -> Iterator[Finding]:
+    pairs, short, swap = _opposite_pairs(table)
+    yield from _classified(table, pairs[~swap], short[~swap]).findings(Kind.SIGN_FLIP)
+    verdict = Verdict(Kind.SIGN_FLIP, Severity.NOTE, "swaps sign in a hold; keep it stepped", True)
+    none = np.zeros(swap.sum(), int)
+    yield from pair_findings(table, pairs[swap], [verdict], none, none, none)
+
+
+def check_half_turns(table: Table) -> Iterator[Finding]:
+    """A half turn and then the same half turn back is how people try to key a full one."""
+    halves = np.flatnonzero(np.abs(table.cosines) <= HALF_TURN_COSINE)
+    pairs = halves[1:][np.diff(halves) == 1]
+    if len(pairs):
+        there_and_back = core.angle_between(
+            table.poses(pairs - 1), table.poses(pairs + 1), shortest=False
+        )
+        pairs = pairs[(there_and_back < SAME_POSE) & ~table.stepped(pairs)]
+        verdict = Verdict(Kind.WIDE_TURN, Severity.WARNING, HALF_TURN_BACK)
+        half = np.full(len(pairs), np.pi)
+        yield from pair_findings(table, pairs, [verdict], np.zeros(len(pairs), int), half, half)
+
+
+HALF_TURN_BACK = "turns {degrees} back again; was a full turn meant?"

@@ -1,0 +1,1 @@
+"""From a path of rotations to Bézier keys that play it."""

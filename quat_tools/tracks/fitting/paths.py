@@ -1,0 +1,178 @@
+"""The paths that a rebuild follows between keys, and the handles that play slerp exactly."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core import Array
+from ...core.arrays import inner, length, unit
+from .. import cycles
+from ..arcs import Arcs
+from ..checks.euler import SLACK
+from ..checks.signs import WIDEST_TURN
+from ..forms import TURN, Form, to_quaternions
+from ..segments import Segments, bernstein, bezier
+from ..spelling import angle_channels
+from ..table import runs
+from ..velocity import blended_velocity, quaternion_slope
+from .fitter import Path
+
+# Keys closer than float32 can tell apart.
+STILL = 2e-6
+# The two times at which the cubic is made to meet slerp; these minimise the error between them.
+_MEETING_TIMES = np.array([0.101, 0.28])
+
+
+def slerp_controls(arcs: Arcs) -> Array:
+    """Cubics ``(4, 4, arcs)`` that Blender, normalising them, plays as slerp.
+
+    In the arc's plane, with x towards its middle, the two handles mirror each other at
+    (x, ±y). Asking for the right angle at two times is a 2×2 linear system in x and y.
+    """
+    half = np.maximum(arcs.angle / 4, 1e-4)
+    cosine, sine = np.cos(half), np.sin(half)
+    b0, b1, b2, b3 = bernstein(_MEETING_TIMES)[..., None]
+    slope = np.tan((2 * _MEETING_TIMES[:, None] - 1) * half)
+    (a, c), (b, d) = -(b1 + b2) * slope, b2 - b1
+    e, f = (b0 + b3) * cosine * slope - (b3 - b0) * sine
+    determinant = a * d - b * c
+    # The system is singular for no turn at all; there the limits are the textbook handles.
+    small = half < 0.02
+    true_half = arcs.angle / 4
+    safe = np.where(small, 1, determinant)
+    cosine, sine = np.cos(true_half), np.sin(true_half)
+    x = np.where(small, cosine + 2 * true_half / 3 * sine, (e * d - b * f) / safe)
+    y = np.where(small, sine - 2 * true_half / 3 * cosine, (a * f - e * c) / safe)
+    start, heading = arcs.start.T, arcs.heading.T
+    middle, across = cosine * start + sine * heading, cosine * heading - sine * start
+    return np.stack(
+        [start, x * middle - y * across, x * middle + y * across, cosine * middle + sine * across]
+    )
+
+
+class Course(NamedTuple):
+    """The arc of each segment."""
+
+    arcs: Arcs
+    spins: Array
+    """Euler or axis-angle segments keyed to turn over 180°."""
+    tumbles: Array
+    """Spins that no single arc can follow."""
+
+
+def course(segments: Segments) -> Course:
+    """The shortest arcs, except where the keys ask for more, as wide turns and spins do."""
+    start, end = segments.end_poses
+    arcs = Arcs.between(start, end, shortest=segments.form is not Form.QUATERNION)
+    first, last = segments.ends(segments.values)
+    spins = (np.abs(last - first) * angle_channels(segments.form) > np.pi + SLACK).any(axis=0)
+    tumbles = np.zeros_like(spins)
+    if spins.any():
+        step = (last - first)[:, spins, None]
+        nudge = 1e-3 / np.abs(step).max(axis=0)
+        places = first[:, spins, None] + step * (np.arange(1, 25) * 0.618034 % 1)
+        here, next_ = (to_quaternions(p, segments.mode) for p in (places, places + step * nudge))
+        played = (
+            core.to_rotation_vector(core.multiply(core.conjugate(here), next_)).mean(axis=1) / nudge
+        )
+        short = arcs.take(spins)
+        axis = np.where(short.angle[:, None] < 1e-5, unit(played, 0), unit(short.turn, 0))
+        turn = (
+            axis
+            * (short.angle + TURN * np.rint((inner(played, axis) - short.angle) / TURN))[:, None]
+        )
+        tumbles[spins] = length(turn - played) > 0.35 * length(played)
+        for whole, part in zip(arcs[1:], Arcs.about(short.start, turn)[1:], strict=True):
+            whole[spins] = part
+    return Course(arcs, spins, tumbles)
+
+
+def constant_speed(arcs: Arcs) -> Path:
+    return lambda index, u: arcs.take(index).at(u)
+
+
+def progress(segments: Segments, route: Course, index: Array, u: Array) -> Array:
+    """How far along its arc each segment plays, as an angle."""
+    arcs, values = route.arcs.take(index), segments.play(index, u)
+    angle = arcs.angle[:, None]
+    raw = segments.form is Form.QUATERNION
+    along, across = arcs.project(
+        np.moveaxis(values, 0, -1) if raw else to_quaternions(values, segments.mode)
+    )
+    played = 2 * np.arctan2(across, along)
+    result = angle / 2 + core.wrap_angle(played - angle / 2, 2 * TURN)
+
+    # The projection cannot count a spin's turns, nor follow angles that go round the other way.
+    ends = arcs.at(np.ones(1))[:, 0]
+    opposed = inner(ends, segments.end_poses[1][index]) < 0
+    if len(doubtful := np.flatnonzero(route.spins[index] | opposed)):
+        rows = segments.first[index[doubtful]]
+        first, step = (
+            segments.values[:, rows],
+            segments.values[:, rows + 1] - segments.values[:, rows],
+        )
+        share = np.einsum("cpm,cp->pm", values[:, doubtful] - first[..., None], step)
+        guess = angle[doubtful] * share / np.square(step).sum(axis=0)[:, None]
+        counted = guess + core.wrap_angle(played[doubtful] - guess, 2 * TURN)
+        result[doubtful] = np.where(opposed[doubtful, None], guess, counted)
+    return np.where(segments.linear[index, None] | (angle < STILL), angle * u, result)
+
+
+def keep_easing(segments: Segments, route: Course) -> Path:
+    return lambda index, u: route.arcs.take(index).at_angles(progress(segments, route, index, u))
+
+
+class Spline:
+    """Slerp, bent just enough that both sides of every key have the same angular velocity."""
+
+    def __init__(self, segments: Segments, arcs: Arcs) -> None:
+        self._arcs = arcs
+        span = segments.span
+        mean = np.where(segments.stepped[:, None], 0, arcs.turn / span[:, None])
+        earlier = np.flatnonzero(segments.owner[:-1] == segments.owner[1:])
+        later = earlier + 1
+        for owner, share in runs(segments.owner):
+            if _runs_on(segments, owner):
+                earlier, later = np.append(earlier, share.stop - 1), np.append(later, share.start)
+        shared = blended_velocity(mean[earlier], span[earlier], mean[later], span[later])
+        # The extra turn, over each segment's length, with which it leaves and arrives.
+        self._leaving, self._arriving = np.zeros((2, len(span), 3))
+        self._leaving[later] = (shared - mean[later]) * span[later, None]
+        self._arriving[earlier] = (shared - mean[earlier]) * span[earlier, None]
+        self.controls = slerp_controls(arcs)
+        self.controls[1] += quaternion_slope(arcs.start, self._leaving).T / 3
+        self.controls[2] -= quaternion_slope(self.controls[3].T, self._arriving).T / 3
+
+    def path(self, index: Array, u: Array) -> Array:
+        poses = to_quaternions(bezier(self.controls.take(index, axis=-1), u), "QUATERNION")
+        # One cubic cannot go round and round, so a spin is bent pose by pose.
+        if len(spins := np.flatnonzero(self._arcs.angle[index] > WIDEST_TURN)):
+            own, u = index[spins], np.broadcast_to(u, poses.shape[:2])[spins]
+            early, late = bernstein(u)[1:3, ..., None] / 3
+            bend = early * self._leaving[own, None] - late * self._arriving[own, None]
+            poses[spins] = core.multiply(
+                self._arcs.take(own).at(u), core.from_rotation_vector(bend)
+            )
+        return poses
+
+
+def _runs_on(segments: Segments, owner: int) -> bool:
+    """Whether the track's last segment leads straight into its first."""
+    track = segments.tracks[owner]
+    cycle = cycles.track_cycle(track) if cycles.has_cycles(track) else None
+    return bool(cycle and cycle.repeats and (cycle.offsets or cycles.closes(track, cycle)))
+
+
+def deviation(segments: Segments, path: Path, index: Array, u: Array) -> Array:
+    """The angle between what plays now and `path`, as ``(segments, samples)``."""
+    cosine = np.abs(inner(segments.poses(index, u), path(index, u)))
+    return np.asarray(2 * np.arccos(np.minimum(cosine, 1)))
+
+
+def already_follows(segments: Segments, path: Path, index: Array, tolerance: float) -> Array:
+    """Those of the segments that need no change. One sample rules out most."""
+    for u in (np.array([0.3]), (np.arange(48) + 0.5) / 48):
+        if len(index):
+            index = index[deviation(segments, path, index, u).max(axis=1) <= tolerance * 0.98]
+    return index

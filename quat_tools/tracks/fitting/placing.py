@@ -1,0 +1,190 @@
+"""Turn pieces into the keys and handles of a track."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import Array
+from ..curve import (
+    ALIGNED,
+    BEZIER,
+    BREAKDOWN,
+    FREE,
+    HANDLE_TYPES,
+    HANDLES,
+    KEYFRAME,
+    SAME_FRAME,
+    Curve,
+    in_order,
+    is_manual,
+)
+from ..editing import frozen, modelled_on, split_at, thawed, with_keys
+from ..spelling import Spelling, nearest_correction
+from ..track import RefusalError, Track
+from .pieces import Pieces
+
+
+def require_fittable(track: Track) -> None:
+    if track.known_mode is None:
+        raise RefusalError("its Euler order is unknown: assign the action to one rig")
+    for curve in track.curves:
+        if curve is not None and curve.silent:
+            raise RefusalError("a channel is muted or empty: unmute or delete it")
+        if curve is not None and not (curve.finite and in_order(curve.times, SAME_FRAME)):
+            raise RefusalError("a key is invalid, doubled or out of order: correct that key first")
+    if None in track.curves and not track.host.rest_is_certain(track):
+        raise RefusalError("a channel has no keys, and differs from use to use: key it")
+    values = track.keys.values
+    if track.mode == "QUATERNION" and not (np.einsum("cn,cn->n", values, values) > 1e-12).all():
+        raise RefusalError("a key is all zeros: key that pose again first")
+
+
+def all_frozen(track: Track) -> Track:
+    """The same motion, with no handle that would follow a change elsewhere."""
+    return track.map_curves(lambda curve: frozen(curve, np.arange(len(curve.co))))
+
+
+def thawed_like(track: Track, original: Track, pieces: Pieces) -> Track:
+    """Give keys away from the pieces their handle types back, where that moves nothing."""
+    touched = np.union1d(pieces.start, pieces.end)
+    return track.with_curves(
+        [
+            thawed(curve, old, touched) if curve is not None and old is not None else curve
+            for curve, old in zip(track.curves, original.curves, strict=True)
+        ]
+    )
+
+
+class _Layout(NamedTuple):
+    """The keys that a track's pieces need. Slices stand in for indexes where they can."""
+
+    times: Array
+    starts: Array | slice
+    ends: Array | slice
+    added: Array
+
+
+def with_pieces(
+    track: Track, pieces: Pieces, *, smooth: bool = False
+) -> tuple[Track, Spelling | None]:
+    """The track with these pieces, and the respelling that joins them up, if one is needed.
+
+    Segments that have no piece keep their shape only if the track is `all_frozen`. With
+    `smooth`, added keys get aligned handles.
+    """
+    pieces, spelling = _in_keys_spelling(track, pieces)
+    count, key_times = len(pieces.start), track.keys.times
+    if (pieces.start[1:] == pieces.end[:-1]).all():
+        times = np.append(pieces.start, pieces.end[-1])
+        starts: Array | slice = slice(0, count)
+        ends: Array | slice = slice(1, count + 1)
+    else:
+        times = np.union1d(pieces.start, pieces.end)
+        starts, ends = times.searchsorted(pieces.start), times.searchsorted(pieces.end)
+    added = np.zeros(len(times), bool)
+    added[ends] = np.append(pieces.segment[:-1] == pieces.segment[1:], False)
+    layout = _Layout(times, starts, ends, added)
+    covers_all = isinstance(starts, slice) and len(times) - added.sum() == len(key_times)
+    keys = _Keys(layout, pieces, covers_all=covers_all, smooth=smooth)
+
+    curves = list(track.curves)
+    for channel, curve in enumerate(curves):
+        if curve is None:
+            rest = track.host.rest(track)[channel]
+            if np.abs(pieces.controls[:, channel] - rest).max() < 1e-6:
+                continue
+            model = next(iter(track.playing.values()))
+            curve = modelled_on(model, key_times, np.full(len(key_times), rest))
+            curve = frozen(curve, np.arange(len(key_times)))
+        curves[channel] = keys.written_to(curve, channel)
+    return (track if curves == list(track.curves) else track.with_curves(curves)), spelling
+
+
+def _in_keys_spelling(track: Track, pieces: Pieces) -> tuple[Pieces, Spelling | None]:
+    """Where a piece reaches its key in another spelling, make that a flip for `respell`."""
+    times, values, _ = track.keys
+    if len(pieces.end) == len(times) - 1 and np.array_equal(pieces.end, times[1:]):
+        last, keys = np.arange(len(pieces.end)), values[:, 1:]
+    else:
+        last = np.flatnonzero(np.append(pieces.segment[:-1] != pieces.segment[1:], True))
+        keys = values[:, times.searchsorted(pieces.end[last])]
+    reached = pieces.controls[3].take(last, axis=-1)
+    if track.mode == "QUATERNION":
+        suspect = np.einsum("cn,cn->n", keys, reached) < 0
+    else:
+        suspect = (np.abs(keys - reached) > 1e-3).any(axis=0)
+    if not suspect.any():
+        return pieces, None
+    last = last[suspect]
+    scale, offset = nearest_correction(track.mode, keys[:, suspect], reached[:, suspect])
+    controls = pieces.controls.copy()
+    controls[2:, :, last] = (controls[2:, :, last] - offset) / scale
+    spelling = Spelling.chained(pieces.start[last], pieces.end[last], scale, offset)
+    return pieces._replace(controls=controls), spelling
+
+
+class _Keys:
+    """Points for every channel at once, to be merged into each channel's curve."""
+
+    def __init__(self, layout: _Layout, pieces: Pieces, *, covers_all: bool, smooth: bool) -> None:
+        self.layout, self.covers_all = layout, covers_all
+        times, starts, ends, added = layout
+        third = (pieces.end - pieces.start) / 3
+        shape = (pieces.controls.shape[1], len(times), 2)
+        self.co, self.left, self.right = np.zeros((3, *shape), np.float32)
+        self.co[..., 0] = times
+        self.co[:, ends, 1], self.co[:, starts, 1] = pieces.controls[3], pieces.controls[0]
+        self.right[:, starts, 0], self.right[:, starts, 1] = (
+            pieces.start + third,
+            pieces.controls[1],
+        )
+        self.left[:, ends, 0], self.left[:, ends, 1] = pieces.end - third, pieces.controls[2]
+        self.left[:, 0] = 2 * self.co[:, 0] - self.right[:, 0]
+        self.right[:, -1] = 2 * self.co[:, -1] - self.left[:, -1]
+        self.interpolation = pieces.interpolation
+        self.curved = np.zeros(len(times), bool)
+        self.curved[starts] = pieces.interpolation == BEZIER
+        self.curved[ends] |= pieces.interpolation == BEZIER
+        self.all_curved = bool(self.curved.all())
+        self.handle_type = np.where(added & smooth, ALIGNED, FREE).astype(np.uint8)
+
+    def written_to(self, original: Curve, channel: int) -> Curve:
+        curve = self._with_all_keys(original, channel)
+        _, starts, ends, _ = self.layout
+        keys: Array | slice = slice(None)
+        if not self.covers_all:
+            keys = curve.key_before(self.layout.times)
+            starts, ends = keys[starts], keys[ends]
+
+        fields = {name: curve[name].copy() for name in ("co", "interpolation", *HANDLE_TYPES)}
+        fields["co"][keys, 1] = self.co[channel, :, 1]
+        fields["interpolation"][starts] = self.interpolation
+        for name in HANDLE_TYPES:
+            placed = self.all_curved or self.curved | is_manual(curve[name][keys])
+            fields[name][keys] = np.where(placed, self.handle_type, curve[name][keys])
+        if self.covers_all:
+            handles = self.left[channel], self.right[channel]
+        else:
+            handles = curve["handle_left"].copy(), curve["handle_right"].copy()
+            handles[0][ends] = self.left[channel, self.layout.ends]
+            handles[1][starts] = self.right[channel, self.layout.starts]
+
+        changes = {n: new for n, new in fields.items() if new.tobytes() != curve[n].tobytes()}
+        for name, type_name, new in zip(HANDLES, HANDLE_TYPES, handles, strict=True):
+            manual = is_manual(fields[type_name])
+            if manual.any() and (changes or not np.array_equal(new[manual], curve[name][manual])):
+                changes[name] = new
+        return curve.edited(**changes) if changes else curve
+
+    def _with_all_keys(self, curve: Curve, channel: int) -> Curve:
+        times, _, _, added = self.layout
+        if self.covers_all and curve.times.tobytes() == self.co[0, :, 0].tobytes():
+            return curve
+        if not self.covers_all:
+            # A key on the edge of the pieces cuts a stretch of this channel that has to stay.
+            inner = np.intersect1d(times[self.layout.starts], times[self.layout.ends])
+            for time in np.setdiff1d(times[~curve.has_key(times)], inner).tolist():
+                curve = split_at(curve, time)
+        missing = ~curve.has_key(times)
+        key_types = np.where(added[missing], BREAKDOWN, KEYFRAME)
+        return with_keys(curve, times[missing], self.co[channel, missing, 1], key_types)

@@ -1,0 +1,147 @@
+"""Set Direction: which way, and how many times, a track turns between two keys."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core import Array
+from ...core.arrays import unit
+from ..arcs import Arcs
+from ..checks.euler import SLACK
+from ..curve import SAME_FRAME
+from ..fitting import paths
+from ..fitting.fitter import Goal, Path, fit, require_sane_spin
+from ..fitting.placing import all_frozen, require_fittable
+from ..forms import SAME_POSE, TURN
+from ..respell import require_editable
+from ..segments import Segments
+from ..table import tables
+from ..track import RefusalError, Track
+from ..wording import counted, frames_text, in_degrees
+from .job import Job, Options
+from .rebuild import key_count, placed, unflipped
+
+_KEEP_TOLERANCE = float(np.radians(0.01))
+
+
+class Direction(NamedTuple):
+    frame: float
+    """The pair of keys around this frame is meant."""
+    long_way: bool
+    extra_turns: int = 0
+    axis: tuple[float, ...] = (0, 0, 1)
+    """Local, and used only between equal poses."""
+    only_if_long: bool = False
+
+
+def set_direction(job: Job, direction: Direction) -> None:
+    for track in job.tracks:
+        try:
+            require_editable(track)
+            require_fittable(track)
+            require_sane_spin(np.array(direction.extra_turns * TURN))
+            frames = _pair_around(track, direction.frame)
+            result = _directed(
+                track, direction, replace(job.options, frames=frames, wide_turns=True)
+            )
+        except RefusalError as refusal:
+            job.skip(track, refusal)
+            continue
+        job.replace(track, result)
+        place = f"{track.target}, {frames_text(*frames)}"
+        if result is track:
+            job.result = f"{place} already turns that way"
+        else:
+            segments = Segments([result.bare()])
+            inside = (segments.start >= frames[0] - SAME_FRAME) & (
+                segments.end <= frames[1] + SAME_FRAME
+            )
+            travel = float(np.degrees(paths.course(segments).arcs.angle[inside].sum()))
+            added = counted(key_count(result) - key_count(track), "key")
+            job.result = f"{place} turns {in_degrees(travel)}, with {added} added"
+
+
+def _pair_around(track: Track, frame: float) -> tuple[float, float]:
+    """The pair as a check sees it, so that a flip is one pair even across uneven channels."""
+    times = next(tables([track])).times
+    if len(times) < 2 or not times[0] - SAME_FRAME <= frame <= times[-1] + SAME_FRAME:
+        raise RefusalError("the current frame is not between two of its rotation keys")
+    pair = min(int(times.searchsorted(frame + SAME_FRAME, "right")) - 1, len(times) - 2)
+    if track.stepped(times[pair : pair + 1])[0]:
+        raise RefusalError("these keys are stepped, so nothing turns: make them Bézier or Linear")
+    return float(times[pair]), float(times[pair + 1])
+
+
+def _directed(track: Track, direction: Direction, options: Options) -> Track:
+    segments, index = _segments_in(track, options)
+    if direction.long_way and not direction.extra_turns and _plays_long(segments, index):
+        require_sane_spin(np.diff(segments.values)[:, index])
+        return _refitted(track, track, segments, index, segments.poses, _KEEP_TOLERANCE)
+    if direction.only_if_long:
+        raise RefusalError("there is no long turn here to keep: use Long Way to make one")
+
+    shortened = unflipped([track], options)
+    if shortened.skipped:
+        raise RefusalError(shortened.skipped[0].reason)
+    short = shortened.tracks[0]
+    if not (direction.long_way or direction.extra_turns):
+        return short
+    segments, index = _segments_in(short, options)
+    index = index[[(segments.span[index]).argmax()]]
+    base = unflipped([all_frozen(track)], options).tracks[0]
+    return _refitted(
+        base, short, segments, index, _turning_path(segments, index, direction), options.tolerance
+    )
+
+
+def _segments_in(track: Track, options: Options) -> tuple[Segments, Array]:
+    segments = Segments([track.bare()])
+    return segments, np.flatnonzero(options.covers(track, segments.start, segments.end))
+
+
+def _plays_long(segments: Segments, index: Array) -> bool:
+    route = paths.course(segments)
+    # Between q and -q nothing moves, so there is no turn to keep.
+    return bool(
+        route.spins[index].any() or np.pi + SLACK < route.arcs.angle[index].sum() < TURN - SAME_POSE
+    )
+
+
+def _turning_path(segments: Segments, index: Array, direction: Direction) -> Path:
+    """The arc with its new angle, played with the pair's own easing."""
+    route = paths.course(segments)
+    short = route.arcs.take(index)
+    angle, extra = float(short.angle[0]), TURN * direction.extra_turns
+    equal = angle < SAME_POSE
+    if equal:
+        if not any(direction.axis):
+            raise RefusalError("the two poses are equal, so an axis has to be chosen")
+        turn = unit(np.array([direction.axis], float), 0) * (extra + TURN * direction.long_way)
+    else:
+        turn = short.turn / angle * (angle - TURN - extra if direction.long_way else angle + extra)
+    arc = Arcs.about(short.start, turn)
+
+    def path(index: Array, u: Array) -> Array:
+        if not equal:
+            return arc.at(paths.progress(segments, route, index, u) / angle)
+        eased = u if segments.linear[index[0]] else u * u * (3 - 2 * u)
+        return core.multiply(short.at(u), core.multiply(core.conjugate(short.start), arc.at(eased)))
+
+    return path
+
+
+def _refitted(
+    base: Track, model: Track, segments: Segments, index: Array, path: Path, tolerance: float
+) -> Track:
+    everywhere = np.ones(len(segments), bool)
+    goal = Goal(
+        segments, path, segments.mode, segments.values, tolerance, *[everywhere] * 3, ~everywhere
+    )
+    pieces, failed = fit(goal, index)
+    if len(failed):
+        raise RefusalError(
+            "keys cannot follow that turn: move them further apart, or use quaternions"
+        )
+    return placed(base, pieces, model)

@@ -1,0 +1,137 @@
+"""Fix Signs and Fix Euler: respell the keys after each flip."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import Array
+from ..checks import axis_angle, euler, signs
+from ..checks.steps import LongSteps
+from ..curve import SAME_FRAME
+from ..forms import Form
+from ..respell import respell
+from ..spelling import Spelling, correction
+from ..table import tables
+from ..track import RefusalError, Track
+from .job import Job
+
+
+def fix_flips(job: Job) -> None:
+    fix_signs(job)
+    fix_euler(job)
+
+
+def fix_signs(job: Job) -> None:
+    for table in job.tables([Form.QUATERNION]):
+        steps = signs.long_steps(table)
+        chosen = _chosen(job, steps)
+        pairs, flip = steps.pairs[chosen], steps.flip[chosen].tolist()
+        before, after = table.times[pairs].astype(float), table.times[pairs + 1].astype(float)
+        alternating = np.tile(1 - 2 * (np.arange(len(pairs) + 1, dtype=np.float32) % 2), (4, 1))
+        no_offset = np.zeros_like(alternating)
+        for track, share in table.by_track(pairs):
+            runs = share.stop - share.start + 1
+            spelling = Spelling(
+                before[share], after[share], alternating[:, :runs], no_offset[:, :runs]
+            )
+            try:
+                job.replace(track, respell(track, spelling, shorten_blends=job.shorten_blends))
+            except RefusalError as refusal:
+                job.skip(track, refusal)
+            else:
+                _count(job, "sign flip", flip[share])
+
+
+class _Breaks(NamedTuple):
+    before: Array
+    after: Array
+    mirrored: Array
+    wrapped: Array
+    flip: Array
+
+
+def fix_euler(job: Job) -> None:
+    for table in job.tables([Form.EULER, Form.AXIS_ANGLE]):
+        check = euler if table.form is Form.EULER else axis_angle
+        work: dict[Track, list[_Breaks]] = defaultdict(list)
+        spins: set[Track] = set()
+        for found in check.long_steps(table):
+            spins.update(
+                t for t, _ in found.steps.table.by_track(found.steps.pairs[~found.steps.flip])
+            )
+            for track, breaks in _breaks(job, found):
+                work[track].append(breaks)
+        for track, passes in work.items():
+            try:
+                result = track
+                for breaks in passes:
+                    spelling = _spelling(result, breaks)
+                    result = respell(result, spelling, shorten_blends=job.shorten_blends)
+                if track in spins and not job.options.is_partial:
+                    _require_spins_intact(result)
+            except RefusalError as refusal:
+                job.skip(track, refusal)
+            else:
+                job.replace(track, result)
+                # As in the findings, channels that wrap between the same frames count once.
+                flips = {
+                    start: flip
+                    for breaks in passes
+                    for start, flip in zip(
+                        breaks.before.tolist(), breaks.flip.tolist(), strict=True
+                    )
+                }
+                _count(job, "Euler flip", list(flips.values()))
+
+
+def _chosen(job: Job, steps: LongSteps) -> Array:
+    """Which of the steps to shorten. Wide turns that stay are counted, for the report."""
+    covered = np.ones(len(steps.pairs), bool)
+    if job.options.is_partial:
+        for track, share in steps.table.by_track(steps.pairs):
+            pairs, times = steps.pairs[share], steps.table.times
+            covered[share] = job.options.covers(track, times[pairs], times[pairs + 1])
+    if job.options.wide_turns:
+        return covered
+    job.wide_turns_kept += int((covered & ~steps.flip).sum())
+    return np.asarray(covered & steps.flip)
+
+
+def _count(job: Job, noun: str, flip: list[bool]) -> None:
+    job.fixed[noun] += sum(flip)
+    if not all(flip):
+        job.fixed["wide turn"] += len(flip) - sum(flip)
+
+
+def _breaks(job: Job, found: euler.EulerSteps) -> Iterator[tuple[Track, _Breaks]]:
+    table, chosen = found.steps.table, _chosen(job, found.steps)
+    pairs = found.steps.pairs[chosen]
+    wrapped = found.wrapped | (found.wide & job.options.wide_turns)
+    if table.form is Form.EULER:
+        wrapped |= found.mirrored
+    columns = (
+        table.times[pairs].astype(float),
+        table.times[pairs + 1].astype(float),
+        found.mirrored[chosen],
+        wrapped[:, chosen],
+        found.steps.flip[chosen],
+    )
+    for track, share in table.by_track(pairs):
+        yield track, _Breaks(*(column[..., share] for column in columns))
+
+
+def _spelling(track: Track, breaks: _Breaks) -> Spelling:
+    times, values, _ = track.keys
+    earlier, later = (values[:, times.searchsorted(t - SAME_FRAME)] for t in breaks[:2])
+    scale, offset = correction(track.mode, later, earlier, breaks.mirrored, breaks.wrapped)
+    return Spelling.chained(breaks.before, breaks.after, scale, offset)
+
+
+def _require_spins_intact(track: Track) -> None:
+    """Shifted into ±180°, a deliberate spin would look like a flip to the next repair."""
+    check = euler if track.form is Form.EULER else axis_angle
+    for table in tables([track]):
+        if any(found.steps.flip.any() for found in check.long_steps(table)):
+            raise RefusalError("a later spin would then look like a flip: use Keep This Turn on it")

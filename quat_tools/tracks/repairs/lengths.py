@@ -1,0 +1,50 @@
+"""Normalize Keys: make quaternion keys unit length where their length bends the motion."""
+
+import numpy as np
+
+from ..checks.keys import distorted_pairs
+from ..cycles import curve_cycle
+from ..forms import Form
+from ..respell import respell_exactly
+from ..spelling import Spelling
+from ..track import RefusalError, Track
+from ..uses import Mixing
+from .job import Job
+
+
+def length_matters(track: Track) -> str:
+    """What else depends on how long the keys are, if anything does."""
+    if any(blend.mixing is not Mixing.LAYER for blend in track.host.blends(track)):
+        return "an NLA blend"
+    for curve in track.playing.values():
+        if any(modifier.changes_values for modifier in curve.modifiers):
+            return "a modifier"
+        cycle = curve_cycle(curve)
+        if cycle and cycle.offsets and curve.values[0] != curve.values[-1]:
+            return "Repeat with Offset"
+    return "a driver" if track.host.reader(track) else ""
+
+
+def normalize_keys(job: Job) -> None:
+    for table in job.tables([Form.QUATERNION]):
+        pairs = distorted_pairs(table)[0]
+        for track, share in table.by_track(pairs):
+            own = pairs[share]
+            own = own[job.options.covers(track, table.times[own], table.times[own + 1])]
+            if not len(own):
+                continue
+            rows = np.flatnonzero(table.owner == table.owner[own[0]])
+            times, lengths = table.times[rows].astype(float), table.lengths[rows].astype(float)
+            scale = np.tile(np.where(np.abs(lengths - 1) > 1e-6, 1 / lengths, 1), (4, 1))
+            try:
+                if dependent := length_matters(track):
+                    raise RefusalError(
+                        f"{dependent} depends on the keys' length: remove or bake it"
+                    )
+                job.replace(
+                    track, respell_exactly(track, Spelling(times[:-1], times[1:], scale, 0 * scale))
+                )
+            except RefusalError as refusal:
+                job.skip(track, refusal)
+            else:
+                job.fixed["uneven key length"] += len(pairs[share])

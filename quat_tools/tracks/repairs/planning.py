@@ -1,0 +1,218 @@
+"""Which pieces a rebuild gives each segment of a batch of tracks."""
+
+from functools import partial
+
+import numpy as np
+
+from ... import core
+from ...core import Array
+from ...core.arrays import length, unit
+from ..checks.signs import WIDEST_TURN
+from ..curve import ALIGNED, BEZIER, BREAKDOWN, CONSTANT, LINEAR
+from ..editing import only_keys
+from ..fitting import paths
+from ..fitting.fitter import FINEST_TOLERANCE, Goal, Path, fit
+from ..fitting.pieces import Pieces
+from ..fitting.spaces import Space
+from ..forms import Form, to_quaternions, unit_keys
+from ..orders import NEAR_LOCK, arc_lock_distance
+from ..segments import Segments, bezier, straight
+from ..table import runs
+from .job import Options
+
+# Linear keys stay within half of 0.001° of slerp up to this angle.
+_LINEAR_ENOUGH = np.radians(7.4)
+_PROBES = (np.arange(32) + 0.5) / 32
+
+
+class Plan:
+    """`segments` hold bare, sign-fixed tracks. `free` marks the rows that may be normalised."""
+
+    def __init__(self, segments: Segments, options: Options, free: Array) -> None:
+        self.segments, self.options = segments, options
+        self.route = paths.course(segments)
+        self.spline: paths.Spline | None = None
+        if options.timing == "SMOOTH":
+            self.spline = paths.Spline(segments, self.route.arcs)
+            self.path: Path = self.spline.path
+        elif options.timing == "KEEP_EASING":
+            self.path = paths.keep_easing(segments, self.route)
+        else:
+            self.path = paths.constant_speed(self.route.arcs)
+
+        covered = np.ones(len(segments), bool)
+        if options.is_partial:
+            for owner, share in runs(segments.owner):
+                ends = segments.start[share], segments.end[share]
+                covered[share] = options.covers(segments.tracks[owner], *ends)
+        self.tumbles = np.flatnonzero(covered & self.route.tumbles & ~segments.stepped)
+        self.failed = self.tumbles[:0]
+        self.todo = covered & ~(self.route.tumbles & ~segments.stepped)
+        self.values = self._key_values(free)
+        self.pieces = self._pieces()
+
+    def _key_values(self, free: Array) -> Array:
+        segments = self.segments
+        free = free & ~segments.rows_of(~self.todo)
+        if segments.form is Form.QUATERNION:
+            return np.where(free, unit_keys(segments.values), segments.values)
+        if segments.form is Form.AXIS_ANGLE:
+            return np.where(free, _with_useful_axes(segments, self.path), segments.values)
+        return segments.values
+
+    def _pieces(self) -> Pieces:
+        segments, todo = self.segments, self.todo.copy()
+        first, last = segments.ends(self.values)
+        parts = []
+
+        def take(mask: Array) -> Array:
+            index = np.flatnonzero(todo & mask)
+            todo[index] = False
+            return index
+
+        index = take(segments.stepped)
+        held = np.stack([first[:, index]] * 2 + [last[:, index]] * 2)
+        parts.append(Pieces.whole(segments, index, held, CONSTANT))
+
+        still = self.route.arcs.angle < paths.STILL
+        if segments.form is Form.QUATERNION:
+            even = np.abs(length(last.T) / length(first.T) - 1) < 2e-5
+            exact = still | self._is_slerp() & even & (self.route.arcs.angle < WIDEST_TURN + 0.01)
+            if self.spline:
+                exact = np.ones_like(exact)
+            parts.append(self._exact_quaternions(take(exact), first, last))
+        else:
+            changing = np.abs(last - first) > 1e-7
+            one_axis = changing.sum(axis=0) <= 1
+            if segments.form is Form.AXIS_ANGLE:
+                one_axis = ~changing[1:].any(axis=0)
+            index = take(one_axis & (still | self._is_slerp()))
+            parts.append(
+                Pieces.whole(segments, index, straight(first[:, index], last[:, index]), LINEAR)
+            )
+        if todo.any():
+            parts.append(self._fitted(np.flatnonzero(todo)))
+        return Pieces.merged(parts)
+
+    def _is_slerp(self) -> Array:
+        if self.options.timing == "KEEP_EASING":
+            return self.segments.linear
+        return np.full(len(self.segments), self.options.timing == "CONSTANT_SPEED")
+
+    def _exact_quaternions(self, index: Array, first: Array, last: Array) -> Pieces:
+        segments = self.segments
+        first, last = first.take(index, axis=-1), last.take(index, axis=-1)
+        if self.spline:
+            controls = self.spline.controls.take(index, axis=-1)
+        else:
+            arcs = self.route.arcs
+            controls = paths.slerp_controls(
+                arcs if len(index) == len(segments) else arcs.take(index)
+            )
+        controls[1] *= length(first.T)
+        controls[2] *= length(last.T)
+        controls[0], controls[3] = first, last
+
+        angle = self.route.arcs.angle[index]
+        linear = angle < (paths.STILL if self.spline else _LINEAR_ENOUGH)
+        # Hand-made keys stay Bézier among Bézier neighbours, ready for Back to Auto Handles.
+        needs_curves = np.bincount(segments.owner[index], ~linear, len(segments.tracks)) > 0
+        if linear.any():
+            plain = segments.dense[index] | segments.linear[index]
+            linear &= plain | ~needs_curves[segments.owner[index]]
+            controls[..., linear] = straight(first[:, linear], last[:, linear])
+        pieces = Pieces.whole(segments, index, controls, np.where(linear, LINEAR, BEZIER))
+        # The error grows with the angle, so the widest piece of each kind has the largest.
+        for kind in (linear, ~linear):
+            if kind.any():
+                widest = np.array([np.where(kind, angle, -1).argmax()])
+                played = to_quaternions(bezier(controls[..., widest], _PROBES), "QUATERNION")
+                pieces.error[widest] = core.angle_between(
+                    played, self.path(index[widest], _PROBES)
+                ).max()
+        return pieces
+
+    def _fitted(self, index: Array) -> Pieces:
+        segments, options = self.segments, self.options
+        quaternions, tolerance = segments.form is Form.QUATERNION, options.tolerance
+        if quaternions and options.timing == "CONSTANT_SPEED":
+            tolerance = FINEST_TOLERANCE
+        moved = (self.values != segments.values).any(axis=0)
+        steady = index[~np.logical_or(*segments.ends(moved))[index]]
+        fine = np.zeros(len(segments), bool)
+        fine[paths.already_follows(segments, self.path, steady, tolerance)] = True
+        if self.spline:
+            fine |= _smoothed_before(segments, tolerance)
+        index = index[~fine[index]]
+
+        everywhere = np.ones(len(segments), bool)
+        clear_of_lock = everywhere
+        if segments.form is Form.EULER:
+            clear_of_lock = arc_lock_distance(self.route.arcs, segments.mode) > NEAR_LOCK
+        goal = Goal(
+            segments,
+            self.path,
+            segments.mode,
+            self.values,
+            tolerance,
+            rough=segments.rough if options.timing == "KEEP_EASING" else ~everywhere,
+            may_split=everywhere if quaternions else ~segments.dense,
+            may_leave_frames=clear_of_lock,
+            prefer_linear=segments.dense & (self.spline is None),
+            match_speed=self.spline is not None,
+        )
+        pieces, self.failed = fit(goal, index)
+        return pieces
+
+
+def _with_useful_axes(segments: Segments, path: Path) -> Array:
+    """A key with no rotation can have any axis, so it may as well have that of its turns."""
+    values = segments.values
+    unturned = np.abs(core.wrap_angle(values[0])) < paths.STILL
+    nearby = values[1:].copy()
+    for own, other in ((segments.first + 1, segments.first), (segments.first, segments.first + 1)):
+        nearby[:, own[~unturned[other]]] = values[1:, other[~unturned[other]]]
+    axes = key_values(segments, path, segments.mode)[1:]
+    axes *= np.where((axes * nearby).sum(axis=0) < 0, -1, 1)
+    # An axis that a spin or a hold leans on is no longer free.
+    leaned_on = segments.rows_of(np.logical_and(*segments.ends(unturned)))
+    differs = length((axes - unit(values[1:].T, 0).T).T) > 1e-4
+    axes = np.where(unturned & differs & ~leaned_on, axes.astype(np.float32), values[1:])
+    return np.vstack([values[:1], axes])
+
+
+def key_values(segments: Segments, path: Path, mode: str) -> Array:
+    """The keys of `segments` in `mode`, chosen to suit `path` where a pose leaves them open."""
+    poses = to_quaternions(segments.values, segments.mode)
+    before, after = poses.copy(), poses.copy()
+    if len(segments) and mode != "QUATERNION":
+        nearby = path(np.arange(len(segments)), np.array([0.03, 0.97]))
+        after[segments.first], before[segments.first + 1] = nearby[:, 0], nearby[:, 1]
+    return Space.of(mode).key_values(poses, before, after)
+
+
+def _smoothed_before(segments: Segments, tolerance: float) -> Array:
+    """Segments that still follow the spline through the keys that Smooth did not add itself.
+
+    A spline through the added keys too would differ a little, and so add more at every run.
+    """
+    result = np.zeros(len(segments), bool)
+    for owner, share in runs(segments.owner):
+        track = segments.tracks[owner]
+        curve = next(iter(track.playing.values()))
+        own = (curve["type"] != BREAKDOWN) | (curve["handle_left_type"] != ALIGNED)
+        own[[0, -1]] = True
+        if own.all() or not track.keys.keyed.all():
+            continue
+        sparse = Segments([track.map_curves(partial(only_keys, keep=own))])
+        spline = paths.Spline(sparse, paths.course(sparse).arcs)
+        index = np.arange(share.start, share.stop)
+        parent = own.cumsum()[:-1] - 1
+        times = segments.start[index, None] + segments.span[index, None] * _PROBES
+        wanted = spline.path(
+            parent, (times - sparse.start[parent, None]) / sparse.span[parent, None]
+        )
+        result[share] = (
+            core.angle_between(segments.poses(index, _PROBES), wanted).max(axis=1) <= tolerance
+        )
+    return result

@@ -1,0 +1,240 @@
+"""Rebuild: make Blender play the true arc between keys."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import Array
+from .. import cycles
+from ..checks.ignored import is_ignored
+from ..fitting import paths
+from ..fitting.fitter import require_sane_spin, require_sane_tolerance
+from ..fitting.pieces import Pieces
+from ..fitting.placing import all_frozen, require_fittable, thawed_like, with_pieces
+from ..forms import SAME_POSE, Form
+from ..respell import require_editable, require_same_poses, respell
+from ..segments import Segments
+from ..table import runs
+from ..track import RefusalError, Track
+from ..wording import counted, frame_text, frames_text, in_degrees
+from .flips import fix_flips
+from .job import Job, Options, Skip
+from .lengths import length_matters
+from .planning import Plan
+
+TIMINGS = ("CONSTANT_SPEED", "KEEP_EASING", "SMOOTH")
+# Fitting holds a dozen samples for each key, so its batches are smaller than a scan's.
+FIT_BATCH_KEYS = 4000
+
+
+class Change(NamedTuple):
+    angle: float = 0.0
+    target: str = ""
+    frame: float = 0.0
+
+
+@dataclass
+class _Totals:
+    keys_added: int = 0
+    error: float = 0.0
+    change: Change = field(default_factory=Change)
+    idle: Counter[str] = field(default_factory=Counter)
+    """Why tracks needed no rebuild."""
+
+
+class _Versions(NamedTuple):
+    original: Track
+    fixed: Track
+    """Without flips: the motion whose timing is kept."""
+    base: Track
+    """Without flips: the keys and handles that stay, where a segment is not rebuilt."""
+
+
+def rebuild(job: Job) -> None:
+    require_sane_tolerance(job.options.tolerance)
+    totals = _Totals()
+    for batch in job.batches(FIT_BATCH_KEYS):
+        by_mode: dict[str, list[_Versions]] = defaultdict(list)
+        for versions in _without_flips(job, [t for t in batch if _can_rebuild(job, t, totals)]):
+            by_mode[versions.original.mode].append(versions)
+        for group in by_mode.values():
+            _rebuild_group(job, group, totals)
+    job.result = _report(job, totals)
+
+
+def _can_rebuild(job: Job, track: Track, totals: _Totals) -> bool:
+    if is_ignored(track):
+        totals.idle["curves that the rotation mode ignores"] += 1
+    elif len(track.keys.times) < 2:
+        totals.idle["one key only"] += 1
+    else:
+        try:
+            require_editable(track)
+            require_fittable(track)
+        except RefusalError as refusal:
+            job.skip(track, refusal)
+        else:
+            return True
+    return False
+
+
+def unflipped(tracks: list[Track], options: Options) -> Job:
+    job = Job(tracks, options)
+    fix_flips(job)
+    return job
+
+
+def _without_flips(job: Job, tracks: list[Track]) -> list[_Versions]:
+    fixed = base = unflipped(tracks, job.options)
+    if job.options.is_partial:
+        # Removing a flip moves the automatic handles around it, also outside the selection.
+        base = unflipped([all_frozen(track) for track in tracks], job.options)
+    job.skipped += fixed.skipped
+    job.wide_turns_kept += fixed.wide_turns_kept
+    versions = map(_Versions, tracks, fixed.tracks, base.tracks)
+    kept = [version for version in versions if version.original not in fixed.refused]
+    return [version for version in kept if _spins_sanely(job, version)]
+
+
+def _spins_sanely(job: Job, versions: _Versions) -> bool:
+    values = versions.fixed.keys.values
+    # A spin on one axis at constant speed is a straight line, and needs no keys however long.
+    if versions.fixed.form is not Form.QUATERNION:
+        steps = np.diff(values)
+        if job.options.timing == "CONSTANT_SPEED":
+            steps = steps[:, np.count_nonzero(steps, axis=0) > 1]
+        try:
+            require_sane_spin(steps)
+        except RefusalError as refusal:
+            job.skip(versions.original, refusal)
+            return False
+    return True
+
+
+def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
+    segments = Segments([versions.fixed.bare() for versions in group])
+    free = np.array([not length_matters(versions.fixed) for versions in group])[segments.row_owner]
+    plan = Plan(segments, job.options, free)
+    # A segment that stays as it is needs its keys as they are; its neighbours must then adapt.
+    while (
+        free & segments.rows_of(plan.failed) & (plan.values != segments.values).any(axis=0)
+    ).any():
+        free &= ~segments.rows_of(plan.failed)
+        plan = Plan(segments, job.options, free)
+
+    shares = dict(runs(segments.owner[plan.pieces.segment]))
+    rebuilt = np.zeros(len(group), bool)
+    for owner, versions in enumerate(group):
+        pieces = plan.pieces.take(shares.get(owner, slice(0)))
+        try:
+            result = _rebuilt(versions, pieces, smooth=plan.spline is not None)
+        except RefusalError as refusal:
+            job.skip(versions.original, refusal)
+            continue
+        if result is versions.original:
+            unselected = job.options.is_partial and not plan.todo[segments.owner == owner].any()
+            totals.idle[
+                "no two neighboring keys selected" if unselected else "nothing to change"
+            ] += 1
+            continue
+        rebuilt[owner] = True
+        job.replace(versions.original, result)
+        totals.keys_added += key_count(result) - key_count(versions.original)
+        totals.error = max(totals.error, float(pieces.error.max(initial=0)))
+
+    way_out = (
+        "in quaternion mode it would be"
+        if segments.form is not Form.QUATERNION
+        else "raise the tolerance"
+    )
+    _note_left(job, segments, plan.failed, f"cannot be fitted within the tolerance; {way_out}")
+    _note_left(
+        job, segments, plan.tumbles, "spins about more than one axis, which is no single arc"
+    )
+    changed = np.unique(plan.pieces.segment)
+    changed = changed[rebuilt[segments.owner[changed]] & ~segments.stepped[changed]]
+    totals.change = max(totals.change, _largest_change(group, plan, changed))
+
+
+def key_count(track: Track) -> int:
+    """Frames that have a key, as the Dope Sheet's summary counts them."""
+    return max((len(curve.co) for curve in track.playing.values()), default=0)
+
+
+def _rebuilt(versions: _Versions, pieces: Pieces, *, smooth: bool) -> Track:
+    original, fixed, base = versions
+    if not len(pieces.segment):
+        return fixed
+    result = placed(base, pieces, fixed, smooth=smooth)
+    if result is base:
+        return fixed
+    if cycles.has_cycles(fixed) and not (fixed.keys.keyed.all() and cycles.track_cycle(fixed)):
+        require_same_poses(fixed, result, cycles.later_times(original), SAME_POSE)
+    return result
+
+
+def placed(track: Track, pieces: Pieces, model: Track, *, smooth: bool = False) -> Track:
+    """The track with the pieces in, and the motion of all other segments as it was.
+
+    Keys away from the pieces get the handle types of `model`. If the pieces change nothing,
+    the result is `track` itself.
+    """
+    partial = 1 + np.count_nonzero(np.diff(pieces.segment)) < len(track.keys.times) - 1
+    still = all_frozen(track) if partial else track
+    result, spelling = with_pieces(still, pieces, smooth=smooth)
+    if spelling:
+        result = respell(result, spelling)
+    if result is still:
+        return track
+    return thawed_like(result, model, pieces) if partial else result
+
+
+def _note_left(job: Job, segments: Segments, index: Array, reason: str) -> None:
+    for owner, share in runs(segments.owner[index]):
+        track, first = segments.tracks[owner], index[share.start]
+        frames = frames_text(segments.start[first], segments.end[first])
+        if more := share.stop - share.start - 1:
+            frames += f" (and {more:,} more)"
+        job.skipped.append(Skip(track.id.action, track.target, f"the turn at {frames} {reason}"))
+
+
+def _largest_change(group: list[_Versions], plan: Plan, index: Array) -> Change:
+    """Three samples of every segment pick the few that are then measured closely."""
+    if not len(index):
+        return Change()
+    before = plan.segments
+    if any(versions.original is not versions.fixed for versions in group):
+        same_rows = [
+            v.original if len(v.original.keys.times) == len(v.fixed.keys.times) else v.fixed
+            for v in group
+        ]
+        before = Segments([track.bare() for track in same_rows])
+    coarse = paths.deviation(before, plan.path, index, np.array([0.21, 0.49, 0.79])).max(axis=1)
+    index = np.sort(index[np.argpartition(-coarse, min(8, len(index) - 1))[:8]])
+    u = np.linspace(0, 1, 100)[1:-1]
+    close = paths.deviation(before, plan.path, index, u)
+    row, column = divmod(int(close.argmax()), len(u))
+    segment = index[row]
+    frame = before.start[segment] + before.span[segment] * u[column]
+    return Change(float(close.max()), before.tracks[before.owner[segment]].target, float(frame))
+
+
+def _report(job: Job, totals: _Totals) -> str:
+    if not job.edits:
+        reasons = [f"{counted(count, 'track')} with {why}" for why, count in totals.idle.items()]
+        return ": ".join(
+            ["Nothing was rebuilt", ", ".join(reasons)] if reasons else ["Nothing was rebuilt"]
+        )
+    text = (
+        f"Rebuilt {counted(len(job.edits), 'track')}, {counted(totals.keys_added, 'key')} added, "
+        f"largest error {np.degrees(totals.error):.4f}°"
+    )
+    angle, target, frame = totals.change
+    if target:
+        moment = frame_text(round(frame, 1))
+        text += (
+            f"; largest change {in_degrees(float(np.degrees(angle)))} on {target} at frame {moment}"
+        )
+    return text

@@ -1,0 +1,204 @@
+"""A track: the curves that rotate one object or bone in one action."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ..core import Array
+from .curve import CONSTANT, SAME_FRAME, Curve, in_order
+from .forms import Form, to_quaternions
+from .uses import Blend, TrackId
+
+
+class RefusalError(Exception):
+    """A repair cannot keep its promises here. The text says why, and what the user can do."""
+
+
+class Host(Protocol):
+    """What only Blender knows about the tracks of one action slot. Nothing is looked up early."""
+
+    @property
+    def name(self) -> tuple[str, str, str]:
+        """The action, its library and the slot."""
+
+    @property
+    def in_use(self) -> bool: ...
+
+    def target(self, track: "Track") -> str:
+        """The name of the bone or object."""
+
+    def modes(self, track: "Track") -> tuple[str, ...]:
+        """The distinct rotation modes of all that the track turns, or would if assigned."""
+
+    def rest(self, track: "Track") -> Array:
+        """What plays on channels that have no curve."""
+
+    def rest_is_certain(self, track: "Track") -> bool:
+        """False if `rest` depends on where the action is used."""
+
+    def blends(self, track: "Track") -> Sequence[Blend]: ...
+
+    def obstacle(self, track: "Track") -> str:
+        """Why the track must not be edited, if so."""
+
+    def reader(self, track: "Track") -> str:
+        """The name of something whose driver reads the track's numbers, if any does."""
+
+    def has_curves(self, track: "Track", form: Form) -> bool:
+        """Whether the same bone or object has curves of another form in this slot."""
+
+    def find(self, track: TrackId) -> "Track | None": ...
+
+
+class Keys(NamedTuple):
+    """The values at every frame where some channel has a key."""
+
+    times: Array
+    values: Array
+    """Channels first."""
+    keyed: Array
+    """False where a playing curve has no key of its own."""
+
+
+class Track:
+    __slots__ = ("_keys", "bone", "curves", "form", "host", "new_mode", "path")
+
+    def __init__(
+        self,
+        host: Host,
+        path: str,
+        bone: str | None,
+        form: Form,
+        curves: Sequence[Curve | None],
+        new_mode: str | None = None,
+    ) -> None:
+        self.new_mode = new_mode
+        """Set on a converted track, whose bone is still in the old mode."""
+        self.host = host
+        self.path = path
+        self.bone = bone
+        self.form = form
+        self.curves = curves
+        self._keys: Keys | None = None
+
+    def with_curves(self, curves: Sequence[Curve | None]) -> "Track":
+        return Track(self.host, self.path, self.bone, self.form, curves, self.new_mode)
+
+    def map_curves(self, edit: Callable[[Curve], Curve]) -> "Track":
+        """Edit each playing curve. If none changes, the result is this very track."""
+        curves = [c if c is None or c.silent else edit(c) for c in self.curves]
+        return self if curves == list(self.curves) else self.with_curves(curves)
+
+    def bare(self) -> "Track":
+        return self.map_curves(Curve.bare)
+
+    @property
+    def id(self) -> TrackId:
+        return TrackId(*self.host.name, self.path)
+
+    @property
+    def target(self) -> str:
+        return self.host.target(self)
+
+    @property
+    def playing(self) -> dict[int, Curve]:
+        return {i: c for i, c in enumerate(self.curves) if c is not None and not c.silent}
+
+    @property
+    def known_mode(self) -> str | None:
+        """None for Euler curves whose order cannot be told: an action does not store it."""
+        if self.form is not Form.EULER:
+            return self.form.name
+        if self.new_mode:
+            return self.new_mode
+        orders = [mode for mode in self.host.modes(self) if Form.of(mode) is Form.EULER]
+        return orders[0] if len(orders) == 1 else None
+
+    @property
+    def mode(self) -> str:
+        return self.known_mode or "XYZ"
+
+    @property
+    def keys(self) -> Keys:
+        if self._keys is None:
+            self._keys = self._pair_keys()
+        return self._keys
+
+    def sample(self, times: Array) -> Array:
+        """The values that Blender plays, channels first."""
+        values = self._at_rest(len(times))
+        for channel, curve in self.playing.items():
+            values[channel] = curve.evaluate(times)
+        return values
+
+    def poses(self, times: Array) -> Array:
+        return to_quaternions(self.sample(times), self.mode)
+
+    @property
+    def has_cuts(self) -> bool:
+        for curve in self.curves:
+            if curve is not None and CONSTANT in curve["interpolation"].tobytes():
+                return True
+        return False
+
+    def cuts(self, times: Array) -> Array:
+        """Per channel, whether the curve is stepped just after each time."""
+        result = np.zeros((self.form.size, len(times)), bool)
+        for channel, curve in self.playing.items():
+            key = curve.key_before(times)
+            inside = (key >= 0) & (key < len(curve.co) - 1)
+            result[channel] = inside & (curve["interpolation"][key] == CONSTANT)
+        return result
+
+    def stepped(self, times: Array) -> Array:
+        """Whether the pose holds after each time and then jumps."""
+        if not self.has_cuts:
+            return np.zeros(len(times), bool)
+        cuts = self.cuts(times)
+        result = np.asarray(cuts.any(axis=0))
+        for channel, curve in self.playing.items():
+            result &= cuts[channel] | (change_around(curve, times) == 0)
+        return result
+
+    def selected(self, times: Array) -> Array:
+        """Whether some channel has a selected key at each time."""
+        result = np.zeros(len(times), bool)
+        for curve in self.playing.values():
+            result |= curve.has_key(times) & curve["select_control_point"][curve.key_before(times)]
+        return result
+
+    def _at_rest(self, count: int) -> Array:
+        values = np.empty((self.form.size, count))
+        if len(self.playing) < self.form.size:
+            values[:] = self.host.rest(self)[:, None]
+        return values
+
+    def _pair_keys(self) -> Keys:
+        playing = self.playing
+        frames = [curve.times for curve in playing.values()] or [np.empty(0)]
+        times = frames[0].astype(np.float64)
+        even = all(np.array_equal(frames[0], other) for other in frames[1:]) and in_order(times)
+        if not even:
+            times = np.unique(np.concatenate(frames)).astype(np.float64)
+            times = times[np.isfinite(times)]
+            times = times[np.diff(times, prepend=-np.inf) > SAME_FRAME]
+        values = self._at_rest(len(times))
+        keyed = np.ones(values.shape, bool)
+        for channel, curve in playing.items():
+            if even:
+                values[channel] = curve.values
+                continue
+            ordered = curve.co[curve.times.argsort(kind="stable")]
+            nearest = ordered[ordered[:, 0].searchsorted(times + SAME_FRAME, "right") - 1]
+            keyed[channel] = own = np.abs(nearest[:, 0] - times) <= SAME_FRAME
+            values[channel] = nearest[:, 1]
+            values[channel, ~own] = curve.evaluate(times[~own])
+        return Keys(times, values, keyed)
+
+
+def change_around(curve: Curve, times: Array) -> Array:
+    """How much a curve changes between its own keys on either side of each time."""
+    key, values = curve.key_before(times), curve.values
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.asarray(values.take(key + 1, mode="clip") - values.take(key, mode="clip"))

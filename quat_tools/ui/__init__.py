@@ -1,0 +1,27 @@
+"""Operators, panels, overlays and settings."""
+
+import bpy
+
+from . import menus, operators, overlay, panels, refresh, settings
+
+_CLASSES = (
+    settings.QuatToolsSettings,
+    *operators.CLASSES,
+    *panels.CLASSES,
+    menus.QUAT_TOOLS_MT_main,
+)
+_PARTS = (settings, menus, refresh, overlay)
+
+
+def register() -> None:
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    for part in _PARTS:
+        part.register()
+
+
+def unregister() -> None:
+    for part in reversed(_PARTS):
+        part.unregister()
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

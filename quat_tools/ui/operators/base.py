@@ -1,0 +1,99 @@
+"""What all operators share: refusals become reports, and repairs report alike."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any, Literal, TypeAlias
+
+from bpy.types import Context, Operator
+
+from ...tracks.repairs import Job
+from ...tracks.track import RefusalError
+from ...tracks.wording import counted
+from .. import refresh
+from ..settings import redraw
+
+Outcome: TypeAlias = set[
+    Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]
+]
+Progress: TypeAlias = Callable[[float], None]
+# An option that Blender remembered, such as wide turns, would damage the next repair unasked.
+FORGET: Any = {"SKIP_SAVE"}
+HIDDEN: Any = {"SKIP_SAVE", "HIDDEN"}
+_MOST_REPORTS = 100
+
+
+class QuatOperator(Operator):
+    def act(self, context: Context) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        # Edit and sculpt modes have undo stacks of their own, which know nothing of actions.
+        if "UNDO" in cls.bl_options and context.mode not in ("OBJECT", "POSE"):
+            cls.poll_message_set("Switch to Object Mode or Pose Mode first")
+            return False
+        return True
+
+    def execute(self, context: Context) -> Outcome:
+        try:
+            self.act(context)
+        except RefusalError as refusal:
+            self.report({"ERROR"}, str(refusal))
+            return {"CANCELLED"}
+        finally:
+            redraw()
+        return {"FINISHED"}
+
+
+class ProgressCursor:
+    """Blender's progress cursor, shown only once the work turns out to be slow."""
+
+    def __init__(self, context: Context) -> None:
+        self._manager = context.window_manager
+        self._due = perf_counter() + 0.3
+        self._shown = False
+
+    def __enter__(self) -> Progress:
+        return self._update
+
+    def _update(self, fraction: float) -> None:
+        if self._manager and perf_counter() > self._due:
+            if not self._shown:
+                self._manager.progress_begin(0, 1)
+            self._shown = True
+            self._manager.progress_update(fraction)
+
+    def __exit__(self, *_: object) -> None:
+        if self._manager and self._shown:
+            self._manager.progress_end()
+
+
+class RepairOperator(QuatOperator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    def run(self, context: Context, progress: Progress) -> Job:
+        raise NotImplementedError
+
+    def act(self, context: Context) -> None:
+        try:
+            with ProgressCursor(context) as progress:
+                job = self.run(context, progress)
+        except RefusalError:
+            raise
+        except Exception as error:
+            raise RefusalError(f"{self.bl_label} failed, and changed nothing: {error!r}") from error
+        if job.changed:
+            refresh.invalidate()
+        for skip in job.skipped[:_MOST_REPORTS]:
+            self.report({"WARNING"}, f"Left alone: {skip}")
+        text = job.summary()
+        if job.wide_turns_kept:
+            text += (
+                f". Kept {counted(job.wide_turns_kept, 'wide turn')}: turn on Wide Turns to shorten"
+            )
+        # The status bar shows the last report only.
+        if len(job.skipped) == 1:
+            text += f". Left alone: {job.skipped[0]}"
+        elif job.skipped:
+            text += f". Left {len(job.skipped):,} alone: the Info editor says why"
+        self.report({"WARNING" if job.skipped else "INFO"}, text)

@@ -1,0 +1,106 @@
+"""Operators on the list of findings and its rows."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Context
+
+from ...blender import navigation
+from ...blender.remedies import REMEDIES
+from ...tracks.repairs import Job
+from ...tracks.uses import TrackId
+from .. import refresh
+from ..results import Row
+from ..settings import settings
+from .base import HIDDEN, Progress, ProgressCursor, QuatOperator, RepairOperator
+from .repairs import scope_option
+
+
+def reference_to(row: Row) -> str:
+    """Names rather than a row number, so that a click cannot land on a list that has moved on."""
+    return json.dumps([row.finding.track, row.start, row.end, row.finding.scene_frame])
+
+
+class _OnRow:
+    if TYPE_CHECKING:
+        row: str
+    else:
+        row: StringProperty(options=HIDDEN)
+
+    def referred(self) -> tuple[TrackId, tuple[float, float], float | None]:
+        track, start, end, scene_frame = json.loads(self.row)
+        return TrackId(*track), (start, end), scene_frame
+
+
+class QUAT_TOOLS_OT_scan(QuatOperator):
+    bl_idname = "quat_tools.scan"
+    bl_label = "Scan Rotations"
+    bl_description = "Look for rotation faults, and list them in the Quat Tools sidebar"
+    bl_options = set()
+
+    if TYPE_CHECKING:
+        scope: str
+    else:
+        scope: scope_option()
+
+    def act(self, context: Context) -> None:
+        if settings(context).scope != self.scope:
+            settings(context).scope = self.scope
+        with ProgressCursor(context) as progress:
+            self.report({"INFO"}, refresh.scan_now(context, self.scope, progress).summary)
+
+
+class QUAT_TOOLS_OT_go_to_finding(_OnRow, QuatOperator):
+    bl_idname = "quat_tools.go_to_finding"
+    bl_label = "Go to Finding"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    if TYPE_CHECKING:
+        assign: bool
+    else:
+        assign: BoolProperty(options=HIDDEN)
+
+    @classmethod
+    def description(cls, _context: Context, properties: Any) -> str:
+        if properties.assign:
+            return "Make this the active action and go to the finding; the current action is kept"
+        return "Select the bone and its keys, and go to this moment"
+
+    def act(self, context: Context) -> None:
+        assert context.view_layer is not None
+        name, frames, scene_frame = self.referred()
+        chosen = settings(context)
+        alone = chosen.scope in ("SCENE", "FILE")
+        playing = navigation.go_to(
+            context.view_layer, name, frames, scene_frame, assign=self.assign, alone=alone
+        )
+        # Selecting one bone must not drop the other bones' rows from the list.
+        if chosen.scope == "SELECTED" and context.mode == "POSE":
+            chosen.scope = "ACTION"
+        if not playing:
+            self.report({"WARNING"}, f"{name.action} is not playing: use Show Action to see it")
+
+
+class QUAT_TOOLS_OT_fix_finding(_OnRow, RepairOperator):
+    bl_idname = "quat_tools.fix_finding"
+    bl_label = "Fix Finding"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    if TYPE_CHECKING:
+        remedy: str
+    else:
+        remedy: EnumProperty(
+            items=[(name, r.label, "") for name, r in REMEDIES.items()], options=HIDDEN
+        )
+
+    @classmethod
+    def description(cls, _context: Context, properties: Any) -> str:
+        return REMEDIES[properties.remedy].tooltip
+
+    def run(self, _context: Context, _progress: Progress) -> Job:
+        name, frames, _ = self.referred()
+        return REMEDIES[self.remedy].run(name, frames)
+
+
+CLASSES = (QUAT_TOOLS_OT_scan, QUAT_TOOLS_OT_go_to_finding, QUAT_TOOLS_OT_fix_finding)

@@ -1,0 +1,275 @@
+"""The repairs that act on a scope."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
+from bpy.types import Context
+
+from ...blender import modes
+from ...blender.library import Library
+from ...blender.repairing import in_scope, repair
+from ...blender.subjects import active_subject, control_of
+from ...core import EULER_ORDERS
+from ...tracks import repairs
+from ...tracks.repairs import Job, Options
+from ...tracks.repairs.auto_handles import back_to_auto_handles
+from ...tracks.repairs.direction import Direction, set_direction
+from ...tracks.repairs.job import DEFAULT_TOLERANCE
+from ...tracks.repairs.rebuild import rebuild
+from ...tracks.track import RefusalError, Track
+from ..compared import action_time, active_track, shown_use
+from ..settings import SCOPES
+from .base import FORGET, Progress, RepairOperator
+
+TIMINGS = (
+    ("CONSTANT_SPEED", "Constant Speed", "Turn along the shortest arc at an even speed"),
+    ("KEEP_EASING", "Keep Easing", "Turn along the shortest arc with the timing that it has now"),
+    ("SMOOTH", "Smooth", "Curve through the keys with no sudden change of speed or direction"),
+)
+_MODES = (
+    ("QUATERNION", "Quaternion", "Convert to quaternions, which have no gimbal lock"),
+    *(
+        (order, f"{order} Euler", f"Convert to Euler angles in {order} order")
+        for order in EULER_ORDERS
+    ),
+    ("AXIS_ANGLE", "Axis Angle", "Convert to an axis and an angle"),
+)
+
+
+def scope_option() -> Any:
+    return EnumProperty(name="Scope", items=SCOPES, options=FORGET)
+
+
+def _wide_turns_option() -> Any:
+    description = "Also send turns that may be deliberate the short way"
+    return BoolProperty(name="Wide Turns", description=description, options=FORGET)
+
+
+def _tolerance_option() -> Any:
+    return FloatProperty(
+        name="Tolerance",
+        description="Add keys until the motion is this close to the true path",
+        subtype="ANGLE",
+        default=DEFAULT_TOLERANCE,
+        min=0,
+        soft_min=DEFAULT_TOLERANCE / 10,
+        soft_max=DEFAULT_TOLERANCE * 100,
+        step=1,
+        precision=3,
+        options=FORGET,
+    )
+
+
+class _Scoped:
+    if TYPE_CHECKING:
+        scope: str
+    else:
+        scope: scope_option()
+
+
+class _WideTurns(_Scoped):
+    if TYPE_CHECKING:
+        wide_turns: bool
+    else:
+        wide_turns: _wide_turns_option()
+
+
+class QUAT_TOOLS_OT_fix_all(_WideTurns, RepairOperator):
+    bl_idname = "quat_tools.fix_all"
+    bl_label = "Fix All"
+    bl_description = "Fix sign flips, Euler flips, blends and loops, keeping every keyed pose"
+
+    def run(self, _context: Context, progress: Progress) -> Job:
+        return repair(in_scope(self.scope), repairs.fix_all, Options(self.wide_turns), progress)
+
+
+class QUAT_TOOLS_OT_fix_signs(_WideTurns, RepairOperator):
+    bl_idname = "quat_tools.fix_signs"
+    bl_label = "Fix Signs"
+    bl_description = "Make quaternion keys turn the short way, keeping every keyed pose"
+
+    def run(self, _context: Context, progress: Progress) -> Job:
+        return repair(in_scope(self.scope), repairs.fix_signs, Options(self.wide_turns), progress)
+
+
+class QUAT_TOOLS_OT_fix_euler(_WideTurns, RepairOperator):
+    bl_idname = "quat_tools.fix_euler"
+    bl_label = "Fix Euler Flips"
+    bl_description = "Make Euler and axis-angle keys turn the short way, keeping poses and spins"
+
+    def run(self, _context: Context, progress: Progress) -> Job:
+        return repair(in_scope(self.scope), repairs.fix_euler, Options(self.wide_turns), progress)
+
+
+class QUAT_TOOLS_OT_shorten_wide_turns(_Scoped, RepairOperator):
+    bl_idname = "quat_tools.shorten_wide_turns"
+    bl_label = "Shorten Wide Turns"
+    bl_description = "Send every turn of over 180° the short way, even those that may be deliberate"
+
+    def run(self, _context: Context, progress: Progress) -> Job:
+        return repair(in_scope(self.scope), repairs.fix_flips, Options(wide_turns=True), progress)
+
+
+class QUAT_TOOLS_OT_fix_blends(_Scoped, RepairOperator):
+    bl_idname = "quat_tools.fix_blends"
+    bl_label = "Fix Blends"
+    bl_description = "Make NLA blends and transitions turn the short way"
+
+    def run(self, _context: Context, progress: Progress) -> Job:
+        tracks = in_scope("STACK" if self.scope == "SELECTED" else self.scope)
+        return repair(tracks, repairs.fix_blends, None, progress)
+
+
+class QUAT_TOOLS_OT_fix_loops(_Scoped, RepairOperator):
+    bl_idname = "quat_tools.fix_loops"
+    bl_label = "Fix Loops"
+    bl_description = "Keep cycles that make a full turn from stalling or drifting at the seam"
+
+    def run(self, _context: Context, progress: Progress) -> Job:
+        return repair(in_scope(self.scope), repairs.fix_loops, None, progress)
+
+
+class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
+    bl_idname = "quat_tools.rebuild_slerp"
+    bl_label = "Rebuild as Slerp"
+    bl_description = "Reshape rotation curves so that Blender plays the true arc between keys"
+
+    if TYPE_CHECKING:
+        timing: str
+        tolerance: float
+        only_selected_keys: bool
+    else:
+        timing: EnumProperty(name="Timing", items=TIMINGS, options=FORGET)
+        tolerance: _tolerance_option()
+        only_selected_keys: BoolProperty(
+            name="Only Selected Keys",
+            description="Rebuild between selected keys, and leave the motion elsewhere as it is",
+            options=FORGET,
+        )
+
+    @classmethod
+    def description(cls, _context: Context, properties: Any) -> str:
+        return next(tip for name, _, tip in TIMINGS if name == properties.timing)
+
+    def run(self, context: Context, progress: Progress) -> Job:
+        options = Options(self.wide_turns, self.tolerance, self.timing, self.only_selected_keys)
+        job = repair(in_scope(self.scope), rebuild, options, progress)
+        if not job.changed and not job.skipped:
+            job.result += "".join(f". {reason}" for reason in _why_not_keyed(context, job))
+        return job
+
+
+def _why_not_keyed(context: Context, job: Job) -> Iterator[str]:
+    assert context.view_layer is not None
+    if not job.originals:
+        yield "There are no rotation keys here"
+    subject = active_subject(context.view_layer)
+    if subject and (control := control_of(subject)):
+        target = control.bone or (control.target.name if control.target else "its control")
+        yield f"{subject.name} is driven by {control.label}: rebuild {target} instead"
+
+
+class QUAT_TOOLS_OT_auto_handles(_Scoped, RepairOperator):
+    bl_idname = "quat_tools.auto_handles"
+    bl_label = "Back to Auto Handles"
+    bl_description = "Give rebuilt curves automatic handles again, so that they follow your edits"
+
+    def run(self, _context: Context, progress: Progress) -> Job:
+        return repair(in_scope(self.scope), back_to_auto_handles, None, progress)
+
+
+class QUAT_TOOLS_OT_set_direction(RepairOperator):
+    bl_idname = "quat_tools.set_direction"
+    bl_label = "Set Direction"
+    bl_description = (
+        "Choose which way the active object or bone turns between the keys around the playhead"
+    )
+
+    if TYPE_CHECKING:
+        direction: str
+        extra_turns: int
+        axis: tuple[float, float, float]
+    else:
+        direction: EnumProperty(
+            name="Direction",
+            items=(
+                ("SHORT", "Short Way", "Turn less than half a turn"),
+                ("LONG", "Long Way", "Turn the other way round, with keys that make it certain"),
+            ),
+            options=FORGET,
+        )
+        extra_turns: IntProperty(
+            name="Extra Turns",
+            description="Add this many full turns",
+            min=0,
+            soft_max=10,
+            options=FORGET,
+        )
+        axis: FloatVectorProperty(
+            name="Axis",
+            description="Turn about this local axis when the two poses are equal",
+            subtype="XYZ",
+            default=(0, 0, 1),
+            options=FORGET,
+        )
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        subject = context.view_layer and active_subject(context.view_layer)
+        if not subject or not shown_use(subject):
+            cls.poll_message_set("Make an animated object or bone active first")
+            return False
+        return super().poll(context)
+
+    def run(self, context: Context, progress: Progress) -> Job:
+        subject = context.view_layer and active_subject(context.view_layer)
+        use = subject and shown_use(subject)
+        assert subject
+        assert use
+
+        def choose(library: Library) -> list[Track]:
+            try:
+                return [active_track(library, subject)]
+            except RefusalError as refusal:
+                raise RefusalError(f"{subject.name}: {refusal}") from None
+
+        direction = Direction(
+            action_time(context, use), self.direction == "LONG", self.extra_turns, tuple(self.axis)
+        )
+        return repair(choose, partial(set_direction, direction=direction), None, progress)
+
+
+class QUAT_TOOLS_OT_convert_mode(_Scoped, RepairOperator):
+    bl_idname = "quat_tools.convert_mode"
+    bl_label = "Convert Rotation Mode"
+    bl_description = (
+        "Change the rotation mode and convert every action to match, keeping the motion"
+    )
+
+    if TYPE_CHECKING:
+        mode: str
+        tolerance: float
+    else:
+        mode: EnumProperty(name="Mode", items=_MODES, options=FORGET)
+        tolerance: _tolerance_option()
+
+    def run(self, _context: Context, progress: Progress) -> Job:
+        return modes.convert_mode(
+            self.scope, self.mode, Options(tolerance=self.tolerance), progress
+        )
+
+
+CLASSES = (
+    QUAT_TOOLS_OT_fix_all,
+    QUAT_TOOLS_OT_fix_signs,
+    QUAT_TOOLS_OT_fix_euler,
+    QUAT_TOOLS_OT_shorten_wide_turns,
+    QUAT_TOOLS_OT_fix_blends,
+    QUAT_TOOLS_OT_fix_loops,
+    QUAT_TOOLS_OT_rebuild_slerp,
+    QUAT_TOOLS_OT_auto_handles,
+    QUAT_TOOLS_OT_set_direction,
+    QUAT_TOOLS_OT_convert_mode,
+)

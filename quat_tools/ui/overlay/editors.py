@@ -1,0 +1,135 @@
+"""Bands over flagged keys, and the Graph Editor's plot of angular speed."""
+
+from functools import partial
+from math import degrees
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Region
+
+from ...core import Array
+from ...tracks.findings import Severity
+from .. import refresh
+from ..settings import angle_format, settings
+from ..showing import Showing, showing
+from . import paint
+from .paint import Palette, Shape, faded, rectangles
+
+# The strip of frame numbers along the top, before the interface scale.
+_SCRUB_HEIGHT = 23
+
+
+def _palette(context: Context) -> Palette:
+    assert context.preferences is not None
+    return paint.palette(context.preferences.themes[0].graph_editor.space.back[:])
+
+
+def _to_pixels(region: Region, frames: Array) -> Array:
+    left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
+    return np.asarray((frames - left) * (region.width / (right - left)))
+
+
+def band_edges(pixels: Array, width: int) -> tuple[Array, Array]:
+    """Merge rows of (from, to) that touch, so that any number of findings is a few rectangles."""
+    pixels = pixels[(pixels[:, 1] >= 0) & (pixels[:, 0] <= width)]
+    starts, ends = (pixels + np.array([-0.5, 1.5])).clip(0, width).astype(int).T
+    depth = (
+        np.bincount(starts, minlength=width + 1) - np.bincount(ends, minlength=width + 1)
+    ).cumsum()
+    edges = np.flatnonzero(np.diff(depth > 0, prepend=False))
+    return edges[::2], edges[1::2]
+
+
+def _bands(bands: Array, region: Region, colors: Palette) -> list[Shape]:
+    top, shapes = region.height - _SCRUB_HEIGHT * paint.ui_scale(), []
+    # Errors get a taller cap than warnings, so the two differ in more than color.
+    for severity, color, cap in (
+        (Severity.WARNING, colors.warning, 2),
+        (Severity.ERROR, colors.fault, 6),
+    ):
+        left, right = band_edges(
+            _to_pixels(region, bands[bands[:, 2] == severity, :2]), region.width
+        )
+        shapes.append(Shape(rectangles(left, right, 0, top), faded(color, 0.13)))
+        shapes.append(Shape(rectangles(left, right, top - cap * paint.ui_scale(), top), color))
+    return shapes
+
+
+def _view(region: Region) -> tuple[object, ...]:
+    corners = (region.view2d.region_to_view(x, 0)[0] for x in (0, 1000))
+    return (*corners, region.width, region.height, paint.ui_scale())
+
+
+def draw_bands() -> None:
+    context = bpy.context
+    space: Any = context.space_data
+    if (
+        not settings(context).show_bands
+        or space.mode in ("DRIVERS", "TIMELINE")
+        or not context.region
+    ):
+        return
+    results = refresh.findings(context)
+    if results and len(results.bands):
+        region, colors = context.region, _palette(context)
+        make = partial(_bands, results.bands, region, colors)
+        with paint.painting():
+            for shape in paint.remembered(
+                results.drawings, space.type, (_view(region), colors.ink), make
+            ):
+                shape.draw()
+
+
+def peaks(pixels: Array, values: Array, width: int) -> tuple[Array, Array]:
+    """At most one point per pixel column, and that the highest, so no spike is lost."""
+    order = slice(None, None, 1 if pixels[0] <= pixels[-1] else -1)
+    pixels, values = pixels[order], values[order]
+    first, last = pixels.searchsorted((0, width))
+    visible = slice(max(first - 1, 0), last + 1)
+    starts = np.flatnonzero(np.diff(pixels[visible] // 1, prepend=-np.inf))
+    return pixels[visible][starts], np.maximum.reduceat(values[visible], starts)
+
+
+def _plot(
+    context: Context, shown: Showing, region: Region, colors: Palette
+) -> tuple[list[Shape], paint.Legend]:
+    scale, times = paint.ui_scale(), shown.comparison.times
+    pixels = _to_pixels(region, shown.use.to_scene((times[:-1] + times[1:]) / 2))
+    curves = {
+        route: peaks(pixels, speeds, region.width)
+        for route, speeds in shown.comparison.speeds.items()
+    }
+    fastest = max(speeds.max() for _, speeds in curves.values())
+    floor, height = 22 * scale, max(region.height / 3, 70 * scale)
+    shapes = [Shape(rectangles(0, region.width, 0, floor + height + 8 * scale), colors.paper)]
+    for route, (x, speeds) in curves.items():
+        lines = paint.polyline(paint.flat(x, floor + speeds * (height / (fastest or 1))))
+        if route is paint.DASHED:
+            lines = lines[x[:-1] // (5 * scale) % 3 != 2]
+        shapes.append(Shape(lines, colors.routes[route], paint.WIDTHS[route] - 0.5))
+    angle = angle_format(context)
+    labels = [
+        f"{route.value}: up to {angle(degrees(y.max()))} a frame"
+        for route, (_, y) in curves.items()
+    ]
+    return shapes, paint.Legend(8 * scale, floor + height + 14 * scale, colors, labels, False)
+
+
+def draw_speeds() -> None:
+    context = bpy.context
+    space: Any = context.space_data
+    if not settings(context).show_speed or space.mode == "DRIVERS" or not context.region:
+        return
+    shown = showing(context)
+    if isinstance(shown, str):
+        return
+    region, colors = context.region, _palette(context)
+    key = (_view(region), colors.ink, shown.use.to_scene(np.arange(2.0)).tolist())
+    shapes, legend = paint.remembered(
+        shown.compared.drawings, "speeds", key, partial(_plot, context, shown, region, colors)
+    )
+    with paint.painting():
+        for shape in shapes:
+            shape.draw()
+        legend.draw()

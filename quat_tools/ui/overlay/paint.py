@@ -1,0 +1,168 @@
+"""Lines, triangles and text, through built-in shaders only, so any GPU backend can draw them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import blf
+import bpy
+import gpu
+import numpy as np
+from gpu.types import GPUBatch, GPUVertBuf, GPUVertFormat
+
+from ...core import Array
+from ...tracks.compare import Route
+
+Color: TypeAlias = tuple[float, float, float, float]
+T = TypeVar("T")
+
+
+class Palette(NamedTuple):
+    """Hues from Okabe and Ito's set, which stay apart for color-blind eyes."""
+
+    routes: dict[Route, Color]
+    fault: Color
+    warning: Color
+    ink: Color
+    paper: Color
+
+
+_ON_DARK = Palette(
+    {
+        Route.PLAYED: (0.94, 0.89, 0.26, 1),
+        Route.SLERP: (0.34, 0.71, 0.91, 1),
+        Route.EULER: (0.9, 0.55, 0.75, 1),
+    },
+    fault=(0.95, 0.33, 0.05, 1),
+    warning=(0.94, 0.89, 0.26, 1),
+    ink=(0.95, 0.95, 0.95, 1),
+    paper=(0.08, 0.08, 0.08, 0.75),
+)
+_ON_LIGHT = Palette(
+    {
+        Route.PLAYED: (0.1, 0.08, 0.02, 1),
+        Route.SLERP: (0, 0.36, 0.7, 1),
+        Route.EULER: (0.62, 0.15, 0.45, 1),
+    },
+    fault=(0.84, 0.3, 0, 1),
+    warning=(0.75, 0.6, 0, 1),
+    ink=(0.03, 0.03, 0.03, 1),
+    paper=(0.96, 0.96, 0.96, 0.8),
+)
+# Each path differs in width or dashes as well as in color.
+WIDTHS = {Route.PLAYED: 3.5, Route.SLERP: 2.0, Route.EULER: 2.0}
+DASHED = Route.EULER
+
+
+def palette(background: Sequence[float]) -> Palette:
+    return _ON_LIGHT if sum(background[:3]) > 1.5 else _ON_DARK
+
+
+def faded(color: Color, alpha: float) -> Color:
+    return (*color[:3], alpha)
+
+
+def ui_scale() -> float:
+    preferences = bpy.context.preferences
+    return (preferences and preferences.system.ui_scale) or 1.0
+
+
+class Shape:
+    """Pairs of points as lines if it has a width, else triples as triangles."""
+
+    def __init__(self, points: Array, color: Color, width: float = 0) -> None:
+        self.points = np.ascontiguousarray(points, np.float32).reshape(-1, 3)
+        self.color, self.width = color, width
+        self._batch: GPUBatch | None = None
+
+    def draw(self) -> None:
+        if not len(self.points):
+            return
+        if self._batch is None:
+            layout = GPUVertFormat()
+            layout.attr_add(id="pos", comp_type="F32", len=3, fetch_mode="FLOAT")
+            buffer = GPUVertBuf(layout, len(self.points))
+            points: Any = self.points
+            buffer.attr_fill("pos", points)
+            self._batch = GPUBatch(type="LINES" if self.width else "TRIS", buf=buffer)
+        shader = gpu.shader.from_builtin(
+            "POLYLINE_UNIFORM_COLOR" if self.width else "UNIFORM_COLOR"
+        )
+        shader.bind()
+        if self.width:
+            shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+            shader.uniform_float("lineWidth", self.width * ui_scale())
+        shader.uniform_float("color", self.color)
+        self._batch.draw(shader)
+
+
+@contextmanager
+def painting() -> Iterator[None]:
+    blend, depth = gpu.state.blend_get(), gpu.state.depth_test_get()
+    gpu.state.blend_set("ALPHA")
+    gpu.state.depth_test_set("NONE")
+    try:
+        yield
+    finally:
+        gpu.state.blend_set(blend)
+        gpu.state.depth_test_set(depth)
+
+
+def polyline(points: Array) -> Array:
+    """Line segments through ``(..., points, 3)``."""
+    return np.stack([points[..., :-1, :], points[..., 1:, :]], axis=-2)
+
+
+def flat(x: Array, y: Array) -> Array:
+    return np.stack(np.broadcast_arrays(x, y, 0.0), axis=-1)
+
+
+def rectangles(left: Any, right: Any, bottom: Any, top: Any) -> Array:
+    x = np.stack(np.broadcast_arrays(left, right, right, left, right, left), axis=-1)
+    y = np.stack(np.broadcast_arrays(bottom, bottom, top, bottom, top, top), axis=-1)
+    return flat(x, y)
+
+
+def text(x: float, y: float, words: str, color: Color, *, centered: bool = False) -> None:
+    blf.size(0, 12 * ui_scale())
+    blf.color(0, *color)
+    blf.position(0, round(x - centered * blf.dimensions(0, words)[0] / 2), round(y), 0)
+    blf.draw(0, words)
+
+
+class Legend:
+    """The three paths' names beside samples of their lines, on a card."""
+
+    def __init__(
+        self, x: float, y: float, colors: Palette, labels: Sequence[str], flagged: bool
+    ) -> None:
+        scale = ui_scale()
+        entries = [
+            (label, colors.routes[r], WIDTHS[r], r is DASHED)
+            for label, r in zip(labels, Route, strict=True)
+        ]
+        entries += [("Flagged", faded(colors.fault, 0.6), 9.0, False)] * flagged
+        blf.size(0, 12 * scale)
+        width = max(blf.dimensions(0, entry[0])[0] for entry in entries) + 56 * scale
+        top = y + (len(entries) * 19 + 10) * scale
+        self._shapes = [Shape(rectangles(x, x + width, y, top), colors.paper)]
+        self._texts = []
+        for index, (label, color, line_width, dashed) in enumerate(entries):
+            height = top - (index * 19 + 15) * scale
+            stops = np.linspace(10, 38, 6 if dashed else 2) * scale + x
+            self._shapes.append(Shape(flat(stops, np.array(height)), color, line_width))
+            self._texts.append((x + 46 * scale, height - 4 * scale, label, colors.ink))
+
+    def draw(self) -> None:
+        for shape in self._shapes:
+            shape.draw()
+        for entry in self._texts:
+            text(*entry)
+
+
+def remembered(store: dict[str, Any], name: str, key: object, make: Callable[[], T]) -> T:
+    """What `make` gave last time, as long as `key` is the same."""
+    if name not in store or store[name][0] != key:
+        store[name] = key, make()
+    made: T = store[name][1]
+    return made

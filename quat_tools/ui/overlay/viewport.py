@@ -1,0 +1,180 @@
+"""The 3D Viewport's overlay."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import bpy
+import gpu
+import numpy as np
+from bpy.types import Context, Object
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Matrix, Quaternion, Vector
+
+from ...blender import placement
+from ...core import Array
+from ...tracks.compare import Route
+from .. import refresh
+from ..settings import settings
+from ..showing import Showing, showing
+from . import paint, shapes
+from .paint import Palette, Shape, remembered
+
+_MOST_OBJECTS = 50
+_GHOST_SIDES = {Route.SLERP: -1, Route.EULER: 1}
+_GHOST_SIZE = 0.42
+_NO_FLAGS = np.empty((0, 2))
+
+
+class Label(NamedTuple):
+    place: Vector
+    words: str
+    color: paint.Color
+
+
+class Picture(NamedTuple):
+    groups: list[tuple[Matrix, list[Shape]]]
+    labels: list[Label]
+    legend: Callable[[], paint.Legend] | None
+
+
+# Handed from the 3D pass of a redraw to its 2D pass, which follows at once.
+_pending: list[Picture] = []
+
+
+def _palette(context: Context) -> Palette:
+    assert context.preferences is not None
+    theme: Any = context.preferences.themes[0].view_3d
+    return paint.palette(theme.space.gradients.high_gradient)
+
+
+def _selection(context: Context) -> Iterator[tuple[Array, Array]]:
+    if context.mode != "POSE":
+        if objects := (context.selected_objects or [])[:_MOST_OBJECTS]:
+            yield placement.posed_objects(list(objects))
+        return
+    names: dict[Object, list[str]] = {}
+    for bone in context.selected_pose_bones or ():
+        names.setdefault(bone.id_data, []).append(bone.name)
+    for rig, own in names.items():
+        yield placement.posed_bones(rig, own)
+
+
+def compose(context: Context, view: Matrix) -> Picture:
+    """All that the overlay shows, for a viewer with this view matrix."""
+    chosen, colors = settings(context), _palette(context)
+    picture = Picture([], [], None)
+    if chosen.show_axis:
+        for matrices, poses in _selection(context):
+            picture.groups.append(
+                (Matrix(), shapes.axes_and_angles(matrices, poses, chosen.overlay_size, colors))
+            )
+    if not (chosen.show_paths or chosen.show_ghosts or chosen.show_rings):
+        return picture
+    shown = showing(context)
+    if isinstance(shown, str):
+        return picture
+
+    axis = "XYZ".index(chosen.trace_axis)
+    frame, scale = placement.rotation_frame(shown.subject, delta=shown.compared.is_delta)
+    frame = frame @ Matrix.Scale(
+        placement.size_of(shown.subject) * chosen.overlay_size * scale[axis], 4
+    )
+    now = np.array([shown.time])
+    poses_now = {
+        route: Quaternion(shown.comparison.at(route, now)[0].tolist()) for route in _GHOST_SIDES
+    }
+    if chosen.show_rings:
+        picture.groups.append((frame, _rings(context, shown)))
+    if chosen.show_ghosts:
+        _add_ghosts(picture, shown, frame, view, poses_now, colors)
+    if not chosen.show_paths:
+        return picture
+
+    store, results = shown.compared.drawings, refresh.findings(context)
+    flagged = (
+        results.flagged.get(shown.compared.track, _NO_FLAGS)
+        if results and shown.compared.track
+        else _NO_FLAGS
+    )
+    traces = remembered(store, "traces", axis, lambda: shapes.Traces(shown.comparison, axis))
+    key = (axis, shown.frames, flagged.tobytes(), colors.ink)
+    paths = remembered(store, "paths", key, lambda: traces.shapes(shown.frames, flagged, colors))
+    picture.groups.append((frame, paths))
+    is_flagged, zoom = len(paths[0].points) > 0, paint.ui_scale()
+    labels = ["As Played", "Slerp", f"Euler {shown.comparison.order}"]
+    # Clear of the toolbar, and of the redo panel below it.
+    make = partial(paint.Legend, 70 * zoom, 50 * zoom, colors, labels, is_flagged)
+    return picture._replace(
+        legend=lambda: remembered(store, "legend", (is_flagged, zoom, colors.ink), make)
+    )
+
+
+def _rings(context: Context, shown: Showing) -> list[Shape]:
+    assert context.preferences is not None
+    theme = context.preferences.themes[0].user_interface
+    colors = (theme.axis_x, theme.axis_y, theme.axis_z)
+    euler = shown.comparison.euler_at(np.array([shown.time]))[:, 0]
+    if shown.compared.own_order and not shown.compared.is_delta:
+        euler = np.array(shown.subject.rotation_euler[:])
+    rings = shapes.gimbal_rings(euler, shown.comparison.order)
+    return [
+        Shape(lines, (colors[axis].r, colors[axis].g, colors[axis].b, 1), 2.5)
+        for axis, lines in rings
+    ]
+
+
+def _add_ghosts(
+    picture: Picture,
+    shown: Showing,
+    frame: Matrix,
+    view: Matrix,
+    poses: dict[Route, Quaternion],
+    colors: Palette,
+) -> None:
+    reach = frame.median_scale
+    right, up = view[0].xyz.normalized(), view[1].xyz.normalized()
+    for route, side in _GHOST_SIDES.items():
+        color = colors.routes[route]
+        beside = Matrix.Translation(right * (side * 1.65 * reach)) @ frame
+        ghost = beside @ poses[route].to_matrix().to_4x4() @ Matrix.Scale(_GHOST_SIZE, 4)
+        tripod = remembered(
+            shown.compared.drawings, route.name, color, partial(shapes.tripod, color)
+        )
+        picture.groups.append((ghost, tripod))
+        picture.labels.append(Label(beside.translation - up * (0.65 * reach), route.value, color))
+        for letter, tip in zip("XYZ", Matrix.Scale(1.22, 3), strict=True):
+            picture.labels.append(Label(ghost @ tip, letter, color))
+
+
+def paint_groups(picture: Picture) -> None:
+    with paint.painting():
+        for matrix, group in picture.groups:
+            with gpu.matrix.push_pop():
+                gpu.matrix.multiply_matrix(matrix)
+                for shape in group:
+                    shape.draw()
+
+
+def draw_scene() -> None:
+    context = bpy.context
+    space: Any = context.space_data
+    _pending.clear()
+    if settings(context).show_overlay and space.overlay.show_overlays and context.region_data:
+        _pending.append(compose(context, context.region_data.view_matrix))
+        paint_groups(_pending[0])
+
+
+def draw_labels() -> None:
+    if not _pending:
+        return
+    context, picture = bpy.context, _pending.pop()
+    assert context.region is not None
+    assert context.region_data is not None
+    scale = paint.ui_scale()
+    with paint.painting():
+        for place, words, color in picture.labels:
+            if pixel := location_3d_to_region_2d(context.region, context.region_data, place):
+                paint.text(pixel.x, pixel.y - 4 * scale, words, color, centered=True)
+        if picture.legend:
+            picture.legend().draw()

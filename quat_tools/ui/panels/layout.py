@@ -1,0 +1,56 @@
+"""Small layout helpers. Names from the user's file are never passed to the translator."""
+
+import textwrap
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from bpy.types import Context, UILayout
+
+_PIXELS_PER_CHARACTER = 6.1
+_MARGINS = 62
+
+
+@lru_cache(maxsize=256)
+def _wrapped(text: str, width: int) -> list[str]:
+    head, colon, rest = text.partition(": ")
+    if len(text) > width and colon and len(head) < width:
+        return [head + ":", *textwrap.wrap(rest, width)]
+    return textwrap.wrap(text, width) or [""]
+
+
+def lines(context: Context, text: str, indent: int = 0) -> list[str]:
+    """Blender cuts long labels short instead of wrapping them."""
+    if context.region is None or context.preferences is None:
+        return [text]
+    pixels = context.region.width / (context.preferences.system.ui_scale or 1)
+    return _wrapped(text, max(int((pixels - _MARGINS) / _PIXELS_PER_CHARACTER) - indent, 10))
+
+
+def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE") -> None:
+    column = layout.column(align=True)
+    column.scale_y = 0.85
+    for line in lines(context, text, 0 if icon == "NONE" else 3):
+        column.label(text=line, icon=icon, translate=False)
+        icon = "NONE" if icon == "NONE" else "BLANK1"
+
+
+def table(layout: UILayout, rows: Sequence[Sequence[str]], first_share: float) -> None:
+    """The first column on the left, the others as numbers on the right."""
+    split = layout.split(factor=first_share, align=True)
+    split.scale_y = 0.9
+    for index, cells in enumerate(zip(*rows, strict=True)):
+        column = split.column(align=True)
+        if index:
+            column.alignment = "RIGHT"
+        for cell in cells:
+            column.label(text=cell, translate=False)
+
+
+def button(
+    layout: UILayout, name: str, text: str | None = None, icon: Any = "NONE", **options: object
+) -> None:
+    style: dict[str, Any] = {} if text is None else {"text": text}
+    properties = layout.operator(f"quat_tools.{name}", icon=icon, **style)
+    for option, value in options.items():
+        setattr(properties, option, value)

@@ -1,0 +1,196 @@
+"""Keep the findings and the comparison up to date, without ever making the user wait.
+
+Handlers only note that something changed. A redraw asks for what it shows, and a timer then
+does the work in short steps, so nothing is computed while no panel or overlay is visible.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+
+import bpy
+from bpy.app import handlers, timers
+from bpy.types import Context, Depsgraph, ViewLayer
+
+from ..blender import scope, users
+from .compared import Compared, compare
+from .results import Results, Scan
+from .settings import redraw, settings
+
+_PAUSE = 0.15
+_STEP = 0.01
+
+
+@dataclass
+class _State:
+    results: Results | None = None
+    scan: Scan | None = None
+    scanned: tuple[object, ...] = (None,)
+    """What the results, or the running scan, were made from."""
+    compared: Compared = field(default_factory=Compared)
+    compare_options: tuple[str, bool] | None = None
+    edits: int = 0
+    stale: set[str] = field(default_factory=lambda: {"findings", "comparison"})
+    wanted: set[str] = field(default_factory=set)
+    last_change: float = 0.0
+    cost: float = 0.0
+    """Seconds that the longest step of the last refresh took."""
+
+
+_state = _State()
+
+
+def findings(context: Context) -> Results | None:
+    """The latest results, which may be a moment behind. None before the first."""
+    _ask("findings", outdated=_state.scanned[0] != settings(context).scope)
+    return _state.results
+
+
+def scan_progress() -> float | None:
+    return _state.scan.progress if _state.scan else None
+
+
+def comparison(context: Context, who: tuple[object, ...]) -> Compared:
+    chosen = settings(context)
+    options = (chosen.euler_order, chosen.unwrap)
+    _ask("comparison", outdated=who != _state.compared.who or options != _state.compare_options)
+    return _state.compared
+
+
+def _ask(what: str, *, outdated: bool) -> None:
+    _state.wanted.add(what)
+    if outdated:
+        _state.stale.add(what)
+    if what in _state.stale:
+        _schedule()
+
+
+def _schedule() -> None:
+    if not timers.is_registered(_tick):
+        timers.register(_tick, first_interval=_STEP)
+
+
+def invalidate(*, keys_changed: bool = True) -> None:
+    _state.edits += keys_changed
+    _state.stale |= {"findings", "comparison"}
+    _state.last_change = perf_counter()
+    if _state.wanted:
+        _schedule()
+
+
+def _ingredients(view_layer: ViewLayer, chosen_scope: str) -> tuple[object, ...]:
+    """All but the keys that findings depend on, so that plain posing starts no scan."""
+    selection = scope.selection(view_layer)
+    owners = list(bpy.data.objects if chosen_scope in ("SCENE", "FILE") else selection)
+    selected = [(owner.name_full, bones) for owner, bones in selection.items()]
+    actions = [action.name for action in bpy.data.actions]
+    return chosen_scope, _state.edits, actions, selected, list(map(users.setup_of, owners))
+
+
+def scan_now(context: Context, chosen_scope: str, progress: Callable[[float], None]) -> Results:
+    assert context.view_layer is not None
+    scan = Scan(context.view_layer, chosen_scope)
+    while not scan.step(0.5):
+        progress(scan.progress)
+    _state.scan, _state.results = None, scan.results()
+    _state.scanned = _ingredients(context.view_layer, chosen_scope)
+    _state.stale.discard("findings")
+    return _state.results
+
+
+def compare_now(context: Context) -> Compared:
+    assert context.view_layer is not None
+    chosen = settings(context)
+    _state.stale.discard("comparison")
+    _state.compare_options = (chosen.euler_order, chosen.unwrap)
+    _state.compared = compare(context.view_layer, chosen, _state.compared)
+    return _state.compared
+
+
+def _user_is_busy(context: Context) -> bool:
+    """Light work goes ahead during playback and dragging; anything else waits for a pause."""
+    if _state.cost < _STEP:
+        return False
+    windows = context.window_manager.windows if context.window_manager else ()
+    return perf_counter() - _state.last_change < _PAUSE or any(
+        window.screen.is_animation_playing
+        or any(op.bl_idname.startswith("TRANSFORM_OT") for op in window.modal_operators)
+        for window in windows
+    )
+
+
+def _step_findings(context: Context) -> None:
+    assert context.view_layer is not None
+    chosen_scope = settings(context).scope
+    if "findings" in _state.stale:
+        _state.stale.discard("findings")
+        ingredients = _ingredients(context.view_layer, chosen_scope)
+        if ingredients != _state.scanned:
+            _state.scanned, _state.scan = ingredients, Scan(context.view_layer, chosen_scope)
+    if _state.scan and _state.scan.step(_STEP):
+        scan, _state.scan = _state.scan, None
+        _state.results = scan.results()
+
+
+def _tick() -> float | None:
+    context = bpy.context
+    if context.view_layer is None or _user_is_busy(context):
+        return _PAUSE
+    start, resumed = perf_counter(), _state.scan is not None
+    if "comparison" in _state.stale & _state.wanted:
+        compare_now(context)
+    if "findings" in _state.wanted or resumed:
+        _step_findings(context)
+    _state.cost = max(perf_counter() - start, _state.cost * resumed)
+    redraw()
+    if _state.scan:
+        return _STEP
+    # Whatever is still on screen asks again as it redraws.
+    _state.wanted.clear()
+    return None
+
+
+@handlers.persistent
+def _on_update(_scene: object, depsgraph: Depsgraph) -> None:
+    invalidate(keys_changed=depsgraph.id_type_updated("ACTION"))
+
+
+@handlers.persistent
+def _on_frame(_scene: object, depsgraph: Depsgraph) -> None:
+    # An edit that is followed at once by a frame change never reaches `_on_update`.
+    if depsgraph.id_type_updated("ACTION"):
+        invalidate()
+
+
+@handlers.persistent
+def _on_undo(*_: object) -> None:
+    invalidate()
+
+
+@handlers.persistent
+def _on_load(*_: object) -> None:
+    global _state
+    _state = _State()
+
+
+_HANDLERS: tuple[tuple[Any, Any], ...] = (
+    (handlers.depsgraph_update_post, _on_update),
+    (handlers.frame_change_post, _on_frame),
+    (handlers.undo_post, _on_undo),
+    (handlers.redo_post, _on_undo),
+    (handlers.load_post, _on_load),
+)
+
+
+def register() -> None:
+    for callbacks, callback in _HANDLERS:
+        callbacks.append(callback)
+
+
+def unregister() -> None:
+    for callbacks, callback in _HANDLERS:
+        callbacks.remove(callback)
+    if timers.is_registered(_tick):
+        timers.unregister(_tick)
+    _on_load()

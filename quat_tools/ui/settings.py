@@ -1,0 +1,161 @@
+"""What the user has chosen in the panels. It lives on the window manager, which is not saved."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context, PropertyGroup
+
+from ..core import EULER_ORDERS
+from ..tracks.wording import NOUNS, in_degrees
+
+_NAME = "quat_tools"
+SCOPES = (
+    (
+        "SELECTED",
+        "Selected",
+        "The active action of the selected objects; in Pose Mode, of the selected bones",
+    ),
+    (
+        "ACTION",
+        "Whole Action",
+        "The active action of the selected objects, with all of their bones",
+    ),
+    (
+        "RIG",
+        "All Actions",
+        "Every action that the selected objects use, or that was made for their bones",
+    ),
+    ("SCENE", "Scene", "Every action on the scene's objects, NLA and stashed ones included"),
+    ("FILE", "File", "Every action in the file, in use or not"),
+)
+AXES = (("X", "X", ""), ("Y", "Y", ""), ("Z", "Z", ""))
+_KINDS = (
+    ("ALL", "All Kinds", ""),
+    *((kind.name, f"{noun.title()}s", "") for kind, noun in NOUNS.items()),
+)
+
+
+def redraw(_self: object = None, _context: object = None) -> None:
+    manager = bpy.context.window_manager
+    for window in manager.windows if manager else ():
+        for area in window.screen.areas:
+            if area.type in ("VIEW_3D", "GRAPH_EDITOR", "DOPESHEET_EDITOR"):
+                area.tag_redraw()
+
+
+def _first_page(self: Any, _context: Context) -> None:
+    self.page = 1
+    redraw()
+
+
+def _switch(name: str, description: str, *, default: bool) -> Any:
+    return BoolProperty(name=name, description=description, default=default, update=redraw)
+
+
+class QuatToolsSettings(PropertyGroup):
+    if TYPE_CHECKING:
+        space: str
+        scope: str
+        filter_text: str
+        filter_kind: str
+        page: int
+        compare_range: str
+        euler_order: str
+        unwrap: bool
+        show_overlay: bool
+        show_axis: bool
+        show_paths: bool
+        show_ghosts: bool
+        show_rings: bool
+        trace_axis: str
+        overlay_size: float
+        show_bands: bool
+        show_speed: bool
+    else:
+        space: EnumProperty(
+            name="Space",
+            items=(
+                ("LOCAL", "Local", "Show the rotation as it is keyed"),
+                ("WORLD", "World", "Show the final rotation, with parents and constraints"),
+            ),
+        )
+        scope: EnumProperty(name="Scope", items=SCOPES, update=_first_page)
+        filter_text: StringProperty(
+            name="Filter",
+            description="List only findings whose bone, object or action has this in its name",
+            update=_first_page,
+        )
+        filter_kind: EnumProperty(name="Kind", items=_KINDS, update=_first_page)
+        page: IntProperty(name="Page", description="Turn to a page of the list", default=1, min=1)
+        compare_range: EnumProperty(
+            name="Range",
+            items=(
+                ("KEYS", "Nearest Keys", "Compare between the two keys around the playhead"),
+                ("ACTION", "Whole Action", "Compare from the first key to the last"),
+            ),
+            update=redraw,
+        )
+        euler_order: EnumProperty(
+            name="Euler Order",
+            description="Convert the keys to this order for the Euler path",
+            items=[(order, order, "") for order in EULER_ORDERS],
+            update=redraw,
+        )
+        unwrap: _switch(
+            "Unwrap", "Keep each Euler key near the one before, not within ±180°", default=False
+        )
+        show_overlay: _switch("Overlay", "Draw rotations in the viewport", default=False)
+        show_axis: _switch(
+            "Axis and Angle", "Draw the axis and angle of all that is selected", default=True
+        )
+        show_paths: _switch("Paths", "Draw the played, slerp and Euler paths", default=True)
+        show_ghosts: _switch(
+            "Ghost Axes", "Draw axes that follow the slerp and Euler paths", default=True
+        )
+        show_rings: _switch(
+            "Gimbal Rings", "Draw the three Euler axes; two line up in gimbal lock", default=False
+        )
+        trace_axis: EnumProperty(
+            name="Trace",
+            description="Trace the paths with the tip of this local axis",
+            items=AXES,
+            default="Y",
+            update=redraw,
+        )
+        overlay_size: FloatProperty(
+            name="Size",
+            description="Scale the overlay",
+            default=1,
+            min=0.05,
+            soft_max=5,
+            update=redraw,
+        )
+        show_bands: _switch("Bands", "Shade the frames between flagged keys", default=True)
+        show_speed: _switch(
+            "Speed Plot", "Plot the angular speed of the three paths", default=False
+        )
+
+
+def settings(context: Context) -> QuatToolsSettings:
+    found: QuatToolsSettings = getattr(context.window_manager, _NAME)
+    return found
+
+
+def angle_format(context: Context, decimals: int | None = None) -> Callable[[float], str]:
+    """From degrees to text in the scene's unit."""
+    if context.scene and context.scene.unit_settings.system_rotation == "RADIANS":
+        return lambda degrees: f"{math.radians(degrees):.3f} rad"
+    return in_degrees if decimals is None else lambda degrees: f"{degrees:.{decimals}f}°"
+
+
+def register() -> None:
+    setattr(bpy.types.WindowManager, _NAME, bpy.props.PointerProperty(type=QuatToolsSettings))
+
+
+def unregister() -> None:
+    for manager in bpy.data.window_managers:
+        manager.property_unset(_NAME)
+    delattr(bpy.types.WindowManager, _NAME)
