@@ -1,5 +1,46 @@
-import bpy  # noqa: F401
-from hypothesis import settings
+import ctypes
+import os
+import tempfile
+
+# Set before Blender loads, so that the tests never touch the developer's own preferences.
+_resources = tempfile.TemporaryDirectory(prefix="quat-tools-tests-")
+os.environ["BLENDER_USER_RESOURCES"] = _resources.name
+
+import bpy  # noqa: E402
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+import quat_tools  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def add_on():
+    quat_tools.register()
+    yield
+    quat_tools.unregister()
+
+
+@pytest.fixture(autouse=True)
+def empty_file(request):
+    if request.path.parent.name != "core":
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+@pytest.fixture
+def run(capfd):
+    """Call an operator as a button does, and give back what it reported."""
+
+    def call(name, **options):
+        capfd.readouterr()
+        result = getattr(bpy.ops.quat_tools, name)("EXEC_DEFAULT", True, **options)
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)
+        printed = "".join(capfd.readouterr())
+        assert result == {"FINISHED"}
+        assert "Traceback" not in printed
+        return printed
+
+    return call

@@ -55,7 +55,7 @@ class StoredCurve(Curve):
             # Samples play like linear keys, so they can be checked, though not edited.
             count = len(fcurve.sampled_points)
             self.co = _read(fcurve.sampled_points, "co", count)
-            self._fields = {name: np.zeros(count, kind) for name, kind in FIELDS.items()}
+            self._fields: dict[str, Array] = {n: np.zeros(count, t) for n, t in FIELDS.items()}
             self._fields |= dict.fromkeys(POINTS, self.co)
             self._fields["interpolation"][:] = LINEAR
         else:
@@ -91,14 +91,14 @@ class StoredCurve(Curve):
 
 
 @cache
-def _setting_names(kind: Any) -> tuple[str, ...]:
-    properties = kind.bl_rna.properties
+def _setting_names(class_name: str) -> tuple[str, ...]:
+    properties = getattr(bpy.types, class_name).bl_rna.properties
     names = (p.identifier for p in properties if not p.is_readonly)
     return tuple(name for name in names if name not in _INTERFACE_SETTINGS)
 
 
 def _modifier(modifier: Any) -> Modifier:
-    values = ((name, getattr(modifier, name)) for name in _setting_names(type(modifier)))
+    values = ((name, getattr(modifier, name)) for name in _setting_names(type(modifier).__name__))
     plain = (bool, int, float, str)
     return Modifier(modifier.type, {n: v if isinstance(v, plain) else tuple(v) for n, v in values})
 

@@ -11,7 +11,7 @@ from .paths import FORMS, RotationPath, parse
 
 
 class Drivers(NamedTuple):
-    readers: dict[tuple[ID, RotationPath], str]
+    readers: dict[tuple[ID, RotationPath | None], str]
     """The name of what each such driver drives."""
     written: set[tuple[ID, RotationPath]]
 
@@ -25,16 +25,19 @@ def _animated_blocks() -> Iterator[Any]:
                         yield part
 
 
+def _follows_euler(target: Any) -> bool:
+    """In its automatic mode a transform channel follows the Euler order, and whole turns too."""
+    return bool(target.transform_type.startswith("ROT") and target.rotation_mode == "AUTO")
+
+
 def _inputs(block: ID, fcurve: Any) -> Iterator[tuple[ID, RotationPath | None]]:
     driver = fcurve.driver
     for variable in driver.variables:
         target = variable.targets[0]
         if variable.type == "SINGLE_PROP":
             yield target.id, parse(target.data_path.replace("'", '"')) or parse(target.data_path)
-        # In its automatic mode a transform channel follows the Euler order, and whole turns too.
-        elif variable.type == "TRANSFORMS" and target.transform_type.startswith("ROT"):
-            if target.rotation_mode == "AUTO":
-                yield target.id, RotationPath(target.bone_target or None, Form.EULER.property_name)
+        elif variable.type == "TRANSFORMS" and _follows_euler(target):
+            yield target.id, RotationPath(target.bone_target or None, Form.EULER.property_name)
     if driver.use_self:
         prefix = fcurve.data_path.rpartition(".")[0]
         for name in FORMS:

@@ -1,6 +1,7 @@
 """Open and save .blend files safely."""
 
 from pathlib import Path
+from typing import Any
 
 import bpy
 
@@ -13,6 +14,11 @@ _IMPORTABLE = {".abc", ".bvh", ".dae", ".fbx", ".glb", ".gltf", ".usd", ".usda",
 
 def _version(numbers: tuple[int, ...]) -> str:
     return f"{numbers[0]}.{numbers[1]}"
+
+
+def _file_version() -> tuple[int, ...]:
+    version: Any = bpy.data.version
+    return tuple(version)
 
 
 def _header(path: Path) -> bytes:
@@ -48,7 +54,7 @@ def open_file(path: Path) -> str | None:
         # Blender also raises for a file that did open, such as one with a broken library.
         if bpy.data.filepath != str(path):
             raise RefusalError(f"{cause} ({said})") from None
-    version = tuple(bpy.data.version)
+    version = _file_version()
     if not compat.keeps_old_animation(version):
         raise RefusalError(
             f"it is from Blender {_version(version)}, whose animation this Blender drops: "
@@ -60,7 +66,7 @@ def open_file(path: Path) -> str | None:
 
 
 def require_savable() -> None:
-    theirs, ours = tuple(bpy.data.version)[:2], tuple(bpy.app.version)[:2]
+    theirs, ours = _file_version()[:2], tuple(bpy.app.version)[:2]
     if theirs > ours:
         raise RefusalError(
             f"it is from Blender {_version(theirs)}, newer than this {_version(ours)}, and saving "

@@ -21,7 +21,7 @@ from ..tracks.uses import TrackId
 from ..tracks.wording import counted
 from .library import Library
 from .paths import FORMS, MODE_PROPERTY, RotationPath, parse, path_to
-from .scope import selection
+from .scope import scene_of, selection
 from .slots import Slot, subject
 from .subjects import Subject, delta_rotation, own_rotation
 from .writing import Transaction, transaction
@@ -120,7 +120,7 @@ def _in_scope(survey: _Survey, scope: str) -> list[Who]:
     view_layer = bpy.context.view_layer
     assert view_layer is not None
     if scope in ("SCENE", "FILE"):
-        owners = set(bpy.data.objects if scope == "FILE" else view_layer.id_data.objects)
+        owners = set(bpy.data.objects if scope == "FILE" else scene_of(view_layer).objects)
         return [who for who in list(survey.curves) if who.owner in owners]
     return [
         Who(owner, bone)

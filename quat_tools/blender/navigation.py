@@ -12,6 +12,7 @@ from ..tracks.uses import TrackId
 from . import compat
 from .library import Library
 from .paths import parse
+from .scope import scene_of
 from .slots import Slot, subject
 
 
@@ -99,5 +100,5 @@ def go_to(
             ends = use.to_scene(np.array(frames)) if use else np.array(frames)
             # The middle is where a flip is furthest off, but a whole frame is where people key.
             scene_frame = max(np.floor(ends.mean()), np.ceil(ends.min() - SAME_FRAME))
-        view_layer.id_data.frame_set(int(scene_frame))
+        scene_of(view_layer).frame_set(int(scene_frame))
         return True

@@ -11,8 +11,7 @@ from ..tracks.forms import Form
 from ..tracks.uses import Mixing
 from .users import Clip
 
-# Just inside a stretch, where its neighbours have no say.
-_SAMPLES = np.linspace(1e-3, 1 - 1e-3, 9)
+_SAMPLES = np.linspace(0, 1, 9)
 _ENDS = np.array([0.0, 0.5, 1.0])
 
 
@@ -41,15 +40,24 @@ def contacts(
     for start, end in pairwise(edges):
         if end - start < 1e-3:
             continue
-        frames = start + (end - start) * _SAMPLES
-        now = dict.fromkeys(_mixes(stack, animating, form, start, end), frames)
+        mixes = _mixes(stack, animating, form, start, end)
+        now = {key: _frames(key[0], key[1], start, end) for key in mixes}
         for key, earlier in running.items():
             if key in now:
-                now[key] = np.append(earlier, frames)
+                now[key] = np.append(earlier, now[key])
             else:
                 finished.append(Contact(*key, earlier))
         running = now
     return finished + [Contact(*key, frames) for key, frames in running.items()]
+
+
+def _frames(mixing: Mixing, clip: Clip, start: float, end: float) -> Array:
+    """Sample frames. Where a fade begins or ends nothing is mixed yet, so they stop just short."""
+    frames = start + (end - start) * _SAMPLES
+    if mixing is Mixing.FADE:
+        unmixed = np.isin(clip.weights(frames[[0, -1]]), (0, 1))
+        frames[[0, -1]] += unmixed * np.array([1, -1]) * min(0.01, (end - start) / 100)
+    return frames
 
 
 def _mixes(

@@ -22,7 +22,7 @@ def rotation_frame(subject: Subject, *, delta: bool = False) -> tuple[Matrix, Ve
     if isinstance(subject, PoseBone):
         frame, scale = _bone_frame(subject)
         return owner_of(subject).matrix_world @ frame, scale
-    place = Matrix.Translation(subject.location + subject.delta_location)
+    place = Matrix.Translation((subject.location + subject.delta_location)[:])
     frame = _parent_frame(subject) @ place
     if not delta:
         frame = frame @ delta_rotation(subject).to_matrix().to_4x4()
@@ -47,7 +47,7 @@ def _bone_frame(bone: PoseBone) -> tuple[Matrix, Vector]:
             "parent_matrix": bone.parent.matrix,
             "parent_matrix_local": rest.parent.matrix_local,
         }
-    place = Matrix() if rest.use_connect else Matrix.Translation(bone.location)
+    place = Matrix() if rest.use_connect else Matrix.Translation(bone.location[:])
     frame = rest.convert_local_to_pose(place, rest.matrix_local, **parents)
     if rest.inherit_scale != "ALIGNED":
         return frame, bone.scale
@@ -56,7 +56,7 @@ def _bone_frame(bone: PoseBone) -> tuple[Matrix, Vector]:
     after = Vector((1, 1, 1))
     for axis in (1, 2):
         after[axis] = after[axis - 1] * frame.col[axis].length / (cycled.col[axis - 1].length or 1)
-    return frame @ Matrix.Diagonal(after.to_4d()).inverted_safe(), bone.scale * after
+    return frame @ Matrix.Diagonal(after.to_4d()[:]).inverted_safe(), bone.scale * after
 
 
 def size_of(subject: Subject) -> float:
@@ -96,7 +96,7 @@ def posed_bones(rig: Object, names: list[str]) -> tuple[Array, Array]:
 
 def posed_objects(objects: list[Object]) -> tuple[Array, Array]:
     """World matrices with each one's size in place of its own scale, and the own rotations."""
-    matrices = np.array([[row[:] for row in o.matrix_world] for o in objects])
+    matrices = np.array([[o.matrix_world[row][:] for row in range(4)] for o in objects])
     scales = np.array([(o.scale * o.delta_scale)[:] for o in objects])
     sizes = np.array([[size_of(o)] for o in objects])
     poses = to_quaternions(np.array([own_rotation(o)[:] for o in objects]).T, "QUATERNION")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 import bpy
-from bpy.types import Object, PoseBone, ViewLayer
+from bpy.types import Object, PoseBone, Scene, ViewLayer
 
 from ..tracks.track import Track
 from . import compat, users
@@ -13,6 +13,11 @@ from .slots import Slot
 
 Bones: TypeAlias = set[str | None] | None
 """Bone names, where None is the object itself; or None for all."""
+
+
+def scene_of(view_layer: ViewLayer) -> Scene:
+    assert isinstance(view_layer.id_data, Scene)
+    return view_layer.id_data
 
 
 def in_pose_mode(view_layer: ViewLayer) -> bool:
@@ -44,7 +49,7 @@ def slots_in(
     view_layer = view_layer or bpy.context.view_layer
     assert view_layer is not None
     owners = (
-        dict.fromkeys(view_layer.id_data.objects) if scope == "SCENE" else selection(view_layer)
+        dict.fromkeys(scene_of(view_layer).objects) if scope == "SCENE" else selection(view_layer)
     )
     if scope in ("ACTION", "RIG"):
         owners = dict.fromkeys(owners)

@@ -105,7 +105,7 @@ class Slot:
                 modes[bone] = tuple(dict.fromkeys(modes.get(bone, ()) + mode))
         for path, (fcurve, *_) in self.fcurves.items():
             if path.endswith(MODE_PROPERTY) and (found := parse(path)) and not fcurve.mute:
-                keyed = {MODES[int(key.co[1]) % len(_MODES)] for key in fcurve.keyframe_points}
+                keyed = {MODES[int(key.co[1]) % len(MODES)] for key in fcurve.keyframe_points}
                 modes[found.bone] = tuple(sorted(keyed)) or modes.get(found.bone, ())
         return modes
 
@@ -159,7 +159,7 @@ class Slot:
                     yield Blend(
                         mixing,
                         own.to_action(frames),
-                        other and TrackId(*slots[other].name, track.path),
+                        TrackId(*slots[other].name, track.path) if other else None,
                         other.to_action(frames) if other else frames,
                         own is top,
                         (float(frames[0]), float(frames[-1])),

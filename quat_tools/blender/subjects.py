@@ -76,10 +76,11 @@ class Control(NamedTuple):
 
 def _constraints(subject: Subject) -> Iterator[Any]:
     yield from (c for c in subject.constraints if c.type in _ROTATING)
-    if not isinstance(subject, PoseBone):
+    pose = owner_of(subject).pose
+    if pose is None or not isinstance(subject, PoseBone):
         return
     # An IK constraint sits on the tip of its chain, and reaches `chain_count` bones up.
-    for tip in owner_of(subject).pose.bones:
+    for tip in pose.bones:
         for constraint in tip.constraints:
             if constraint.type in ("IK", "SPLINE_IK"):
                 settings: Any = constraint

@@ -82,7 +82,7 @@ class Clip:
             else times - strip.action_frame_start
         )
         frames = strip.frame_start + played * abs(strip.scale)
-        return frames if self.mirror is None else self.mirror - frames
+        return np.asarray(frames if self.mirror is None else self.mirror - frames)
 
     def weights(self, frames: Array) -> Array:
         strip = self.strip
@@ -194,7 +194,7 @@ def layers(owner: Object) -> list[list[Clip]]:
         for track in animation.nla_tracks
     ]
     if key := _resting_action(animation):
-        start, end = key.action.frame_range
+        start, end = key.action.frame_range.to_tuple()
         holds = animation.action_extrapolation
         first, last = -FOREVER if holds == "HOLD" else start, end if holds == "NOTHING" else FOREVER
         clip = Clip(key, animation.action_blend_type, start, end, first, last)

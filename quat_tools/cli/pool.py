@@ -62,9 +62,8 @@ class _Worker:
                     last_words = line.strip() or last_words
         self.stop()
         self._process = None
-        return {
-            "error": f"Blender crashed on it ({last_words.decode(errors='replace') or process.returncode})"
-        }
+        cause = last_words.decode(errors="replace") or process.returncode
+        return {"error": f"Blender crashed on it ({cause})"}
 
     def stop(self) -> None:
         if process := self._process:

@@ -23,7 +23,8 @@ def progress_bar(done: int, total: int) -> None:
     if total > 1 and sys.stderr.isatty():
         bar = f"[{'#' * (_BAR_WIDTH * done // total):{_BAR_WIDTH}}] {done}/{total} files"
         sys.stdout.flush()
-        print(f"\r{bar if done < total else ' ' * len(bar)}\r", end="", file=sys.stderr, flush=True)
+        shown = bar if done < total else " " * len(bar)
+        print(f"\r{shown}\r", end="", file=sys.stderr, flush=True)
 
 
 def _counts(findings: list[Message]) -> str:
@@ -33,7 +34,7 @@ def _counts(findings: list[Message]) -> str:
 
 def _findings(findings: list[Message]) -> Iterator[str]:
     for finding in findings:
-        yield f"  {finding['severity']:8}{finding['kind']:15}{finding['action']} › {finding['text']}"
+        yield "  {severity:8}{kind:15}{action} › {text}".format_map(finding)
 
 
 def _skipped(answer: Message) -> Iterator[str]:
@@ -61,13 +62,15 @@ def repaired(answer: Message) -> Iterator[str]:
 
 
 def compared(answer: Message) -> Iterator[str]:
-    yield f"{answer['path']}: {'degrees, and degrees a frame' if answer['tracks'] else 'no track has two keys'}"
+    units = "degrees, and degrees a frame" if answer["tracks"] else "no track has two keys"
+    yield f"{answer['path']}: {units}"
     for track in answer["tracks"]:
         yield f"  {track['action']} › {track['target']} (best Euler order: {track['best_order']})"
-        yield f"    {'':10}{'travel':>9}{'fastest':>9}{'slowest':>9}{'off slerp':>11}{'at frame':>10}"
+        headings = ("travel", "fastest", "slowest", "off slerp", "at frame")
+        yield " " * 14 + "".join(f"{heading:>11}" for heading in headings)
         for name, path in track["paths"].items():
             label = f"{name} {track['euler_order']}" if name == "euler" else name
-            fastest, slowest, deviation, frame = path.values()
-            where = f"{frame:10.1f}" if deviation else ""
-            yield f"    {label:10}{track[f'{name}_degrees']:9.1f}{fastest:9.1f}{slowest:9.1f}{deviation:11.1f}{where}"
+            figures = [track[f"{name}_degrees"], *path.values()]
+            shown = figures if path["deviation_degrees"] else figures[:-1]
+            yield f"    {label:10}" + "".join(f"{figure:11.1f}" for figure in shown)
     yield from _skipped(answer)

@@ -8,7 +8,7 @@ from .. import core
 from ..core import Array
 
 # Poses closer than this are the same pose.
-SAME_POSE = np.radians(0.01)
+SAME_POSE = float(np.radians(0.01))
 TURN = 2 * np.pi
 
 

@@ -1,5 +1,6 @@
 """How well each Euler order would carry a series of poses."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..core.euler import order_axes
 from .arcs import Arcs
 from .spelling import Spelling, nearest_correction
 
-NEAR_LOCK = np.radians(20)
+NEAR_LOCK = math.radians(20)
 _SAMPLE_BUDGET = 50_000
 
 
@@ -69,10 +70,7 @@ def best_order(scores: list[OrderScore]) -> OrderScore:
     """The straightest of the orders that stay clear of lock; of equals, the clearest."""
 
     def badness(score: OrderScore) -> tuple[bool, float, float]:
-        return (
-            score.lock_distance <= NEAR_LOCK,
-            round(np.degrees(score.stray), 1),
-            -score.lock_distance,
-        )
+        stray = round(math.degrees(score.stray), 1)
+        return score.lock_distance <= NEAR_LOCK, stray, -score.lock_distance
 
     return min(scores, key=badness)

@@ -198,7 +198,7 @@ def _runs_by_channel(track: Track, spelling: Spelling) -> list[Array]:
     def of(curve: Curve | None) -> Array:
         if curve is None or curve.silent:
             return spelling.run_at(times[:0] if curve is None else curve.times)
-        return runs.take(times.searchsorted(curve.times - SAME_FRAME), mode="clip")
+        return np.asarray(runs.take(times.searchsorted(curve.times - SAME_FRAME), mode="clip"))
 
     return [of(curve) for curve in track.curves]
 

@@ -45,8 +45,8 @@ class Table:
         self.invalid: list[tuple[Track, float, bool]] = []
         if not valid.all():
             self.invalid = [
-                (tracks[owner[row]], float(times[row]), bool(np.isfinite(squares[row])))
-                for row in np.flatnonzero(~valid)
+                (tracks[int(owner[row])], float(times[row]), bool(np.isfinite(squares[row])))
+                for row in np.flatnonzero(~valid).tolist()
             ]
             times, values, owner, squares = (a[..., valid] for a in (times, values, owner, squares))
         self.times: Array = times
@@ -59,7 +59,9 @@ class Table:
     def cosines(self) -> Array:
         """Per pair, the dot product of the normalised values; 1 between tracks."""
         dots = np.einsum("ij,ij->j", self.values[:, :-1], self.values[:, 1:])
-        return np.where(self.joined, dots / (self.lengths[:-1] * self.lengths[1:]), 1)
+        dots /= self.lengths[:-1] * self.lengths[1:]
+        dots[~self.joined] = 1
+        return np.asarray(dots)
 
     @cached_property
     def steps(self) -> Array:
@@ -88,7 +90,8 @@ class Table:
     def modes(self, rows: Array) -> Array:
         """Each row's rotation mode, or "" where an Euler order is unknown."""
         owners, index = np.unique(self.owner[rows], return_inverse=True)
-        return np.array([self.tracks[i].known_mode or "" for i in owners.tolist()], str)[index]
+        modes: Array = np.array([self.tracks[i].known_mode or "" for i in owners.tolist()], str)
+        return modes.take(index)
 
     def poses(self, rows: Array) -> Array:
         if self.form is not Form.EULER:
@@ -133,7 +136,8 @@ def batches(tracks: Iterable[Track], size: int = BATCH_KEYS) -> Iterator[list[Tr
 
 def tables(tracks: Sequence[Track], forms: Iterable[Form] = Form) -> Iterator[Table]:
     for form in forms:
-        even, uneven = [], []
+        even: list[Track] = []
+        uneven: list[Track] = []
         for track in tracks:
             if track.form is form:
                 (even if _same_counts(track) else uneven).append(track)

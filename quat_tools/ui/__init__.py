@@ -1,10 +1,12 @@
 """Operators, panels, overlays and settings."""
 
+from typing import Any
+
 import bpy
 
 from . import menus, operators, overlay, panels, refresh, settings
 
-_CLASSES = (
+_CLASSES: tuple[Any, ...] = (
     settings.QuatToolsSettings,
     *operators.CLASSES,
     *panels.CLASSES,

@@ -13,7 +13,7 @@ _HOSTS = ("GRAPH_MT_key", "DOPESHEET_MT_key", "VIEW3D_MT_pose", "VIEW3D_MT_objec
 class QUAT_TOOLS_MT_main(Menu):
     bl_label = "Quat Tools"
 
-    def draw(self, _context: Context) -> None:
+    def draw(self, _context: Context | None) -> None:
         layout = self.layout
         assert layout is not None
         layout.operator("quat_tools.scan")

@@ -151,24 +151,20 @@ def _tick() -> float | None:
     return None
 
 
-@handlers.persistent
 def _on_update(_scene: object, depsgraph: Depsgraph) -> None:
     invalidate(keys_changed=depsgraph.id_type_updated("ACTION"))
 
 
-@handlers.persistent
 def _on_frame(_scene: object, depsgraph: Depsgraph) -> None:
     # An edit that is followed at once by a frame change never reaches `_on_update`.
     if depsgraph.id_type_updated("ACTION"):
         invalidate()
 
 
-@handlers.persistent
 def _on_undo(*_: object) -> None:
     invalidate()
 
 
-@handlers.persistent
 def _on_load(*_: object) -> None:
     global _state
     _state = _State()
@@ -185,7 +181,7 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
 
 def register() -> None:
     for callbacks, callback in _HANDLERS:
-        callbacks.append(callback)
+        callbacks.append(handlers.persistent(callback))
 
 
 def unregister() -> None:

@@ -201,7 +201,7 @@ class _Walk:
 
         unfit = space.step(start_values, end_values) > _WIDEST_STEP
         if not whole.all():
-            # Two equal keys mean a hold to the next rebuild, so a piece must not return to its start.
+            # The next rebuild would take a piece that returns to its start for a hold.
             gone, furthest = core.angle_between(poses[:, :1], poses[:, [-1, len(u) // 2]]).T
             unfit |= ~whole & (gone < 0.02 * furthest) & (furthest > self.limit)
         error = np.where(unfit, np.maximum(error, 3 * self.limit), np.nan_to_num(error, nan=np.pi))

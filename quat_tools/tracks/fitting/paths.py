@@ -140,6 +140,7 @@ class Spline:
         self._leaving, self._arriving = np.zeros((2, len(span), 3))
         self._leaving[later] = (shared - mean[later]) * span[later, None]
         self._arriving[earlier] = (shared - mean[earlier]) * span[earlier, None]
+        self.unbent = length(self._leaving) + length(self._arriving) < 1e-5
         self.controls = slerp_controls(arcs)
         self.controls[1] += quaternion_slope(arcs.start, self._leaving).T / 3
         self.controls[2] -= quaternion_slope(self.controls[3].T, self._arriving).T / 3

@@ -24,7 +24,7 @@ def _aligned(start: Array, vectors: Array) -> Array:
     """Signs that make channels-first `vectors` run on smoothly from `start`."""
     previous = np.concatenate([start[..., None], vectors[..., :-1]], axis=-1)
     reverses = np.einsum("cpm,cpm->pm", previous, vectors) < 0
-    return np.where(np.logical_xor.accumulate(reverses, axis=1), -1.0, 1.0)
+    return np.asarray(1.0 - 2 * np.logical_xor.accumulate(reverses, axis=1))
 
 
 class Space(ABC):
@@ -35,9 +35,9 @@ class Space(ABC):
 
     @staticmethod
     def of(mode: str) -> "Space":
-        spaces = {Form.QUATERNION: Quaternions, Form.EULER: Eulers, Form.AXIS_ANGLE: AxisAngles}
-        space: Space = spaces[Form.of(mode)](mode)
-        return space
+        if Form.of(mode) is Form.EULER:
+            return Eulers(mode)
+        return Quaternions(mode) if mode == "QUATERNION" else AxisAngles(mode)
 
     def key_values(self, poses: Array, before: Array, after: Array) -> Array:
         """Values for keys. The poses just before and after settle what a pose leaves open."""
@@ -74,7 +74,7 @@ class Quaternions(Space):
         )
         sine = np.sqrt(np.maximum(1 - along * along / (own * other + 1e-30), 0))
         # A curve that shrinks towards zero plays well here, but not after the smallest edit.
-        return np.where(along > 0.4 * other, 2 * sine, np.pi)
+        return np.asarray(np.where(along > 0.4 * other, 2 * sine, np.pi))
 
 
 class Eulers(Space):
@@ -105,7 +105,7 @@ class Eulers(Space):
             size, raw = np.sqrt(x * x + y * y), np.arctan2(y, x)
             if (locked := size < _SINGULAR).any():
                 raw = np.where(locked, first[:, None] + (last - first)[:, None] * u, raw)
-            # Half a turn of this angle is the same as a negative size: the path passed through lock.
+            # Half a turn here equals a negative size: the path has passed through lock.
             angle = _continued(first, raw, np.pi)
             angles.append(angle)
             if angle is not raw:

@@ -118,7 +118,7 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
         else:
             job.skip(
                 tie.track,
-                "no one spelling suits all of its blends: give this strip its own copy of the action",
+                "no one choice suits all of its blends: give this strip a copy of the action",
             )
 
 

@@ -124,9 +124,8 @@ def _converted(track: Track, mode: str, values: Array, pieces: Pieces) -> Track:
         result, spelling = with_pieces(result, pieces)
         if spelling:
             result = respelled(result, spelling)
-    if cycle := cycles.track_cycle(track):
-        if cycles.closes(track, cycle):
-            result = cycles.without_offset(result)
+    if (cycle := cycles.track_cycle(track)) and cycles.closes(track, cycle):
+        result = cycles.without_offset(result)
     if cycles.has_cycles(track):
         require_same_poses(track, result, cycles.later_times(track), SAME_POSE)
     elif any(curve.extrapolates for curve in track.playing.values()):

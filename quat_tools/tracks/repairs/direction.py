@@ -137,7 +137,15 @@ def _refitted(
 ) -> Track:
     everywhere = np.ones(len(segments), bool)
     goal = Goal(
-        segments, path, segments.mode, segments.values, tolerance, *[everywhere] * 3, ~everywhere
+        segments,
+        path,
+        segments.mode,
+        segments.values,
+        tolerance,
+        rough=everywhere,
+        may_split=everywhere,
+        may_leave_frames=everywhere,
+        prefer_linear=~everywhere,
     )
     pieces, failed = fit(goal, index)
     if len(failed):

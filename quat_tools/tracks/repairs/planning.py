@@ -15,13 +15,15 @@ from ..fitting.fitter import FINEST_TOLERANCE, Goal, Path, fit
 from ..fitting.pieces import Pieces
 from ..fitting.spaces import Space
 from ..forms import Form, to_quaternions, unit_keys
-from ..orders import NEAR_LOCK, arc_lock_distance
+from ..orders import arc_lock_distance
 from ..segments import Segments, bezier, straight
 from ..table import runs
 from .job import Options
 
 # Linear keys stay within half of 0.001° of slerp up to this angle.
 _LINEAR_ENOUGH = np.radians(7.4)
+# Nearer to gimbal lock, keys between frames would only chase angles that swing wildly.
+_IN_LOCK = np.radians(5)
 _PROBES = (np.arange(32) + 0.5) / 32
 
 
@@ -97,7 +99,7 @@ class Plan:
     def _is_slerp(self) -> Array:
         if self.options.timing == "KEEP_EASING":
             return self.segments.linear
-        return np.full(len(self.segments), self.options.timing == "CONSTANT_SPEED")
+        return self.spline.unbent if self.spline else np.ones(len(self.segments), bool)
 
     def _exact_quaternions(self, index: Array, first: Array, last: Array) -> Pieces:
         segments = self.segments
@@ -114,9 +116,11 @@ class Plan:
         controls[0], controls[3] = first, last
 
         angle = self.route.arcs.angle[index]
-        linear = angle < (paths.STILL if self.spline else _LINEAR_ENOUGH)
+        limit = paths.STILL if self.spline else _LINEAR_ENOUGH
+        linear = angle < limit
         # Hand-made keys stay Bézier among Bézier neighbours, ready for Back to Auto Handles.
-        needs_curves = np.bincount(segments.owner[index], ~linear, len(segments.tracks)) > 0
+        wide = (self.route.arcs.angle >= limit) & ~segments.stepped
+        needs_curves = np.bincount(segments.owner, wide, len(segments.tracks)) > 0
         if linear.any():
             plain = segments.dense[index] | segments.linear[index]
             linear &= plain | ~needs_curves[segments.owner[index]]
@@ -148,7 +152,7 @@ class Plan:
         everywhere = np.ones(len(segments), bool)
         clear_of_lock = everywhere
         if segments.form is Form.EULER:
-            clear_of_lock = arc_lock_distance(self.route.arcs, segments.mode) > NEAR_LOCK
+            clear_of_lock = arc_lock_distance(self.route.arcs, segments.mode) > _IN_LOCK
         goal = Goal(
             segments,
             self.path,

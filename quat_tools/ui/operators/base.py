@@ -27,14 +27,16 @@ class QuatOperator(Operator):
         raise NotImplementedError
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
+    def poll(cls, context: Context | None) -> bool:
+        assert context is not None
         # Edit and sculpt modes have undo stacks of their own, which know nothing of actions.
         if "UNDO" in cls.bl_options and context.mode not in ("OBJECT", "POSE"):
             cls.poll_message_set("Switch to Object Mode or Pose Mode first")
             return False
         return True
 
-    def execute(self, context: Context) -> Outcome:
+    def execute(self, context: Context | None) -> Outcome:
+        assert context is not None
         try:
             self.act(context)
         except RefusalError as refusal:

@@ -62,7 +62,7 @@ class QUAT_TOOLS_OT_go_to_finding(_OnRow, QuatOperator):
         assign: BoolProperty(options=HIDDEN)
 
     @classmethod
-    def description(cls, _context: Context, properties: Any) -> str:
+    def description(cls, _context: Context | None, properties: Any) -> str:
         if properties.assign:
             return "Make this the active action and go to the finding; the current action is kept"
         return "Select the bone and its keys, and go to this moment"
@@ -95,7 +95,7 @@ class QUAT_TOOLS_OT_fix_finding(_OnRow, RepairOperator):
         )
 
     @classmethod
-    def description(cls, _context: Context, properties: Any) -> str:
+    def description(cls, _context: Context | None, properties: Any) -> str:
         return REMEDIES[properties.remedy].tooltip
 
     def run(self, _context: Context, _progress: Progress) -> Job:

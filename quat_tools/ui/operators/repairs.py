@@ -150,7 +150,7 @@ class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
         )
 
     @classmethod
-    def description(cls, _context: Context, properties: Any) -> str:
+    def description(cls, _context: Context | None, properties: Any) -> str:
         return next(tip for name, _, tip in TIMINGS if name == properties.timing)
 
     def run(self, context: Context, progress: Progress) -> Job:
@@ -216,8 +216,8 @@ class QUAT_TOOLS_OT_set_direction(RepairOperator):
         )
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
-        subject = context.view_layer and active_subject(context.view_layer)
+    def poll(cls, context: Context | None) -> bool:
+        subject = context and context.view_layer and active_subject(context.view_layer)
         if not subject or not shown_use(subject):
             cls.poll_message_set("Make an animated object or bone active first")
             return False

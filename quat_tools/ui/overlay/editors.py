@@ -25,8 +25,13 @@ def _palette(context: Context) -> Palette:
     return paint.palette(context.preferences.themes[0].graph_editor.space.back[:])
 
 
+def _visible_frames(region: Region) -> tuple[float, float]:
+    view: Any = region.view2d
+    return view.region_to_view(0, 0)[0], view.region_to_view(region.width, 0)[0]
+
+
 def _to_pixels(region: Region, frames: Array) -> Array:
-    left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
+    left, right = _visible_frames(region)
     return np.asarray((frames - left) * (region.width / (right - left)))
 
 
@@ -57,8 +62,7 @@ def _bands(bands: Array, region: Region, colors: Palette) -> list[Shape]:
 
 
 def _view(region: Region) -> tuple[object, ...]:
-    corners = (region.view2d.region_to_view(x, 0)[0] for x in (0, 1000))
-    return (*corners, region.width, region.height, paint.ui_scale())
+    return _visible_frames(region), region.width, region.height, paint.ui_scale()
 
 
 def draw_bands() -> None:

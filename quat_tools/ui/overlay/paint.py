@@ -98,7 +98,8 @@ class Shape:
 
 @contextmanager
 def painting() -> Iterator[None]:
-    blend, depth = gpu.state.blend_get(), gpu.state.depth_test_get()
+    blend: Any = gpu.state.blend_get()
+    depth: Any = gpu.state.depth_test_get()
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_test_set("NONE")
     try:

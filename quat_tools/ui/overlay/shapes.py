@@ -155,7 +155,7 @@ def axes_and_angles(matrices: Array, poses: Array, size: float, colors: Palette)
 
 
 def tripod(color: tuple[float, float, float, float]) -> list[Shape]:
-    """Three axes, with a triangle on the XY plane that points along Y, so no two turns look alike."""
+    """Three axes, and a dart on the XY plane that points along Y."""
     dart = np.array([(0, 0.75, 0), (-0.3, -0.1, 0), (0.3, -0.1, 0)])
     return [
         Shape(dart, faded(color, 0.3)),

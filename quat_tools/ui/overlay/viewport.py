@@ -12,6 +12,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix, Quaternion, Vector
 
 from ...blender import placement
+from ...blender.subjects import owner_of
 from ...core import Array
 from ...tracks.compare import Route
 from .. import refresh
@@ -55,7 +56,7 @@ def _selection(context: Context) -> Iterator[tuple[Array, Array]]:
         return
     names: dict[Object, list[str]] = {}
     for bone in context.selected_pose_bones or ():
-        names.setdefault(bone.id_data, []).append(bone.name)
+        names.setdefault(owner_of(bone), []).append(bone.name)
     for rig, own in names.items():
         yield placement.posed_bones(rig, own)
 
@@ -136,21 +137,23 @@ def _add_ghosts(
     right, up = view[0].xyz.normalized(), view[1].xyz.normalized()
     for route, side in _GHOST_SIDES.items():
         color = colors.routes[route]
-        beside = Matrix.Translation(right * (side * 1.65 * reach)) @ frame
+        beside = Matrix.Translation((right * (side * 1.65 * reach))[:]) @ frame
         ghost = beside @ poses[route].to_matrix().to_4x4() @ Matrix.Scale(_GHOST_SIZE, 4)
         tripod = remembered(
             shown.compared.drawings, route.name, color, partial(shapes.tripod, color)
         )
         picture.groups.append((ghost, tripod))
         picture.labels.append(Label(beside.translation - up * (0.65 * reach), route.value, color))
-        for letter, tip in zip("XYZ", Matrix.Scale(1.22, 3), strict=True):
-            picture.labels.append(Label(ghost @ tip, letter, color))
+        for axis, letter in enumerate("XYZ"):
+            tip = ghost.translation + 1.22 * ghost.transposed()[axis].xyz
+            picture.labels.append(Label(tip, letter, color))
 
 
 def paint_groups(picture: Picture) -> None:
     with paint.painting():
         for matrix, group in picture.groups:
-            with gpu.matrix.push_pop():
+            restored: Any = gpu.matrix.push_pop()
+            with restored:
                 gpu.matrix.multiply_matrix(matrix)
                 for shape in group:
                     shape.draw()

@@ -1,0 +1,196 @@
+import bpy
+import numpy as np
+import pytest
+
+from quat_tools.blender import compat
+from quat_tools.core import EULER_ORDERS
+from tests.support.rotations import X, Y, random_walk, travel, turn
+from tests.support.scenes import (
+    add_cycles,
+    all_curves,
+    animate,
+    assert_plays,
+    between,
+    key_counts,
+    kinds,
+    new_action,
+    new_object,
+    new_rig,
+    played,
+    push_down,
+    remove_key,
+    set_keys,
+    snapshot,
+    spaced,
+    thing,
+    turns,
+    yaws,
+)
+
+MODES = ["QUATERNION", *EULER_ORDERS, "AXIS_ANGLE"]
+EULER_KEYS = spaced(
+    [(0, 0, 0), (40, 30, 80), (-20, 50, 130), (10, -30, 60), (70, 10, 0), (0, 0, -40)], 12
+)
+
+
+def source(mode):
+    if mode == "QUATERNION":
+        return spaced(random_walk(4, 6, 90), 12)
+    if mode == "AXIS_ANGLE":
+        return spaced(
+            [
+                (0, 0, 1, 0),
+                (1, 0, 1, 0),
+                (2, 1, 1, 0),
+                (1.5, 1, 0, 1),
+                (0.5, 0, 0, 1),
+                (1, 0, 1, 1),
+            ],
+            12,
+        )
+    return EULER_KEYS
+
+
+def assert_converts(run, owner, mode, times):
+    before = played(owner, times)
+    assert "Converted" in run("convert_mode", mode=mode)
+    assert owner.rotation_mode == mode
+    assert_plays(owner, times, before, 0.05)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (old, new)
+        for old in ("QUATERNION", "XYZ", "ZXY", "AXIS_ANGLE")
+        for new in MODES
+        if old != new
+    ],
+)
+def test_the_motion_survives_between_any_two_modes(run, old, new):
+    owner, _ = thing(source(old), old)
+    assert_converts(run, owner, new, between(1, 61, 1 / 16))
+    assert key_counts(all_curves())[0] <= (20 if new == "QUATERNION" else 32)
+    assert {curve.group.name for curve in all_curves()} == {"Thing"}
+    assert kinds(["ERROR"]) == []
+    converted = snapshot()
+    run("convert_mode", mode=new)
+    assert snapshot() == converted
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "ZYX", "XZY", "AXIS_ANGLE"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        yaws(0, 720),
+        yaws(376, 132),
+        spaced([(0, 0, 0), (0, 90, 0), (0, 400, 0)]),
+        yaws(0, 200, 400, step=1),
+    ],
+)
+def test_spins_survive(run, mode, keys):
+    owner, _ = thing(keys, "XYZ")
+    assert_converts(run, owner, mode, between(1, max(keys), 1 / 16))
+    assert kinds(["ERROR"]) == []
+
+
+def test_a_key_in_gimbal_lock(run):
+    owner, _ = thing(spaced([turn(0), turn(90, Y), turn(170, Y)]))
+    assert_converts(run, owner, "XYZ", between(1, 21))
+
+
+def test_holds_steps_uneven_channels_and_cycles(run):
+    owner, curves = thing(
+        spaced([(0, 0, 0), (40, 30, 80), (40, 30, 80), (5, 5, 120), (0, 0, 200), (0, 0, 360)]),
+        "XYZ",
+    )
+    set_keys(curves, slice(2, 3), interpolation="CONSTANT")
+    remove_key(curves[0], 41)
+    add_cycles(curves, "REPEAT_OFFSET")
+    assert_converts(run, owner, "QUATERNION", between(-49, 101, 0.25))
+    assert travel(played(owner, between(11, 30.5))) < 1e-3
+
+
+def test_deltas_and_the_unkeyed_pose(run):
+    still = new_object("Still", "XYZ")
+    still.rotation_euler, still.delta_rotation_euler = (0.3, 0.5, 1), (1, 0.2, 0)
+    owner, _ = thing(EULER_KEYS, "XYZ")
+    animate(owner, yaws(0, 90), "delta_rotation_euler")
+    pose = played(still, [1])
+    for mode in ("ZYX", "QUATERNION"):
+        assert_converts(run, owner, mode, between(1, 61))
+        assert_plays(still, [1], pose)
+
+
+def test_every_action_of_the_rig_is_converted(run):
+    rig = new_rig(mode="XYZ")
+    bone, motions = rig.pose.bones["Lower"], {}
+    for name, angle in (("Unused", 50), ("Stashed", 90), ("Active", 130)):
+        action = new_action(rig, name)
+        animate(bone, spaced([(0, 0, 0), (angle, 20, 40)]))
+        motions[action] = played(bone, between(1, 11))
+        if name == "Stashed":
+            push_down(rig).mute = True
+    assert "3 tracks" in run("convert_mode", mode="QUATERNION")
+    for action, motion in motions.items():
+        compat.assign(rig.animation_data, action, compat.bags(action)[0].slot)
+        assert_plays(bone, between(1, 11), motion, 0.05)
+
+
+def shared_with_another(owner, _curves):
+    other = new_object("Other", "XYZ")
+    action = owner.animation_data.action
+    compat.assign(other.animation_data_create(), action, compat.bags(action)[0].slot)
+    other.select_set(False)
+
+
+def read_by_a_driver(owner, _curves):
+    variable = owner.driver_add("scale", 0).driver.variables.new()
+    variable.type = "TRANSFORMS"
+    variable.targets[0].id, variable.targets[0].transform_type = owner, "ROT_X"
+
+
+REFUSED = {
+    "Other also uses": shared_with_another,
+    "a driver": read_by_a_driver,
+    "Noise": lambda _, c: c[0].modifiers.new("NOISE"),
+    "locked": lambda _, c: setattr(c[0], "lock", True),
+    "blends it": lambda o, _: push_down(o, blend_in=5),
+    "ignored quaternion curves": lambda o, _: animate(o, turns(0, 30), "rotation_quaternion"),
+    "outside its keys": lambda _, c: add_cycles(c, "REPEAT_OFFSET"),
+    "keys its rotation mode": lambda o, _: o.keyframe_insert("rotation_mode"),
+}
+
+
+@pytest.mark.parametrize("reason", REFUSED)
+def test_refusals_change_nothing(run, reason):
+    owner, curves = thing(EULER_KEYS, "XYZ")
+    REFUSED[reason](owner, curves)
+    before = snapshot()
+    assert reason in run("convert_mode", mode="QUATERNION")
+    assert (snapshot(), owner.rotation_mode) == (before, "XYZ")
+
+
+def test_a_constraint_that_follows_the_order_is_not_broken(run):
+    owner, _ = thing(EULER_KEYS, "ZXY")
+    owner.constraints.new("LIMIT_ROTATION")
+    assert "follows its Euler order" in run("convert_mode", mode="QUATERNION")
+    owner.constraints[0].euler_order = "ZXY"
+    assert_converts(run, owner, "QUATERNION", between(1, 61))
+
+
+def test_two_users_convert_together(run):
+    owner, curves = thing(EULER_KEYS, "XYZ")
+    shared_with_another(owner, curves)
+    other = bpy.data.objects["Other"]
+    other.select_set(True)
+    assert_converts(run, other, "QUATERNION", between(1, 61))
+    assert owner.rotation_mode == "QUATERNION"
+
+
+def test_ignored_curves_are_found_both_ways():
+    animate(new_object(mode="XYZ"), spaced([turn(0), turn(80, X)]), "rotation_quaternion")
+    animate(new_object(), yaws(0, 90), "rotation_euler")
+    assert kinds(["ERROR"]) == ["ignored_curves"] * 2
+    animate(bpy.context.object, {1: np.array(turn(0))})
+    assert kinds(["ERROR"]) == ["ignored_curves"]

@@ -1,0 +1,218 @@
+"""Build animation in real Blender, and watch what it plays."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+from quat_tools.blender import compat, repairing
+from tests.support.rotations import degrees_apart, turn
+
+ROOT = Path(__file__).parents[2]
+ANIMATIONS = ROOT.parent / "shared" / "animations"
+KEY_FIELDS = (
+    "co", "handle_left", "handle_right", "handle_left_type", "handle_right_type", "interpolation",
+    "easing", "type", "back", "amplitude", "period", "select_control_point", "select_left_handle",
+    "select_right_handle",
+)  # fmt: skip
+
+
+def new_object(name="Thing", mode="QUATERNION", data=None):
+    owner = bpy.data.objects.new(name, data)
+    owner.rotation_mode = mode
+    bpy.context.scene.collection.objects.link(owner)
+    owner.select_set(True)
+    bpy.context.view_layer.objects.active = owner
+    return owner
+
+
+def new_rig(names=("Upper", "Lower"), mode="QUATERNION", chained=True):
+    rig = new_object("Rig", data=bpy.data.armatures.new("Rig"))
+    bpy.ops.object.mode_set(mode="EDIT")
+    parent = None
+    for index, name in enumerate(names):
+        bone = rig.data.edit_bones.new(name)
+        bone.head, bone.tail, bone.roll = (index, 0, 0), (index + 0.8, 0.3, 0.5), 0.4
+        bone.parent, parent = parent, bone if chained else None
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for bone in rig.pose.bones:
+        bone.rotation_mode = mode
+    return rig
+
+
+def property_of(subject):
+    names = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+    return names.get(subject.rotation_mode, "rotation_euler")
+
+
+def new_action(owner, name="Action"):
+    action = bpy.data.actions.new(name)
+    slot = compat.new_bag(action, owner.name).slot
+    compat.assign(owner.animation_data or owner.animation_data_create(), action, slot)
+    return action
+
+
+def animate(subject, keys, name=None, channels=None, **settings):
+    """Key {frame: values}, with Euler angles in degrees. Gives the curves."""
+    owner, name = subject.id_data, name or property_of(subject)
+    if not (owner.animation_data and owner.animation_data.action):
+        new_action(owner)
+    bag, path = compat.bags(owner.animation_data.action)[0], subject.path_from_id(name)
+    values = np.array(list(keys.values()), float)
+    values = np.radians(values) if name.endswith("euler") else values
+    curves = []
+    for index in channels or range(values.shape[1]):
+        curve = bag.new_fcurve(path, index, subject.name)
+        points = curve.keyframe_points
+        points.add(len(keys))
+        points.foreach_set(
+            "co", np.column_stack([list(keys), values[:, index]]).astype("f").ravel()
+        )
+        set_keys([curve], **settings)
+        curves.append(curve)
+    return curves
+
+
+def set_keys(curves, only=slice(None), handles=None, **settings):
+    for curve in curves:
+        curve.keyframe_points.handles_recalc()
+        if handles:
+            settings |= {"handle_left_type": handles, "handle_right_type": handles}
+        for key in curve.keyframe_points[only] if settings else ():
+            for name, value in settings.items():
+                setattr(key, name, value)
+        curve.keyframe_points.handles_recalc()
+
+
+def thing(keys, mode="QUATERNION", name="Thing", **settings):
+    owner = new_object(name, mode)
+    return owner, animate(owner, keys, **settings)
+
+
+def spaced(values, step=10):
+    return {1 + step * index: value for index, value in enumerate(values)}
+
+
+def turns(*degrees):
+    return spaced([turn(angle) for angle in degrees])
+
+
+def yaws(*degrees, step=10):
+    return spaced([(0, 0, angle) for angle in degrees], step)
+
+
+def negate(curves, start, end=np.inf):
+    for curve in curves:
+        for key in curve.keyframe_points:
+            if start <= key.co.x <= end:
+                key.co.y, key.handle_left.y, key.handle_right.y = (
+                    -key.co.y,
+                    -key.handle_left.y,
+                    -key.handle_right.y,
+                )
+        curve.keyframe_points.handles_recalc()
+
+
+def remove_key(curve, frame):
+    curve.keyframe_points.remove(next(key for key in curve.keyframe_points if key.co.x == frame))
+
+
+def add_cycles(curves, mode="REPEAT"):
+    for curve in curves:
+        modifier = curve.modifiers.new("CYCLES")
+        modifier.mode_before = modifier.mode_after = mode
+        curve.keyframe_points.handles_recalc()
+
+
+def push_down(owner, start=None, action=None, track=None, **settings):
+    """Make a strip of an action, or of the active one."""
+    animation = owner.animation_data
+    action, animation.action = action or animation.action, None
+    track = track or animation.nla_tracks.new()
+    strip = track.strips.new(
+        action.name, int(action.frame_range[0] if start is None else start), action
+    )
+    compat.assign(strip, action, compat.bags(action)[0].slot)
+    strip.extrapolation = "HOLD_FORWARD"
+    if "influence" in settings:
+        strip.use_animated_influence = True
+        for key in strip.fcurves[0].keyframe_points:
+            key.co.y = settings["influence"]
+    for name, value in settings.items():
+        setattr(strip, name, value)
+    return strip
+
+
+def between(start, end, step=0.125):
+    return np.arange(start, end + step / 2, step)
+
+
+def played(subject, times):
+    """The rotation that Blender gives it at each scene time, with parents and all."""
+    scene, poses = bpy.context.scene, []
+    now = scene.frame_current
+    for time in np.asarray(times, float).tolist():
+        scene.frame_set(int(time // 1), subframe=time % 1)
+        matrix = (
+            subject.matrix_world if isinstance(subject, bpy.types.Object) else subject.matrix_basis
+        )
+        poses.append(matrix.to_quaternion()[:])
+    scene.frame_set(now)
+    return np.array(poses)
+
+
+def assert_plays(subject, times, expected, degrees=0.01):
+    assert degrees_apart(played(subject, times), expected).max() <= degrees
+
+
+def all_curves(action=None):
+    actions = [action] if action else bpy.data.actions
+    return [curve for action in actions for bag in compat.bags(action) for curve in bag.fcurves]
+
+
+def _plain(value):
+    return value if isinstance(value, str | int | float) else repr(value[:])
+
+
+def snapshot(curves=None):
+    """Everything about the curves, to be compared bit for bit."""
+    return {
+        (curve.id_data.name, curve.data_path, curve.array_index): (
+            [[_plain(getattr(key, name)) for name in KEY_FIELDS] for key in curve.keyframe_points],
+            [
+                (m.type, getattr(m, "mode_after", 0), getattr(m, "strength", 0))
+                for m in curve.modifiers
+            ],
+            (curve.group and curve.group.name, curve.extrapolation, curve.mute, curve.select),
+        )
+        for curve in (all_curves() if curves is None else curves)
+    }
+
+
+def key_counts(curves):
+    return [len(curve.keyframe_points) for curve in curves]
+
+
+def kinds(severities=("ERROR", "WARNING")):
+    return [f.kind.value for f in repairing.scan("FILE") if f.severity.name in severities]
+
+
+def real_file(name):
+    if not ANIMATIONS.is_dir():
+        pytest.skip("the real animation files are not beside the checkout")
+    if name.startswith("m2m") and bpy.app.version < (4, 5):
+        pytest.skip("the file needs Blender 4.5")
+    return ANIMATIONS / name
+
+
+def open_real(name, rotate_mode="QUATERNION"):
+    path = str(real_file(name))
+    if name.endswith(".blend"):
+        bpy.ops.wm.open_mainfile(filepath=path, use_scripts=False)
+    elif name.endswith(".bvh"):
+        bpy.ops.import_anim.bvh(filepath=path, rotate_mode=rotate_mode)
+    elif name.endswith(".fbx"):
+        bpy.ops.import_scene.fbx(filepath=path)
+    else:
+        bpy.ops.import_scene.gltf(filepath=path)

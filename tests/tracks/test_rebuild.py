@@ -1,0 +1,339 @@
+import re
+
+import bpy
+import numpy as np
+import pytest
+
+from quat_tools.core import EULER_ORDERS
+from tests.support.rotations import (
+    X,
+    Y,
+    as_euler,
+    degrees_apart,
+    random_walk,
+    rotation,
+    slerp,
+    travel,
+    turn,
+)
+from tests.support.scenes import (
+    add_cycles,
+    animate,
+    assert_plays,
+    between,
+    key_counts,
+    kinds,
+    negate,
+    new_rig,
+    played,
+    push_down,
+    remove_key,
+    set_keys,
+    snapshot,
+    spaced,
+    thing,
+    turns,
+    yaws,
+)
+
+TIMINGS = ["CONSTANT_SPEED", "KEEP_EASING", "SMOOTH"]
+FRAMES = [1, 8, 20, 24, 41, 50]
+
+
+def walk(seed, mode="QUATERNION", largest=175, **settings):
+    poses = values = random_walk(seed, len(FRAMES), largest)
+    if mode == "AXIS_ANGLE":
+        vectors = rotation(poses).as_rotvec()
+        values = np.column_stack(
+            [np.linalg.norm(vectors, axis=1), vectors / np.linalg.norm(vectors, axis=1)[:, None]]
+        )
+    elif mode != "QUATERNION":
+        values = np.unwrap(np.degrees(as_euler(poses, mode)), period=360, axis=0)
+    return *thing(dict(zip(FRAMES, values, strict=True)), mode, **settings), poses
+
+
+def rebuild(run, **options):
+    """Rebuild, and check that a second run changes nothing."""
+    report = run("rebuild_slerp", **options)
+    rebuilt = snapshot()
+    assert "Nothing was rebuilt" in run("rebuild_slerp", **options)
+    assert snapshot() == rebuilt
+    return report
+
+
+def values_at(curves, time):
+    return np.array([curve.evaluate(time) for curve in curves])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_constant_speed_is_slerp_with_no_added_keys(run, seed):
+    poses = random_walk(seed, 6, 139)
+    owner, curves = thing(
+        dict(zip(FRAMES, poses * [[1], [2], [-0.5], [-1], [1], [1.1]], strict=True))
+    )
+    assert "Rebuilt 1 track, 0 keys added, largest error 0.000" in rebuild(run)
+    assert_plays(owner, between(1, 50), slerp(FRAMES, poses, between(1, 50)), 0.001)
+    assert key_counts(curves) == [6] * 4
+    assert [np.linalg.norm(values_at(curves, f)) for f in FRAMES] == pytest.approx(
+        [1] * 6, abs=2e-6
+    )
+
+
+@pytest.mark.parametrize("angle", [0.001, 3, 7.5, 45, 179.9, 180, -180, 207, 215])
+def test_every_angle_goes_the_way_it_played(run, angle):
+    owner, _ = thing(spaced([turn(0), turn(angle, (1, 2, 3))], 16))
+    run("rebuild_slerp")
+    assert_plays(
+        owner,
+        between(1, 17),
+        [turn(angle * (t - 1) / 16, (1, 2, 3)) for t in between(1, 17)],
+        0.001,
+    )
+
+
+def test_wide_turns_are_offered(run):
+    owner, _ = thing(turns(0, 200))
+    assert "Kept 1 wide turn" in run("rebuild_slerp")
+    run("rebuild_slerp", wide_turns=True)
+    assert_plays(owner, [6], [turn(-80)], 0.001)
+
+
+def test_the_report_names_the_largest_change(run):
+    owner, _ = thing(turns(0, 10, 180))
+    times = between(1, 21, 1 / 32)
+    before = played(owner, times)
+    report = run("rebuild_slerp")
+    change = degrees_apart(before, played(owner, times))
+    degrees, frame = re.search(r"largest change (.+)° on Thing at frame (.+)", report).groups()
+    assert float(degrees) == pytest.approx(change.max(), abs=0.5)
+    assert float(frame) == pytest.approx(times[change.argmax()], abs=0.2)
+
+
+def test_dense_keys_become_linear(run):
+    _, curves = thing(spaced(random_walk(1, 30, 4, 1), 1))
+    rebuild(run)
+    assert {key.interpolation for c in curves for key in c.keyframe_points[:-1]} == {"LINEAR"}
+
+
+def test_uneven_channels_get_the_union_of_their_keys(run):
+    owner, curves, _ = walk(2, largest=60)
+    remove_key(curves[1], 20)
+    remove_key(curves[2], 41)
+    poses = played(owner, FRAMES)
+    rebuild(run)
+    assert key_counts(curves) == [6] * 4
+    assert_plays(owner, between(1, 50), slerp(FRAMES, poses, between(1, 50)), 0.001)
+
+
+def test_keys_keep_their_length_under_a_blend(run):
+    owner, curves = thing(spaced([turn(0), 1.3 * turn(90, X), 0.8 * turn(60, Y)]))
+    strip = push_down(owner, influence=0.5)
+    before = played(owner, [1, 11, 21])
+    rebuild(run, scope="SCENE")
+    assert_plays(owner, [1, 11, 21], before)
+    strip.use_animated_influence = False
+    assert_plays(owner, between(1, 11), [turn(9 * (t - 1), X) for t in between(1, 11)], 0.001)
+    assert key_counts(curves) == [3] * 4
+
+
+def eased_reference(owner, poses, times):
+    """The played rotation's angle along each arc, worked out apart from the add-on."""
+    now, result = played(owner, times), []
+    for time, q in zip(times, now, strict=True):
+        key = min(np.searchsorted(FRAMES, time, "right") - 1, len(FRAMES) - 2)
+        step = (rotation(poses[key]).inv() * rotation(poses[key + 1])).as_rotvec()
+        *vector, w = (rotation(poses[key]).inv() * rotation(q)).as_quat()
+        result.append(
+            rotation(poses[key])
+            * rotation(
+                turn(np.degrees(2 * np.arctan2(vector @ step / np.linalg.norm(step), w)), step)
+            )
+        )
+    return type(result[0]).concatenate(result)
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "ZXY"])
+@pytest.mark.parametrize("interpolation", ["BEZIER", "SINE", "BACK", "BOUNCE"])
+def test_keep_easing(run, mode, interpolation):
+    owner, _, poses = walk(7, mode, 60, interpolation=interpolation, back=1.7)
+    times = between(1, 50, 1 / 16)
+    expected = eased_reference(owner, poses, times)
+    assert "Left" not in rebuild(run, timing="KEEP_EASING")
+    assert_plays(owner, times, expected, 0.05)
+
+
+def test_keep_easing_straightens_linear_keys_and_holds(run):
+    keys = spaced([turn(0), turn(120, X), turn(120, X), turn(0)])
+    owner, curves = thing(keys, handles="AUTO")
+    set_keys(curves, slice(1), interpolation="LINEAR")
+    rebuild(run, timing="KEEP_EASING")
+    assert_plays(
+        owner, between(1, 21), [turn(min(12 * (t - 1), 120), X) for t in between(1, 21)], 0.001
+    )
+
+
+def velocities(owner, time, step=1 / 64):
+    poses = rotation(played(owner, time + step * np.arange(-2, 3)))
+    a, b, c, d = np.degrees((poses[1:] * poses[:-1].inv()).as_rotvec()) / step
+    return 1.5 * b - 0.5 * a, 1.5 * c - 0.5 * d
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "ZXY", "AXIS_ANGLE"])
+def test_smooth_has_no_jump_in_angular_velocity(run, mode):
+    owner, curves, poses = walk(7, mode, 60)
+    assert "Left" not in rebuild(run, timing="SMOOTH")
+    assert_plays(owner, FRAMES, poses)
+    for key in curves[0].keyframe_points[1:-1]:
+        arriving, leaving = velocities(owner, key.co.x)
+        assert np.linalg.norm(arriving - leaving) < 0.02
+        assert np.linalg.norm(leaving) > 0.1
+
+
+def test_smooth_crosses_the_seam_and_holds_still(run):
+    owner, curves = thing(
+        {1: turn(0), 5: turn(70, X), 15: turn(70, X), 22: turn(80, (-1, 1, 0)), 40: turn(0)}
+    )
+    add_cycles(curves)
+    rebuild(run, timing="SMOOTH")
+    arriving, leaving = velocities(owner, 40)
+    assert np.linalg.norm(arriving - leaving) < 0.02
+    assert np.linalg.norm(leaving) > 1
+    assert travel(played(owner, between(5, 15))) < 1e-3
+
+
+@pytest.mark.parametrize("mode", [*EULER_ORDERS, "AXIS_ANGLE"])
+@pytest.mark.parametrize("seed", range(3))
+def test_other_modes_are_fitted_or_left_with_a_reason(run, mode, seed):
+    owner, curves, poses = walk(seed, mode, 100)
+    before = played(owner, between(1, 50))
+    report = rebuild(run, wide_turns=True)
+    after, left = played(owner, between(1, 50)), 0
+    errors = degrees_apart(after, slerp(FRAMES, poses, between(1, 50)))
+    for start, end in zip(FRAMES, FRAMES[1:], strict=False):
+        span = slice(8 * (start - 1), 8 * (end - 1) + 1)
+        left += errors[span].max() > 0.05
+        assert errors[span].max() <= 0.05 or "quaternion" in report
+    assert left <= 2
+    assert owner.rotation_mode == mode
+    assert_plays(owner, FRAMES, before[8 * (np.array(FRAMES) - 1)])
+    assert all(
+        (key.type == "BREAKDOWN") == (key.co.x not in FRAMES) for key in curves[0].keyframe_points
+    )
+
+
+def test_an_arc_needs_few_euler_keys_on_whole_frames(run):
+    _, curves = thing(spaced([(0, 0, 0), (60, 40, 70)], 24), "XYZ")
+    rebuild(run)
+    assert key_counts(curves)[0] <= 4
+    assert all(key.co.x % 1 == 0 for key in curves[0].keyframe_points)
+
+
+@pytest.mark.parametrize("timing", TIMINGS)
+@pytest.mark.parametrize(
+    ("start", "end", "degrees"), [(170, -170, 20), (0, 720, 720), (376, 132, -244)]
+)
+def test_euler_spins_keep_their_turns(run, timing, start, end, degrees):
+    owner, curves = thing(yaws(start, end), "XYZ")
+    run("rebuild_slerp", timing=timing)
+    assert travel(played(owner, between(1, 11))) == pytest.approx(abs(degrees), abs=0.05)
+    assert_plays(owner, [6], [turn(start + degrees / 2)], 0.05)
+    assert key_counts(curves) == [2] * 3
+
+
+@pytest.mark.parametrize("span", [1, 4])
+def test_near_gimbal_lock_the_segment_is_left(run, span):
+    owner, curves = thing(
+        {1: (0, 0, 0), 11: (0, 60, 0), 11 + span: (170, 50, 170), 40: (170, 0, 120)}, "XYZ"
+    )
+    set_keys(curves, handles="FREE")
+    run("fix_euler")
+    before = played(owner, between(11, 11 + span))
+    assert "quaternion" in rebuild(run)
+    assert_plays(owner, between(11, 11 + span), before, 0.001)
+
+
+def test_a_missing_euler_channel_is_added_only_if_the_arc_needs_it(run):
+    owner, _ = thing(spaced([(0, 0, 0), (60, 0, 80)]), "XYZ", channels=[0, 2])
+    ends = played(owner, [1, 11])
+    rebuild(run)
+    assert_plays(owner, between(1, 11), slerp([1, 11], ends, between(1, 11)), 0.05)
+    _, curves = thing(yaws(0, 90), "XYZ", channels=[2])
+    run("rebuild_slerp")
+    assert len(curves[0].group.channels) == 1
+
+
+@pytest.mark.parametrize("timing", TIMINGS)
+@pytest.mark.parametrize("mode", ["QUATERNION", "XYZ"])
+def test_stepped_segments_stay_stepped(run, timing, mode):
+    owner, curves, poses = walk(3, mode, 50)
+    set_keys(curves, slice(1, 2), interpolation="CONSTANT")
+    rebuild(run, timing=timing)
+    assert_plays(owner, between(8, 19.875), poses[1])
+
+
+@pytest.mark.parametrize("timing", TIMINGS)
+@pytest.mark.parametrize("mode", ["QUATERNION", "XYZ"])
+@pytest.mark.parametrize("uneven", [False, True])
+def test_only_selected_keys_leaves_the_rest_as_it_played(run, timing, mode, uneven):
+    owner, curves, _ = walk(3, mode, 50)
+    if mode == "QUATERNION":
+        negate(curves, 24)
+    if uneven:
+        remove_key(curves[1], 8)
+    for curve in curves:
+        for key in curve.keyframe_points:
+            key.select_control_point = 8 <= key.co.x <= 24
+    outside = np.append(between(1, 8), between(24, 50))
+    before, poses = played(owner, outside), played(owner, FRAMES)
+    assert "Rebuilt 1 track" in run("rebuild_slerp", timing=timing, only_selected_keys=True)
+    assert_plays(owner, outside, before, 0.001)
+    if timing == "CONSTANT_SPEED":
+        assert_plays(owner, between(8, 24), slerp(FRAMES, poses, between(8, 24)), 0.05)
+    assert curves[0].keyframe_points[-1].handle_left_type == "AUTO_CLAMPED"
+
+
+def test_animators_keep_working_afterwards(run):
+    owner, curves, poses = walk(5, largest=90)
+    run("rebuild_slerp")
+    owner.rotation_quaternion = poses[2]
+    owner.keyframe_insert("rotation_quaternion", frame=22)
+    for curve in curves:
+        curve.keyframe_points[-1].co_ui.x = 60
+    rebuild(run)
+    frames, poses = [1, 8, 20, 22, 24, 41, 60], poses[[0, 1, 2, 2, 3, 4, 5]]
+    assert_plays(owner, between(1, 60), slerp(frames, poses, between(1, 60)), 0.001)
+    run("auto_handles")
+    assert {key.handle_left_type for c in curves for key in c.keyframe_points} == {"AUTO_CLAMPED"}
+    assert_plays(owner, frames, poses)
+
+
+def test_auto_handles_spares_hand_made_ones(run):
+    _, curves, _ = walk(5)
+    set_keys(curves[:1], slice(2, 3), handles="FREE")
+    before = snapshot()
+    assert "No rebuilt track" in run("auto_handles")
+    assert snapshot() == before
+
+
+def test_it_says_why_nothing_was_rebuilt(run):
+    rig = new_rig(("Upper", "Lower", "Target"))
+    constraint = rig.pose.bones["Lower"].constraints.new("IK")
+    constraint.target, constraint.subtarget = rig, "Target"
+    animate(rig.pose.bones["Upper"], {1: turn(0)})
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.select_all(action="SELECT")
+    rig.data.bones.active = rig.data.bones["Upper"]
+    report = run("rebuild_slerp")
+    assert "1 track with one key only" in report
+    assert "driven by IK: rebuild Target instead" in report
+
+
+def test_absurd_requests_are_refused(run):
+    thing(spaced([(0, 0, 0), (10, 0, 1e9)]), "XYZ")
+    before = snapshot()
+    with pytest.raises(RuntimeError, match=r"under 0\.001°"):
+        run("rebuild_slerp", tolerance=1e-9)
+    assert "over 500 turns" in run("rebuild_slerp")
+    assert "over 500 turns" in run("convert_mode", mode="QUATERNION")
+    assert snapshot() == before
+    assert kinds(["ERROR"]) == []
