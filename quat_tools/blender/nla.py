@@ -116,6 +116,6 @@ def _mixes_of(
     }[form]
     if mixing and turns_are_free:
         yield mixing, clip, None
-    if below or not turns_are_free or kind == "MULTIPLY":
+    if below or not turns_are_free or kind != "COMBINE":
         role = Mixing.LAYER if turns_are_free else Mixing.SUM
         yield from ((role, each, None) for each in (clip, *below))

@@ -15,7 +15,7 @@ from ..tracks.uses import Blend, TrackId
 from .compat import Bag
 from .curves import StoredCurve, stored
 from .paths import FORMS, MODE_PROPERTY, parse, path_to
-from .users import Role, SlotKey, Use
+from .users import SlotKey, Use, active_use
 
 if TYPE_CHECKING:
     from .library import Library
@@ -113,28 +113,36 @@ class Slot:
         return self._modes.get(track.bone, ())
 
     def _rests(self, track: Track) -> Iterator[tuple[float, ...]]:
-        """The active action leaves a property as it is, but an NLA stack starts from defaults."""
+        """A channel with no curve stays as it is, except that the NLA resets a whole quaternion."""
         name = track.path.rpartition(".")[2]
-        roles = [(use.owner, use.role) for use in self.uses if use.plays]
-        for owner, role in roles or [(owner, Role.ACTIVE) for owner in self.owners]:
-            if role is Role.STRIP:
+        for owner in self.owners:
+            stacked = self.library.stacked_slots(owner)
+            resets = track.form is Form.QUATERNION and any(clip.strip for clip in stacked)
+            # While another action plays, the property holds that action's pose, not a rest value.
+            if resets or (not self.in_use and self._is_animated(owner, track.path)):
                 yield track.form.default
             elif (holder := subject(owner, track.bone)) is not None:
                 yield tuple(getattr(holder, name, track.form.default))
+
+    def _is_animated(self, owner: Object, path: str) -> bool:
+        use = active_use(owner)
+        slot = use and self.library.slot(use.key)
+        return slot is not None and path in slot.fcurves
 
     def rest(self, track: Track) -> Array:
         return np.array(next(self._rests(track), track.form.default))
 
     def rest_is_certain(self, track: Track) -> bool:
         unkeyed = [c for c in range(track.form.size) if c not in track.playing]
-        if len({tuple(rest[c] for c in unkeyed) for rest in self._rests(track)}) > 1:
+        # Once it has a curve, the channel would blend with its default like the others.
+        rests = [*self._rests(track), *[track.form.default] * bool(self.blends(track))]
+        if len({tuple(rest[c] for c in unkeyed) for rest in rests}) > 1:
             return False
         # In a stack, another strip's curve for the channel shows through.
         return not any(
             fcurve.array_index in unkeyed and not fcurve.mute
-            for use in self.uses
-            if use.plays
-            for slot in self.library.stacked_slots(use.owner).values()
+            for owner in self._stacked_owners
+            for slot in self.library.stacked_slots(owner).values()
             for fcurve in slot.fcurves.get(track.path, ())
         )
 

@@ -45,8 +45,9 @@ def with_keys(curve: Curve, times: Array, values: Array, key_type: Array | int =
     return _rearranged(curve, source, new, points(times, values), key_type)
 
 
-def only_keys(curve: Curve, keep: Array) -> Curve:
-    return curve.edited(**{name: curve[name][keep] for name in FIELDS})
+def without_keys(curve: Curve, times: Array) -> Curve:
+    unwanted = curve.key_before(times[curve.has_key(times)])
+    return curve.edited(**{name: np.delete(curve[name], unwanted, axis=0) for name in FIELDS})
 
 
 def modelled_on(curve: Curve, times: Array, values: Array) -> Curve:

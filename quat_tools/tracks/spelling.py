@@ -85,6 +85,8 @@ def correction(
     mirror_scale, mirror_offset = mirror(mode)
     scale, offset = np.where(mirrored, mirror_scale, 1), np.where(mirrored, mirror_offset, 0)
     turns = np.rint((goal - values * scale - offset) / TURN)
+    # Beside a bad key there is nothing to go by, and its NaN must not reach the later keys.
+    turns[~(np.abs(turns) < 1e9)] = 0
     return scale, offset + TURN * turns * (angle_channels(Form.of(mode)) & wrapped)
 
 

@@ -10,7 +10,8 @@ from tests.support.random_actions import random_scene
 from tests.support.rotations import degrees_apart
 from tests.support.scenes import all_curves, played, snapshot
 
-SEEDS = range(int(os.environ.get("QUAT_TOOLS_SEEDS", "60")))
+# The last few once broke a promise.
+SEEDS = [*range(int(os.environ.get("QUAT_TOOLS_SEEDS", "60"))), 132, 175, 188, 192, 609, 631]
 REPAIRS = {
     "signs": ("fix_signs", {}),
     "euler": ("fix_euler", {}),

@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import bpy
 import numpy as np
@@ -209,7 +210,7 @@ def test_other_modes_are_fitted_or_left_with_a_reason(run, mode, seed):
     report = rebuild(run, wide_turns=True)
     after, left = played(owner, between(1, 50)), 0
     errors = degrees_apart(after, slerp(FRAMES, poses, between(1, 50)))
-    for start, end in zip(FRAMES, FRAMES[1:], strict=False):
+    for start, end in pairwise(FRAMES):
         span = slice(8 * (start - 1), 8 * (end - 1) + 1)
         left += errors[span].max() > 0.05
         assert errors[span].max() <= 0.05 or "quaternion" in report

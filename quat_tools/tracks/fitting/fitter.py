@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ... import core
 from ...core import Array
 from ..curve import BEZIER, KEY_GAP, LINEAR
 from ..forms import to_quaternions
@@ -202,7 +201,9 @@ class _Walk:
         unfit = space.step(start_values, end_values) > _WIDEST_STEP
         if not whole.all():
             # The next rebuild would take a piece that returns to its start for a hold.
-            gone, furthest = core.angle_between(poses[:, :1], poses[:, [-1, len(u) // 2]]).T
-            unfit |= ~whole & (gone < 0.02 * furthest) & (furthest > self.limit)
+            origin = to_quaternions(start_values, goal.mode)
+            away = 1 - np.abs(np.einsum("pmc,pc->pm", poses, origin))
+            # These grow with the square of the angle.
+            unfit |= ~whole & (away[:, -1] < 4e-4 * away.max(axis=1) - 1e-14)
         error = np.where(unfit, np.maximum(error, 3 * self.limit), np.nan_to_num(error, nan=np.pi))
         return Pieces(index, start, self.trial, controls, interpolation, error)

@@ -7,15 +7,11 @@ import numpy as np
 from ... import core
 from ...core import Array
 from ...core.arrays import inner, length, unit
-from .. import cycles
 from ..arcs import Arcs
 from ..checks.euler import SLACK
-from ..checks.signs import WIDEST_TURN
 from ..forms import TURN, Form, to_quaternions
-from ..segments import Segments, bernstein, bezier
+from ..segments import Segments, bernstein
 from ..spelling import angle_channels
-from ..table import runs
-from ..velocity import blended_velocity, quaternion_slope
 from .fitter import Path
 
 # Keys closer than float32 can tell apart.
@@ -61,6 +57,13 @@ class Course(NamedTuple):
     """Spins that no single arc can follow."""
 
 
+def nearest_arcs(short: Arcs, turns: Array) -> Arcs:
+    """Between the same poses, the arcs that come nearest to these rotation vectors."""
+    axis = unit(np.where(short.angle[:, None] < 1e-5, turns, short.turn), 0)
+    angle = short.angle + TURN * np.rint((inner(turns, axis) - short.angle) / TURN)
+    return Arcs.about(short.start, axis * angle[:, None])
+
+
 def course(segments: Segments) -> Course:
     """The shortest arcs, except where the keys ask for more, as wide turns and spins do."""
     start, end = segments.end_poses
@@ -76,15 +79,9 @@ def course(segments: Segments) -> Course:
         played = (
             core.to_rotation_vector(core.multiply(core.conjugate(here), next_)).mean(axis=1) / nudge
         )
-        short = arcs.take(spins)
-        axis = np.where(short.angle[:, None] < 1e-5, unit(played, 0), unit(short.turn, 0))
-        turn = (
-            axis
-            * (short.angle + TURN * np.rint((inner(played, axis) - short.angle) / TURN))[:, None]
-        )
-        tumbles[spins] = length(turn - played) > 0.35 * length(played)
-        for whole, part in zip(arcs[1:], Arcs.about(short.start, turn)[1:], strict=True):
-            whole[spins] = part
+        turned = nearest_arcs(arcs.take(spins), played)
+        tumbles[spins] = length(turned.turn - played) > 0.35 * length(played)
+        arcs.heading[spins], arcs.angle[spins] = turned.heading, turned.angle
     return Course(arcs, spins, tumbles)
 
 
@@ -121,48 +118,6 @@ def progress(segments: Segments, route: Course, index: Array, u: Array) -> Array
 
 def keep_easing(segments: Segments, route: Course) -> Path:
     return lambda index, u: route.arcs.take(index).at_angles(progress(segments, route, index, u))
-
-
-class Spline:
-    """Slerp, bent just enough that both sides of every key have the same angular velocity."""
-
-    def __init__(self, segments: Segments, arcs: Arcs) -> None:
-        self._arcs = arcs
-        span = segments.span
-        mean = np.where(segments.stepped[:, None], 0, arcs.turn / span[:, None])
-        earlier = np.flatnonzero(segments.owner[:-1] == segments.owner[1:])
-        later = earlier + 1
-        for owner, share in runs(segments.owner):
-            if _runs_on(segments, owner):
-                earlier, later = np.append(earlier, share.stop - 1), np.append(later, share.start)
-        shared = blended_velocity(mean[earlier], span[earlier], mean[later], span[later])
-        # The extra turn, over each segment's length, with which it leaves and arrives.
-        self._leaving, self._arriving = np.zeros((2, len(span), 3))
-        self._leaving[later] = (shared - mean[later]) * span[later, None]
-        self._arriving[earlier] = (shared - mean[earlier]) * span[earlier, None]
-        self.unbent = length(self._leaving) + length(self._arriving) < 1e-5
-        self.controls = slerp_controls(arcs)
-        self.controls[1] += quaternion_slope(arcs.start, self._leaving).T / 3
-        self.controls[2] -= quaternion_slope(self.controls[3].T, self._arriving).T / 3
-
-    def path(self, index: Array, u: Array) -> Array:
-        poses = to_quaternions(bezier(self.controls.take(index, axis=-1), u), "QUATERNION")
-        # One cubic cannot go round and round, so a spin is bent pose by pose.
-        if len(spins := np.flatnonzero(self._arcs.angle[index] > WIDEST_TURN)):
-            own, u = index[spins], np.broadcast_to(u, poses.shape[:2])[spins]
-            early, late = bernstein(u)[1:3, ..., None] / 3
-            bend = early * self._leaving[own, None] - late * self._arriving[own, None]
-            poses[spins] = core.multiply(
-                self._arcs.take(own).at(u), core.from_rotation_vector(bend)
-            )
-        return poses
-
-
-def _runs_on(segments: Segments, owner: int) -> bool:
-    """Whether the track's last segment leads straight into its first."""
-    track = segments.tracks[owner]
-    cycle = cycles.track_cycle(track) if cycles.has_cycles(track) else None
-    return bool(cycle and cycle.repeats and (cycle.offsets or cycles.closes(track, cycle)))
 
 
 def deviation(segments: Segments, path: Path, index: Array, u: Array) -> Array:

@@ -13,7 +13,7 @@ from ..curve import SAME_FRAME
 from ..forms import Form
 from ..respell import respell
 from ..spelling import Spelling, correction
-from ..table import tables
+from ..table import Table, tables
 from ..track import RefusalError, Track
 from .job import Job
 
@@ -23,8 +23,19 @@ def fix_flips(job: Job) -> None:
     fix_euler(job)
 
 
+def _tables(job: Job, forms: list[Form]) -> Iterator[Table]:
+    """Mending a flip across uneven channels moves in-betweens, which may bring out another."""
+    for table in job.tables(forms):
+        yield table
+        tracks, kept = table.tracks, job.wide_turns_kept
+        for _ in range(0 if table.even else 3):
+            tracks = [edit for track in tracks if (edit := job.latest(track)) is not track]
+            yield from tables(tracks, forms)
+        job.wide_turns_kept = kept
+
+
 def fix_signs(job: Job) -> None:
-    for table in job.tables([Form.QUATERNION]):
+    for table in _tables(job, [Form.QUATERNION]):
         steps = signs.long_steps(table)
         chosen = _chosen(job, steps)
         pairs, flip = steps.pairs[chosen], steps.flip[chosen].tolist()
@@ -53,7 +64,7 @@ class _Breaks(NamedTuple):
 
 
 def fix_euler(job: Job) -> None:
-    for table in job.tables([Form.EULER, Form.AXIS_ANGLE]):
+    for table in _tables(job, [Form.EULER, Form.AXIS_ANGLE]):
         check = euler if table.form is Form.EULER else axis_angle
         work: dict[Track, list[_Breaks]] = defaultdict(list)
         spins: set[Track] = set()

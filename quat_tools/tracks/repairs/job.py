@@ -80,12 +80,15 @@ class Job:
         for batch in self.batches():
             yield from tables(batch, forms)
 
+    def latest(self, track: Track) -> Track:
+        return self.edits.get(self._original_of.get(track, track), track)
+
     def replace(self, track: Track, repaired: Track) -> None:
         if repaired is not track:
-            original = self._original_of.pop(track, track)
+            original = self._original_of.get(track, track)
             self.edits[original] = repaired
-            self.changed = True
             self._original_of[repaired] = original
+            self.changed = True
 
     def skip(self, track: Track, reason: RefusalError | str) -> None:
         self.refused[self._original_of.get(track, track)] = str(reason)

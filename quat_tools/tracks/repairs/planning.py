@@ -1,19 +1,17 @@
 """Which pieces a rebuild gives each segment of a batch of tracks."""
 
-from functools import partial
-
 import numpy as np
 
 from ... import core
 from ...core import Array
 from ...core.arrays import length, unit
 from ..checks.signs import WIDEST_TURN
-from ..curve import ALIGNED, BEZIER, BREAKDOWN, CONSTANT, LINEAR
-from ..editing import only_keys
+from ..curve import BEZIER, CONSTANT, LINEAR
 from ..fitting import paths
 from ..fitting.fitter import FINEST_TOLERANCE, Goal, Path, fit
 from ..fitting.pieces import Pieces
 from ..fitting.spaces import Space
+from ..fitting.spline import smooth
 from ..forms import Form, to_quaternions, unit_keys
 from ..orders import arc_lock_distance
 from ..segments import Segments, bezier, straight
@@ -33,14 +31,15 @@ class Plan:
     def __init__(self, segments: Segments, options: Options, free: Array) -> None:
         self.segments, self.options = segments, options
         self.route = paths.course(segments)
-        self.spline: paths.Spline | None = None
-        if options.timing == "SMOOTH":
-            self.spline = paths.Spline(segments, self.route.arcs)
-            self.path: Path = self.spline.path
+        self.smooth = options.timing == "SMOOTH"
+        self.path = paths.constant_speed(self.route.arcs)
+        self._is_slerp = np.ones(len(segments), bool)
+        if self.smooth:
+            self.path, self._is_slerp, self._cubics = smooth(
+                segments, self.route.arcs, options.tolerance
+            )
         elif options.timing == "KEEP_EASING":
-            self.path = paths.keep_easing(segments, self.route)
-        else:
-            self.path = paths.constant_speed(self.route.arcs)
+            self.path, self._is_slerp = paths.keep_easing(segments, self.route), segments.linear
 
         covered = np.ones(len(segments), bool)
         if options.is_partial:
@@ -79,8 +78,8 @@ class Plan:
         still = self.route.arcs.angle < paths.STILL
         if segments.form is Form.QUATERNION:
             even = np.abs(length(last.T) / length(first.T) - 1) < 2e-5
-            exact = still | self._is_slerp() & even & (self.route.arcs.angle < WIDEST_TURN + 0.01)
-            if self.spline:
+            exact = still | self._is_slerp & even & (self.route.arcs.angle < WIDEST_TURN + 0.01)
+            if self.smooth:
                 exact = np.ones_like(exact)
             parts.append(self._exact_quaternions(take(exact), first, last))
         else:
@@ -88,7 +87,7 @@ class Plan:
             one_axis = changing.sum(axis=0) <= 1
             if segments.form is Form.AXIS_ANGLE:
                 one_axis = ~changing[1:].any(axis=0)
-            index = take(one_axis & (still | self._is_slerp()))
+            index = take(one_axis & (still | self._is_slerp))
             parts.append(
                 Pieces.whole(segments, index, straight(first[:, index], last[:, index]), LINEAR)
             )
@@ -96,16 +95,11 @@ class Plan:
             parts.append(self._fitted(np.flatnonzero(todo)))
         return Pieces.merged(parts)
 
-    def _is_slerp(self) -> Array:
-        if self.options.timing == "KEEP_EASING":
-            return self.segments.linear
-        return self.spline.unbent if self.spline else np.ones(len(self.segments), bool)
-
     def _exact_quaternions(self, index: Array, first: Array, last: Array) -> Pieces:
         segments = self.segments
         first, last = first.take(index, axis=-1), last.take(index, axis=-1)
-        if self.spline:
-            controls = self.spline.controls.take(index, axis=-1)
+        if self.smooth:
+            controls = self._cubics.take(index, axis=-1)
         else:
             arcs = self.route.arcs
             controls = paths.slerp_controls(
@@ -116,7 +110,7 @@ class Plan:
         controls[0], controls[3] = first, last
 
         angle = self.route.arcs.angle[index]
-        limit = paths.STILL if self.spline else _LINEAR_ENOUGH
+        limit = paths.STILL if self.smooth else _LINEAR_ENOUGH
         linear = angle < limit
         # Hand-made keys stay Bézier among Bézier neighbours, ready for Back to Auto Handles.
         wide = (self.route.arcs.angle >= limit) & ~segments.stepped
@@ -145,8 +139,6 @@ class Plan:
         steady = index[~np.logical_or(*segments.ends(moved))[index]]
         fine = np.zeros(len(segments), bool)
         fine[paths.already_follows(segments, self.path, steady, tolerance)] = True
-        if self.spline:
-            fine |= _smoothed_before(segments, tolerance)
         index = index[~fine[index]]
 
         everywhere = np.ones(len(segments), bool)
@@ -162,8 +154,8 @@ class Plan:
             rough=segments.rough if options.timing == "KEEP_EASING" else ~everywhere,
             may_split=everywhere if quaternions else ~segments.dense,
             may_leave_frames=clear_of_lock,
-            prefer_linear=segments.dense & (self.spline is None),
-            match_speed=self.spline is not None,
+            prefer_linear=segments.dense & (not self.smooth),
+            match_speed=self.smooth,
         )
         pieces, self.failed = fit(goal, index)
         return pieces
@@ -193,30 +185,3 @@ def key_values(segments: Segments, path: Path, mode: str) -> Array:
         nearby = path(np.arange(len(segments)), np.array([0.03, 0.97]))
         after[segments.first], before[segments.first + 1] = nearby[:, 0], nearby[:, 1]
     return Space.of(mode).key_values(poses, before, after)
-
-
-def _smoothed_before(segments: Segments, tolerance: float) -> Array:
-    """Segments that still follow the spline through the keys that Smooth did not add itself.
-
-    A spline through the added keys too would differ a little, and so add more at every run.
-    """
-    result = np.zeros(len(segments), bool)
-    for owner, share in runs(segments.owner):
-        track = segments.tracks[owner]
-        curve = next(iter(track.playing.values()))
-        own = (curve["type"] != BREAKDOWN) | (curve["handle_left_type"] != ALIGNED)
-        own[[0, -1]] = True
-        if own.all() or not track.keys.keyed.all():
-            continue
-        sparse = Segments([track.map_curves(partial(only_keys, keep=own))])
-        spline = paths.Spline(sparse, paths.course(sparse).arcs)
-        index = np.arange(share.start, share.stop)
-        parent = own.cumsum()[:-1] - 1
-        times = segments.start[index, None] + segments.span[index, None] * _PROBES
-        wanted = spline.path(
-            parent, (times - sparse.start[parent, None]) / sparse.span[parent, None]
-        )
-        result[share] = (
-            core.angle_between(segments.poses(index, _PROBES), wanted).max(axis=1) <= tolerance
-        )
-    return result

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ... import core
 from ...core import Array
 from .. import cycles
 from ..checks.ignored import is_ignored
@@ -117,19 +118,18 @@ def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
     segments = Segments([versions.fixed.bare() for versions in group])
     free = np.array([not length_matters(versions.fixed) for versions in group])[segments.row_owner]
     plan = Plan(segments, job.options, free)
-    # A segment that stays as it is needs its keys as they are; its neighbours must then adapt.
-    while (
-        free & segments.rows_of(plan.failed) & (plan.values != segments.values).any(axis=0)
-    ).any():
-        free &= ~segments.rows_of(plan.failed)
-        plan = Plan(segments, job.options, free)
+    # A segment that stays as it is needs its keys as they are, so its track is planned again.
+    while (stuck := free & np.isin(segments.row_owner, segments.owner[plan.failed])).any():
+        free &= ~stuck
+        if (plan.values != segments.values)[:, stuck].any():
+            plan = Plan(segments, job.options, free)
 
     shares = dict(runs(segments.owner[plan.pieces.segment]))
     rebuilt = np.zeros(len(group), bool)
     for owner, versions in enumerate(group):
         pieces = plan.pieces.take(shares.get(owner, slice(0)))
         try:
-            result = _rebuilt(versions, pieces, smooth=plan.spline is not None)
+            result = _rebuilt(versions, pieces, smooth=plan.smooth)
         except RefusalError as refusal:
             job.skip(versions.original, refusal)
             continue
@@ -181,14 +181,31 @@ def placed(track: Track, pieces: Pieces, model: Track, *, smooth: bool = False) 
     Keys away from the pieces get the handle types of `model`. If the pieces change nothing,
     the result is `track` itself.
     """
+    result, spelling = with_pieces(track, pieces, smooth=smooth)
     partial = 1 + np.count_nonzero(np.diff(pieces.segment)) < len(track.keys.times) - 1
-    still = all_frozen(track) if partial else track
-    result, spelling = with_pieces(still, pieces, smooth=smooth)
+    if result is track:
+        return track
+    if partial:
+        result, spelling = with_pieces(all_frozen(track), pieces, smooth=smooth)
     if spelling:
         result = respell(result, spelling)
-    if result is still:
-        return track
-    return thawed_like(result, model, pieces) if partial else result
+    if not partial:
+        return result
+    if not track.keys.keyed.all():
+        _require_rest_unchanged(track, result, pieces)
+    return thawed_like(result, model, pieces)
+
+
+def _require_rest_unchanged(before: Track, after: Track, pieces: Pieces) -> None:
+    """A key on the edge of the pieces may have cut a channel's Bounce or Back in two."""
+    times = before.keys.times
+    left = ~np.isin(times[:-1], pieces.start)
+    probes = (times[:-1][left, None] + np.diff(times)[left, None] * np.array([0.3, 0.7])).ravel()
+    if core.angle_between(before.poses(probes), after.poses(probes)).max() > SAME_POSE:
+        raise RefusalError(
+            "with channels keyed on different frames, one part cannot change alone: "
+            "key all channels"
+        )
 
 
 def _note_left(job: Job, segments: Segments, index: Array, reason: str) -> None:

@@ -1,0 +1,168 @@
+"""Runs inside a windowed Blender, and works it with simulated input.
+
+A scenario is a generator. Each `yield` lets Blender handle its events and redraw.
+"""
+
+import os
+import sys
+import traceback
+from importlib import import_module
+from pathlib import Path
+
+import bpy
+
+PACKAGE = "bl_ext.user_default.quat_tools"
+WORK = Path(os.environ["QUAT_TOOLS_WORK"])
+
+
+def module(name):
+    return import_module(f"{PACKAGE}.quat_tools.{name}")
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def settings():
+    return bpy.context.window_manager.quat_tools
+
+
+def area(kind="VIEW_3D"):
+    return next(area for area in window().screen.areas if area.type == kind)
+
+
+def region(kind="VIEW_3D", part="WINDOW"):
+    return next(region for region in area(kind).regions if region.type == part)
+
+
+def inside(kind="VIEW_3D"):
+    return bpy.context.temp_override(window=window(), area=area(kind), region=region(kind))
+
+
+def wait(redraws=4):
+    for _ in range(redraws):
+        for each in window().screen.areas:
+            each.tag_redraw()
+        yield
+
+
+def until(condition):
+    for _ in range(100):
+        if condition():
+            return
+        yield
+    raise AssertionError("waited in vain")
+
+
+def move(x, y):
+    for nudge in (1, 0):
+        window().event_simulate("MOUSEMOVE", "NOTHING", x=x + nudge, y=y)
+        yield
+
+
+def press(key, x, y, **modifiers):
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate(key, value, x=x, y=y, **modifiers)
+    yield
+
+
+def undo(**modifiers):
+    spot = region().x + 200, region().y + 200
+    yield from move(*spot)
+    yield from press("Z", *spot, ctrl=True, **modifiers)
+    yield from wait(2)
+
+
+def click(command, across=0.3, kind="VIEW_3D"):
+    """Click the first sidebar button whose Python command has this text.
+
+    Ctrl+C over a button copies its command, which finds it wherever the layout has put it.
+    """
+    sidebar, manager = region(kind, "UI"), bpy.context.window_manager
+    x = sidebar.x + int(sidebar.width * across)
+    for y in range(sidebar.y + sidebar.height - 30, sidebar.y, -15):
+        manager.clipboard = " "
+        window().event_simulate("MOUSEMOVE", "NOTHING", x=x + 1, y=y)
+        window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+        yield from press("C", x, y, ctrl=True)
+        if command in manager.clipboard:
+            yield from press("LEFTMOUSE", x, y)
+            yield from move(region(kind).x + 200, region(kind).y + 200)
+            yield from wait()
+            return
+    raise AssertionError(f"no button runs {command}")
+
+
+def open_panels(*labels, closed=()):
+    """Must come before the sidebar is first drawn, as Blender then remembers each panel."""
+    classes = module("ui.panels").CLASSES
+    for panel in reversed(classes):
+        bpy.utils.unregister_class(panel)
+    for panel in classes:
+        if panel.bl_label in (*labels, *closed):
+            panel.bl_options = {"DEFAULT_CLOSED"} if panel.bl_label in closed else set()
+        bpy.utils.register_class(panel)
+
+
+def show_sidebar(kind="VIEW_3D"):
+    area(kind).spaces.active.show_region_ui = True
+    yield from wait()
+    region(kind, "UI").active_panel_category = "Quat Tools"
+    yield from wait(6)
+
+
+def open_file(path):
+    with inside():
+        bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
+    yield from wait()
+
+
+def add_example():
+    for each in list(bpy.data.objects):
+        bpy.data.objects.remove(each)
+    with inside():
+        bpy.ops.quat_tools.add_example("EXEC_DEFAULT", True)
+        bpy.context.scene.frame_set(12)
+    view = area().spaces.active.region_3d
+    view.view_distance, view.view_location = 7.5, (0.4, 0.2, 0)
+    yield from wait(8)
+
+
+def screenshot(name):
+    """Blender's own screenshot is black here, so copy the X server's memory."""
+    yield from wait(4)
+    (WORK / f"{name}.xwd").write_bytes((WORK / "Xvfb_screen0").read_bytes())
+
+
+def _finish(message):
+    print(message, flush=True)
+    sys.stderr.flush()
+    os._exit(0)
+
+
+def start(scenario):
+    preferences = bpy.context.preferences
+    preferences.view.show_splash = preferences.view.show_tooltips = False
+    preferences.view.smooth_view = 0
+
+    def whole():
+        yield
+        with inside():
+            bpy.ops.extensions.package_install_files(
+                filepath=str(WORK / "quat_tools.zip"), repo="user_default", enable_on_install=True
+            )
+        yield from until(lambda: hasattr(bpy.types.WindowManager, "quat_tools"))
+        yield from scenario()
+
+    steps = whole()
+
+    def step():
+        try:
+            next(steps)
+        except StopIteration:
+            _finish("SCENARIO FINISHED")
+        except BaseException:
+            _finish(traceback.format_exc())
+        return 0.03
+
+    bpy.app.timers.register(step, first_interval=0.3, persistent=True)

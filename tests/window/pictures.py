@@ -1,0 +1,51 @@
+"""Remake the pictures in docs/images from the real window: python -m tests.window.pictures"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from tests.window.launch import ROOT, read_screenshot, run_scenario
+
+IMAGES = ROOT / "docs" / "images"
+SIZES = {
+    "overview": (1200, 720),
+    "findings": (1200, 760),
+    "compare": (1200, 720),
+    "compare_light": (2400, 1440),
+    "gimbal": (1200, 640),
+    "graph_editor": (1200, 900),
+    "dope_sheet": (1200, 420),
+}
+
+
+def before_and_after(work):
+    frames, font = [], ImageFont.load_default(22)
+    for number in range(1, 26):
+        frame = Image.new("RGB", (900, 400))
+        for left, state in ((0, "before"), (452, "after")):
+            shot = read_screenshot(work / f"{state}_{number:02}.xwd").crop((250, 70, 950, 695))
+            frame.paste(shot.resize((448, 400), Image.LANCZOS), (left, 0))
+            ImageDraw.Draw(frame).text((left + 14, 10), f"{state.title()} Fix All", font=font)
+        frames.append(frame)
+    colors = frames[12].quantize(128, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (frame.quantize(palette=colors, dither=Image.Dither.NONE) for frame in frames)
+    durations = [500, *[70] * 23, 700]
+    first.save(
+        IMAGES / "before_after.gif", save_all=True, append_images=rest, duration=durations, loop=0
+    )
+
+
+def main(names):
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            work = Path(folder)
+            run_scenario(work, Path(__file__).with_name("picture_scenes.py"), name, SIZES[name])
+            read_screenshot(work / f"{name}.xwd").save(IMAGES / f"{name}.png", optimize=True)
+            if name == "overview":
+                before_and_after(work)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or SIZES)

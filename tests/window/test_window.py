@@ -1,0 +1,68 @@
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support.scenes import real_file
+from tests.window.launch import build_zip, environment, find_blender, read_screenshot, run_scenario
+
+SCENARIOS = Path(__file__).with_name("scenarios.py")
+SLERP_BLUE = (87, 181, 232)
+
+
+@pytest.fixture(autouse=True)
+def needs_a_window():
+    if not (find_blender() and shutil.which("xvfb-run")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "needs xvfb-run, and BLENDER or blender on PATH"
+        )
+
+
+def test_clicking_fix_signs_and_undoing(tmp_path):
+    run_scenario(tmp_path, SCENARIOS, "fix_and_undo")
+
+
+def test_the_knight_is_fixed_from_the_panel(tmp_path):
+    shutil.copy(real_file("quaternius_knight.blend"), tmp_path)
+    run_scenario(tmp_path, SCENARIOS, "knight")
+
+
+def test_the_overlay_draws_follows_an_edit_and_goes(tmp_path):
+    run_scenario(tmp_path, SCENARIOS, "overlay")
+
+    def slerp_pixels(name):
+        viewport = np.asarray(read_screenshot(tmp_path / f"{name}.xwd"), int)[200:750, 60:1000]
+        return np.abs(viewport - SLERP_BLUE).max(axis=2) < 12
+
+    assert slerp_pixels("on").sum() > 300
+    assert (slerp_pixels("before_edit") != slerp_pixels("after_edit")).sum() > 200
+    assert slerp_pixels("off").sum() == slerp_pixels("disabled").sum() == 0
+
+
+def test_undo_redo_deleting_and_loading_leave_no_error(tmp_path):
+    run_scenario(tmp_path, SCENARIOS, "hard_use")
+
+
+def test_the_commands_run_in_blender_itself(tmp_path):
+    def blender(*arguments):
+        command = [find_blender(), "-c", *arguments]
+        return subprocess.run(
+            command, env=environment(tmp_path), capture_output=True, text=True, timeout=300
+        )
+
+    build_zip(tmp_path)
+    assert blender("extension", "validate", tmp_path / "quat_tools.zip").returncode == 0
+    blender("extension", "install-file", "-r", "user_default", "-e", tmp_path / "quat_tools.zip")
+    assert "Fixed 1 sign flip" in blender("quat_tools", "demo", "--output", tmp_path / "in").stdout
+    checked = blender("quat_tools", "check", "--json", "--jobs", "2", tmp_path / "in")
+    assert checked.returncode == 1
+    assert [len(file["findings"]) for file in json.loads(checked.stdout)["files"]] == [4, 1]
+    assert (
+        blender("quat_tools", "fix", tmp_path / "in", "--output", tmp_path / "out").returncode == 0
+    )
+    assert blender("quat_tools", "check", tmp_path / "out").returncode == 0
+    assert blender("quat_tools", "check", tmp_path / "none.blend").returncode == 2
