@@ -1,5 +1,6 @@
 """F-curves as the arrays that the tracks layer works on."""
 
+import math
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -42,12 +43,23 @@ def _read(points: Any, field: str, count: int) -> Array:
 
 
 class StoredCurve(Curve):
-    __slots__ = ("_fields", "_modifiers", "_scratch", "baked", "fcurve", "points")
+    __slots__ = (
+        "_fields",
+        "_finite",
+        "_handle_types",
+        "_modifiers",
+        "_scratch",
+        "baked",
+        "fcurve",
+        "points",
+    )
 
     def __init__(self, fcurve: FCurve, scratch: "Scratch") -> None:
         self.fcurve = fcurve
         self._scratch = scratch
         self._modifiers: tuple[Modifier, ...] | None = None
+        self._finite: bool | None = None
+        self._handle_types = b""
         self.points: Any = fcurve.keyframe_points
         count = len(self.points)
         self.baked = not count and len(fcurve.sampled_points) > 0
@@ -75,6 +87,18 @@ class StoredCurve(Curve):
             stack = self.fcurve.modifiers
             self._modifiers = tuple(map(_modifier, stack)) if len(stack) else ()
         return self._modifiers
+
+    @property
+    def finite(self) -> bool:
+        if self._finite is None:
+            self._finite = math.isfinite(np.vdot(self.co, self.co))
+        return self._finite
+
+    @property
+    def handle_types(self) -> bytes:
+        if not self._handle_types:
+            self._handle_types = super().handle_types
+        return self._handle_types
 
     @property
     def extrapolates(self) -> bool:
@@ -111,10 +135,9 @@ def stored(curve: Curve) -> StoredCurve:
 
 
 def write_keys(points: Any, curve: Curve, fields: Iterable[str]) -> None:
-    missing = len(curve.co) - len(points)
-    if missing < 0:
-        points.clear()
-    if missing:
+    if missing := len(curve.co) - len(points):
+        if missing < 0:
+            points.clear()
         points.add(len(curve.co) - len(points))
     for field in fields:
         points.foreach_set(field, curve[field].ravel())

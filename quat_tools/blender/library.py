@@ -3,6 +3,7 @@
 It caches references to Blender's data, which die on undo, so it must never be kept.
 """
 
+import gc
 from collections import defaultdict
 from functools import cached_property
 from typing import Self
@@ -29,9 +30,14 @@ class Library:
         self._contacts: dict[tuple[frozenset[Clip], Form], list[nla.Contact]] = {}
 
     def __enter__(self) -> Self:
+        # Thousands of small objects would set off collection after collection, and none is garbage.
+        self._collecting = gc.isenabled()
+        gc.disable()
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._collecting:
+            gc.enable()
         self.scratch.close()
         # Slots point back here. Breaking that loop frees the keys now, not at the next collection.
         for slots in self._slots.values():

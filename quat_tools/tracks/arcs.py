@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import core
 from ..core import Array
-from ..core.arrays import inner, join, length, split, unit
+from ..core.arrays import inner, length, unit
 
 
 class Arcs(NamedTuple):
@@ -34,7 +34,8 @@ class Arcs(NamedTuple):
         return Arcs(start, heading, length(turn))
 
     def take(self, index: Array) -> "Arcs":
-        return Arcs(self.start[index], self.heading[index], self.angle[index])
+        start, heading = (part.T.take(index, axis=1).T for part in self[:2])
+        return Arcs(start, heading, self.angle[index])
 
     @property
     def turn(self) -> Array:
@@ -44,9 +45,11 @@ class Arcs(NamedTuple):
 
     def at_angles(self, angles: Array) -> Array:
         """Poses ``(arcs, samples, 4)`` at these angles along each arc."""
-        cosine, sine = np.cos(angles / 2), np.sin(angles / 2)
-        parts = zip(split(self.start, 4), split(self.heading, 4), strict=True)
-        return join(*(a[:, None] * cosine + b[:, None] * sine for a, b in parts))
+        # Samples go first in memory, so that NumPy's inner loops run along the many arcs.
+        half = np.ascontiguousarray(angles.T) / 2
+        poses = self.start.T[:, None] * np.cos(half)
+        poses += self.heading.T[:, None] * np.sin(half)
+        return np.asarray(poses.T)
 
     def at(self, fractions: Array) -> Array:
         return self.at_angles(self.angle[:, None] * fractions)

@@ -1,6 +1,5 @@
 """One animation curve, as arrays that are read only when something asks for them."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -104,9 +103,8 @@ class Curve(ABC):
         return self.co[:, 1]
 
     @property
-    def finite(self) -> bool:
-        flat = self.co.ravel()
-        return math.isfinite(np.vdot(flat, flat))
+    @abstractmethod
+    def finite(self) -> bool: ...
 
     @property
     def handle_types(self) -> bytes:
@@ -142,6 +140,15 @@ class EditedCurve(Curve):
     @property
     def modifiers(self) -> tuple[Modifier, ...]:
         return self._modifiers
+
+    @property
+    def finite(self) -> bool:
+        return self.origin.finite
+
+    @property
+    def handle_types(self) -> bytes:
+        unchanged = HANDLE_TYPES[0] not in self.changes and HANDLE_TYPES[1] not in self.changes
+        return self.origin.handle_types if unchanged else super().handle_types
 
     @property
     def extrapolates(self) -> bool:

@@ -12,7 +12,7 @@ from .arcs import Arcs
 from .spelling import Spelling, nearest_correction
 
 NEAR_LOCK = math.radians(20)
-_SAMPLE_BUDGET = 50_000
+_SAMPLE_BUDGET = 15_000
 
 
 class OrderScore(NamedTuple):
@@ -51,7 +51,7 @@ def order_table(poses: Array) -> list[OrderScore]:
         poses = poses[[0, 0]]
     arcs = Arcs.between(poses[:-1], poses[1:])
     # Many keys mean small steps, whose error is a single bump that peaks in the middle.
-    count = int(np.clip(_SAMPLE_BUDGET // len(poses), 3, 63)) | 1
+    count = int(np.clip(_SAMPLE_BUDGET // len(poses), 1, 63)) | 1
     fractions = np.linspace(0, 1, count + 2)[1:-1]
     slerp = arcs.at(fractions)
     scores = []

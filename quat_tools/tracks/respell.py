@@ -55,15 +55,24 @@ def respell_exactly(track: Track, spelling: Spelling) -> Track:
 def respelled(track: Track, spelling: Spelling) -> Track:
     """The mapped curves alone, for a track that nothing else depends on."""
     if shared := _shared_frames(track):
-        runs = [spelling.run_at(shared.times)] * track.form.size
+        maps = _maps(spelling, spelling.run_at(shared.times))
     else:
         track = _with_keys_at_breaks(track, spelling)
         runs = _runs_by_channel(track, spelling)
+        maps = [_maps(spelling, run)[channel] for channel, run in enumerate(runs)]
     curves = [
-        curve and _respelled_curve(curve, spelling, channel, runs[channel])
+        curve and _respelled_curve(curve, spelling, channel, *maps[channel])
         for channel, curve in enumerate(track.curves)
     ]
     return track.with_curves(curves)
+
+
+def _maps(spelling: Spelling, run: Array) -> list[tuple[Array, Array]]:
+    """For each channel, a scale and an offset for (frame, value) points that spare the frame."""
+    scale, offset = np.empty((2, len(spelling.scale), len(run), 2), np.float32)
+    scale[..., 0], scale[..., 1] = 1, spelling.scale.take(run, axis=1)
+    offset[..., 0], offset[..., 1] = 0, spelling.offset.take(run, axis=1)
+    return list(zip(scale, offset, strict=True))
 
 
 def _shared_frames(track: Track) -> Curve | None:
@@ -72,32 +81,27 @@ def _shared_frames(track: Track) -> Curve | None:
     for curve in track.curves:
         if curve is None or curve.silent:
             return None
-        frames.add(curve.times.tobytes())
+        frames.add(curve.co[:, 0].tobytes())
     return track.curves[0] if len(frames) == 1 else None
 
 
-def _respelled_curve(curve: Curve, spelling: Spelling, channel: int, run: Array) -> Curve:
-    scale, offset = spelling.scale[channel].take(run), spelling.offset[channel].take(run)
-
-    def mapped(points: Array) -> Array:
-        result = points.copy()
-        result[:, 1] = points[:, 1] * scale + offset
-        return result
-
-    changes = {"co": mapped(curve.co)}
-    types = curve.handle_types
+def _respelled_curve(
+    curve: Curve, spelling: Spelling, channel: int, scale: Array, offset: Array
+) -> Curve:
+    changes = {"co": curve.co * scale + offset}
+    types, modifiers = curve.handle_types, curve.modifiers
     # Blender places automatic handles itself, except on a lone key or beside a non-finite one.
-    if FREE in types or ALIGNED in types or len(run) < 2 or not curve.finite:
-        changes |= {name: mapped(curve[name]) for name in HANDLES}
-    elif changes["co"].tobytes() == curve.co.tobytes() and not curve.modifiers:
+    if FREE in types or ALIGNED in types or len(scale) < 2 or not curve.finite:
+        changes |= {name: curve[name] * scale + offset for name in HANDLES}
+    elif not modifiers and changes["co"].tobytes() == curve.co.tobytes():
         return curve
     if ELASTIC in curve["interpolation"].tobytes():
-        _require_symmetric_easing(curve, scale)
+        _require_symmetric_easing(curve, scale[:, 1])
     result = curve.edited(**changes)
-    if not curve.modifiers:
+    if not modifiers:
         return result
     return result.with_modifiers(
-        tuple(_respelled_modifier(modifier, spelling, channel) for modifier in curve.modifiers)
+        tuple(_respelled_modifier(m, spelling, channel) for m in modifiers)
     )
 
 

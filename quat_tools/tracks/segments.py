@@ -20,7 +20,7 @@ def bernstein(u: Array) -> Array:
 def bezier(controls: Array, u: Array) -> Array:
     """Cubics ``(4, channels, count)`` at fractions ``(samples,)`` or ``(count, samples)``."""
     if u.ndim == 1:
-        return np.asarray(np.moveaxis(controls, 0, -1) @ bernstein(u))
+        return np.asarray((bernstein(u).T @ controls.swapaxes(0, 1)).swapaxes(1, 2))
     return np.asarray(np.einsum("jcp,jpm->cpm", controls, bernstein(u)))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..core import Array
 from .curve import SAME_FRAME
 from .forms import Form, to_quaternions
-from .track import Track, change_around
+from .track import Track, change_around, has_cuts
 
 # Enough keys to hide the cost of a NumPy call, and few enough to stay in the processor's cache.
 BATCH_KEYS = 32_000
@@ -82,8 +82,10 @@ class Table:
     def stepped(self, pairs: Array) -> Array:
         result = np.zeros(len(pairs), bool)
         times = self.times[pairs]
+        # Where a channel moves and is not stepped, Blender need not be asked about the others.
+        moves = ((self.values[0, pairs] != self.values[0, pairs + 1]) & self.even).tolist()
         for track, share in self.by_track(pairs):
-            if track.has_cuts:
+            if has_cuts(track.curves[:1] if all(moves[share]) else track.curves):
                 result[share] = track.stepped(times[share])
         return result
 

@@ -135,13 +135,6 @@ class Track:
     def poses(self, times: Array) -> Array:
         return to_quaternions(self.sample(times), self.mode)
 
-    @property
-    def has_cuts(self) -> bool:
-        for curve in self.curves:
-            if curve is not None and CONSTANT in curve["interpolation"].tobytes():
-                return True
-        return False
-
     def cuts(self, times: Array) -> Array:
         """Per channel, whether the curve is stepped just after each time."""
         result = np.zeros((self.form.size, len(times)), bool)
@@ -153,7 +146,7 @@ class Track:
 
     def stepped(self, times: Array) -> Array:
         """Whether the pose holds after each time and then jumps."""
-        if not self.has_cuts:
+        if not has_cuts(self.curves):
             return np.zeros(len(times), bool)
         cuts = self.cuts(times)
         result = np.asarray(cuts.any(axis=0))
@@ -178,7 +171,7 @@ class Track:
         playing = self.playing
         frames = [curve.times for curve in playing.values()] or [np.empty(0)]
         times = frames[0].astype(np.float64)
-        even = all(np.array_equal(frames[0], other) for other in frames[1:]) and in_order(times)
+        even = len({each.tobytes() for each in frames}) == 1 and in_order(times)
         if not even:
             times = np.unique(np.concatenate(frames)).astype(np.float64)
             times = times[np.isfinite(times)]
@@ -195,6 +188,10 @@ class Track:
             values[channel] = nearest[:, 1]
             values[channel, ~own] = curve.evaluate(times[~own])
         return Keys(times, values, keyed)
+
+
+def has_cuts(curves: Sequence[Curve | None]) -> bool:
+    return any(c is not None and CONSTANT in c["interpolation"].tobytes() for c in curves)
 
 
 def change_around(curve: Curve, times: Array) -> Array:

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from bpy.types import Context, ViewLayer
@@ -11,12 +10,13 @@ from ..blender import users
 from ..blender.library import Library
 from ..blender.paths import path_to
 from ..blender.subjects import Subject, active_subject, bone_name, owner_of
-from ..tracks.compare import Comparison
+from ..tracks.compare import Comparison, Figures, Route
 from ..tracks.curve import FIELDS, SELECTION
 from ..tracks.forms import Form
 from ..tracks.orders import OrderScore, order_table
 from ..tracks.track import RefusalError, Track
 from ..tracks.uses import TrackId
+from .memo import Memo
 from .settings import QuatToolsSettings, settings
 
 
@@ -29,13 +29,20 @@ class Compared:
     """Why there is no comparison."""
     own_order: bool = False
     fingerprint: bytes = b""
-    drawings: dict[str, Any] = field(default_factory=dict)
-    """What the overlays made of this comparison; it goes when the comparison does."""
+    made: Memo = field(default_factory=Memo)
+    """What redraws made of this comparison; it goes when the comparison does."""
     orders: list[OrderScore] = field(default_factory=list)
 
     @property
     def is_delta(self) -> bool:
         return self.track is not None and self.track.path.startswith("delta_")
+
+    def figures(self, frames: tuple[float, float]) -> dict[Route, Figures]:
+        comparison = self.comparison
+        assert comparison is not None
+        return self.made.get(
+            "figures", frames, lambda: {r: comparison.figures(r, frames) for r in Route}
+        )
 
     def frames(self, context: Context, time: float) -> tuple[float, float]:
         """The range that the user chose, when the action is at `time`."""

@@ -14,12 +14,14 @@ from bpy.app import handlers, timers
 from bpy.types import Context, Depsgraph, ViewLayer
 
 from ..blender import scope, users
+from ..blender.library import Library
 from .compared import Compared, compare
 from .results import Results, Scan
 from .settings import redraw, settings
 
 _PAUSE = 0.15
 _STEP = 0.01
+_STEP_KEYS = 5000
 
 
 @dataclass
@@ -67,8 +69,8 @@ def _ask(what: str, *, outdated: bool) -> None:
 
 
 def _schedule() -> None:
-    if not timers.is_registered(_tick):
-        timers.register(_tick, first_interval=_STEP)
+    if not timers.is_registered(tick):
+        timers.register(tick, first_interval=_STEP)
 
 
 def invalidate(*, keys_changed: bool = True) -> None:
@@ -90,11 +92,12 @@ def _ingredients(view_layer: ViewLayer, chosen_scope: str) -> tuple[object, ...]
 
 def scan_now(context: Context, chosen_scope: str, progress: Callable[[float], None]) -> Results:
     assert context.view_layer is not None
-    scan = Scan(context.view_layer, chosen_scope)
-    while not scan.step(0.5):
-        progress(scan.progress)
+    with Library() as library:
+        scan = Scan(library, context.view_layer, chosen_scope)
+        while not scan.step(library):
+            progress(scan.progress)
     _state.scan, _state.results = None, scan.results()
-    _state.scanned = _ingredients(context.view_layer, chosen_scope)
+    _state.scanned = (chosen_scope,)
     _state.stale.discard("findings")
     return _state.results
 
@@ -120,20 +123,25 @@ def _user_is_busy(context: Context) -> bool:
     )
 
 
-def _step_findings(context: Context) -> None:
+def step_findings(context: Context) -> None:
     assert context.view_layer is not None
     chosen_scope = settings(context).scope
-    if "findings" in _state.stale:
-        _state.stale.discard("findings")
-        ingredients = _ingredients(context.view_layer, chosen_scope)
-        if ingredients != _state.scanned:
-            _state.scanned, _state.scan = ingredients, Scan(context.view_layer, chosen_scope)
-    if _state.scan and _state.scan.step(_STEP):
-        scan, _state.scan = _state.scan, None
-        _state.results = scan.results()
+    with Library() as library:
+        if "findings" in _state.stale:
+            _state.stale.discard("findings")
+            ingredients = _ingredients(context.view_layer, chosen_scope)
+            if ingredients != _state.scanned:
+                _state.scanned = ingredients
+                _state.scan = Scan(library, context.view_layer, chosen_scope)
+        deadline = None
+        while _state.scan and (deadline is None or perf_counter() < deadline):
+            if _state.scan.step(library, _STEP_KEYS):
+                _state.scan, _state.results = None, _state.scan.results()
+            # The first batch also pays for finding who uses what.
+            deadline = deadline or perf_counter() + _STEP
 
 
-def _tick() -> float | None:
+def tick() -> float | None:
     context = bpy.context
     if context.view_layer is None or _user_is_busy(context):
         return _PAUSE
@@ -141,7 +149,7 @@ def _tick() -> float | None:
     if "comparison" in _state.stale & _state.wanted:
         compare_now(context)
     if "findings" in _state.wanted or resumed:
-        _step_findings(context)
+        step_findings(context)
     _state.cost = max(perf_counter() - start, _state.cost * resumed)
     redraw()
     if _state.scan:
@@ -187,6 +195,6 @@ def register() -> None:
 def unregister() -> None:
     for callbacks, callback in _HANDLERS:
         callbacks.remove(callback)
-    if timers.is_registered(_tick):
-        timers.unregister(_tick)
+    if timers.is_registered(tick):
+        timers.unregister(tick)
     _on_load()

@@ -3,8 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import ViewLayer
@@ -15,13 +14,13 @@ from ..blender.users import Role
 from ..core import Array
 from ..tracks.checks import findings_in
 from ..tracks.findings import Finding, Kind, Severity
-from ..tracks.table import batches
+from ..tracks.table import BATCH_KEYS, batches
 from ..tracks.track import Track
 from ..tracks.uses import TrackId
 from ..tracks.wording import NOUNS, counted
+from .memo import Memo
 
 _FLIPS = {Kind.SIGN_FLIP, Kind.EULER_FLIP, Kind.BLEND_FLIP}
-_TRACKS_AT_ONCE = 200
 
 
 class Row(NamedTuple):
@@ -34,11 +33,10 @@ class Row(NamedTuple):
 
 @dataclass
 class Results:
-    findings: list[Finding] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
+    """Worst first."""
+    counts: Counter[Severity] = field(default_factory=Counter)
     summary: str = ""
-    severity: Severity | None = None
-    """The worst in the list."""
     elsewhere: int = 0
     """Errors of the selected rigs outside the scope."""
     empty: bool = False
@@ -46,80 +44,106 @@ class Results:
     bands: Array = field(default_factory=lambda: np.empty((0, 3)))
     """Scene frames from and to, and severity, of findings in the selection's active actions."""
     flagged: dict[TrackId, Array] = field(default_factory=dict)
-    drawings: dict[str, Any] = field(default_factory=dict)
-    _filtered: tuple[tuple[str, str], list[Row]] | None = None
+    made: Memo = field(default_factory=Memo)
 
     def matching(self, text: str, kind: str) -> list[Row]:
-        if self._filtered is None or self._filtered[0] != (text, kind):
-            rows, needle = self.rows, text.casefold()
-            if kind != "ALL":
-                rows = [row for row in rows if row.finding.kind is Kind[kind]]
-            if needle:
-                names = {(row.finding.target, row.finding.track.action) for row in rows}
-                names = {pair for pair in names if any(needle in name.casefold() for name in pair)}
-                rows = [
-                    row for row in rows if (row.finding.target, row.finding.track.action) in names
-                ]
-            self._filtered = (text, kind), rows
-        return self._filtered[1]
+        return self.made.get("rows", (text, kind), lambda: self._matching(text.casefold(), kind))
+
+    def _matching(self, needle: str, kind: str) -> list[Row]:
+        rows = self.rows
+        if kind != "ALL":
+            wanted = Kind[kind]
+            rows = [row for row in rows if row.finding.kind is wanted]
+        if needle:
+            names = {
+                name for row in rows for name in (row.finding.target, row.finding.track.action)
+            }
+            names = {name for name in names if needle in name.casefold()}
+            rows = [r for r in rows if r.finding.target in names or r.finding.track.action in names]
+        return rows
 
 
 class Scan:
     """A scan that can be done a little at a time. Between steps it holds only names."""
 
-    def __init__(self, view_layer: ViewLayer, scope: str) -> None:
+    def __init__(self, library: Library, view_layer: ViewLayer, scope: str) -> None:
         self.scope = scope
-        self._found: list[Finding] = []
         self._selected = bool(scopes.selection(view_layer))
         self._posing = scopes.in_pose_mode(view_layer)
-        with Library() as library:
-            self._listed = dict.fromkeys(self._names(library, scope, view_layer))
-            wider = self._names(library, "RIG", view_layer) if scope != "FILE" else ()
-            self._waiting = deque(self._listed | dict.fromkeys(wider))
-        self._total = len(self._waiting)
-
-    @staticmethod
-    def _names(library: Library, scope: str, view_layer: ViewLayer) -> Iterator[TrackId]:
-        for slot, bones in scopes.slots_in(library, scope, view_layer).items():
-            yield from (TrackId(*slot.name, path) for path in slot.paths(bones))
+        self._listed = _paths_by_slot(library, scope, view_layer)
+        wider = _paths_by_slot(library, "RIG", view_layer) if scope != "FILE" else {}
+        # The scope's own tracks come first, then the rest of the selected rigs.
+        self._waiting = deque((slot, deque(paths), True) for slot, paths in self._listed.items())
+        for slot, paths in wider.items():
+            listed = set(self._listed.get(slot, ()))
+            if others := deque(path for path in paths if path not in listed):
+                self._waiting.append((slot, others, False))
+        self._total, self._done = sum(len(paths) for _, paths, _ in self._waiting), 0
+        self._results = Results(empty=not self._total)
+        self._outside: list[Finding] = []
+        self._ranks = [np.empty((0, 3))]
+        self._bands = [self._results.bands]
 
     @property
     def progress(self) -> float:
-        return 1 - len(self._waiting) / max(self._total, 1)
+        return self._done / max(self._total, 1)
 
-    def step(self, seconds: float) -> bool:
-        """Scan for about this long, and say whether all is done."""
-        with Library() as library:
-            deadline = None
-            while self._waiting and (deadline is None or perf_counter() < deadline):
-                self._found += findings_in(next(batches(self._next_tracks(library)), []))
-                # The first batch also pays for finding who uses what.
-                deadline = deadline or perf_counter() + seconds
+    def step(self, library: Library, keys: int = BATCH_KEYS) -> bool:
+        """Scan about this many keys, and say whether all is done."""
+        if self._waiting:
+            listed = self._waiting[0][2]
+            by_track: dict[TrackId, list[Finding]] = {}
+            for finding in findings_in(next(batches(self._tracks(library, listed), keys), [])):
+                by_track.setdefault(finding.track, []).append(finding)
+            self._record(library, by_track, listed)
         return not self._waiting
 
-    def _next_tracks(self, library: Library) -> Iterator[Track]:
-        for _ in range(min(_TRACKS_AT_ONCE, len(self._waiting))):
-            if track := library.find(self._waiting.popleft()):
-                yield track
+    def _tracks(self, library: Library, listed: bool) -> Iterator[Track]:
+        while self._waiting and self._waiting[0][2] == listed:
+            name, paths, _ = self._waiting[0]
+            slot = library.find_slot(TrackId(*name, ""))
+            while paths:
+                path = paths.popleft()
+                self._done += 1
+                if slot and path in slot.fcurves:
+                    yield slot.read(path)
+            self._waiting.popleft()
+
+    def _record(
+        self, library: Library, by_track: dict[TrackId, list[Finding]], listed: bool
+    ) -> None:
+        results, rows = self._results, []
+        for name, findings in by_track.items():
+            if listed:
+                rows += _rows(findings)
+            else:
+                self._outside += [f for f in findings if f.severity is Severity.ERROR]
+            if (slot := library.find_slot(name)) and slot.in_use:
+                results.playing.add(slot.name)
+                marks = np.array(
+                    [(f.start, f.end, f.severity) for f in findings if _is_marked(f)]
+                ).reshape(-1, 3)
+                results.flagged[name] = marks[:, :2]
+                use = next((u for u in slot.uses if u.role is Role.ACTIVE), None)
+                if listed and use and use.owner.select_get():
+                    frames = use.to_scene(marks[:, :2].ravel()).reshape(-1, 2)
+                    self._bands.append(np.column_stack([np.sort(frames), marks[:, 2]]))
+        if rows:
+            results.rows += rows
+            results.counts.update(f.severity for findings in by_track.values() for f in findings)
+            self._ranks.append(np.array([row.finding.rank() for row in rows], float))
 
     def results(self) -> Results:
-        findings = sorted((f for f in self._found if f.track in self._listed), key=Finding.rank)
-        outside = [
-            f for f in self._found if f.severity is Severity.ERROR and f.track not in self._listed
-        ]
-        results = Results(
-            findings,
-            _rows(findings),
-            self._summary(findings, outside),
-            findings[0].severity if findings else None,
-            len(outside),
-            empty=not self._total,
-        )
-        _place_in_time(results, self._found)
+        results = self._results
+        order = np.lexsort(np.concatenate(self._ranks).T[::-1])
+        results.rows = [results.rows[index] for index in order.tolist()]
+        results.bands = np.concatenate(self._bands)
+        results.elsewhere = len(self._outside)
+        results.summary = self._summary(results.counts, self._outside)
         return results
 
-    def _summary(self, findings: list[Finding], outside: list[Finding]) -> str:
-        actions = {name.action for name in self._listed}
+    def _summary(self, counts: Counter[Severity], outside: list[Finding]) -> str:
+        actions = {action for action, _, _ in self._listed}
         if not self._listed:
             if self.scope in ("SCENE", "FILE"):
                 text = f"No rotation keys in this {self.scope.lower()}"
@@ -131,10 +155,9 @@ class Scan:
                 text = "No rotation keys in the active action" if outside else "No rotation keys"
         else:
             name = next(iter(actions)) if len(actions) == 1 else counted(len(actions), "action")
-            if findings:
-                counts = Counter(finding.severity for finding in findings)
+            if counts:
                 text = f"{name}: " + ", ".join(
-                    counted(n, s.name.lower()) for s, n in counts.items()
+                    counted(n, s.name.lower()) for s, n in sorted(counts.items())
                 )
             elif self._posing and self.scope == "SELECTED":
                 text = f"The selected bones are clean in {name}"
@@ -153,46 +176,25 @@ class Scan:
         return f"{text}; {counted(len(outside), noun)} {where}"
 
 
-def _rows(findings: list[Finding]) -> list[Row]:
-    """Flips that do not show on whole frames come by the hundred, so each bone's are one row."""
-    rows: list[Row] = []
-    groups: dict[tuple[TrackId, str], int] = {}
+def _paths_by_slot(
+    library: Library, scope: str, view_layer: ViewLayer
+) -> dict[tuple[str, str, str], list[str]]:
+    slots = scopes.slots_in(library, scope, view_layer)
+    return {slot.name: paths for slot, bones in slots.items() if (paths := slot.paths(bones))}
+
+
+def _is_marked(finding: Finding) -> bool:
+    return finding.severity is not Severity.NOTE and finding.kind is not Kind.IGNORED_CURVES
+
+
+def _rows(findings: list[Finding]) -> Iterator[Row]:
+    """Flips that do not show on whole frames come by the hundred, so a track's are one row."""
+    groups: dict[str, list[Finding]] = {}
     for finding in findings:
-        index = (
-            groups.setdefault((finding.track, finding.message), len(rows))
-            if finding.hidden
-            else len(rows)
-        )
-        if index == len(rows):
-            rows.append(Row(finding, 1, finding.start, finding.end))
+        if finding.hidden:
+            groups.setdefault(finding.message, []).append(finding)
         else:
-            worst, total, start, end = rows[index]
-            rows[index] = Row(worst, total + 1, min(start, finding.start), max(end, finding.end))
-    return rows
-
-
-def _place_in_time(results: Results, findings: list[Finding]) -> None:
-    by_track: dict[TrackId, list[Finding]] = {}
-    for finding in findings:
-        by_track.setdefault(finding.track, []).append(finding)
-    bands = [results.bands]
-    listed = {finding.track for finding in results.findings}
-    with Library() as library:
-        for name, own in by_track.items():
-            slot = library.find_slot(name)
-            if slot is None or not slot.in_use:
-                continue
-            results.playing.add(slot.name)
-            marked = [
-                f
-                for f in own
-                if f.severity is not Severity.NOTE and f.kind is not Kind.IGNORED_CURVES
-            ]
-            results.flagged[name] = np.array([(f.start, f.end) for f in marked]).reshape(-1, 2)
-            use = next(
-                (u for u in slot.uses if u.role is Role.ACTIVE and u.owner.select_get()), None
-            )
-            if use and marked and name in listed:
-                frames = use.to_scene(results.flagged[name].ravel()).reshape(-1, 2)
-                bands.append(np.column_stack([np.sort(frames), [f.severity for f in marked]]))
-    results.bands = np.concatenate(bands)
+            yield Row(finding, 1, finding.start, finding.end)
+    for group in groups.values():
+        start, end = min(f.start for f in group), max(f.end for f in group)
+        yield Row(min(group, key=Finding.rank), len(group), start, end)

@@ -11,7 +11,7 @@ from ...core.euler import second_solution
 from ..findings import Finding, Kind
 from ..forms import TURN, Form
 from ..table import Rows, Table
-from ..track import Track
+from ..track import Track, has_cuts
 from .steps import LongSteps, is_steady
 
 WIDEST_TURN = np.radians(280)
@@ -47,7 +47,7 @@ def _classified(table: Table, *, mirrors: bool, wraps: Array) -> EulerSteps:
     earlier, later = table.values[:, pairs].astype(float), table.values[:, pairs + 1].astype(float)
     step = later - earlier
     for track, share in table.by_track(pairs):
-        if track.has_cuts:
+        if has_cuts(track.curves):
             step[:, share][track.cuts(table.times[pairs[share]])] = 0
     size, short = np.abs(step), np.abs(core.wrap_angle(step))
     in_range = np.maximum(np.abs(earlier), np.abs(later)) <= np.pi + SLACK

@@ -26,25 +26,25 @@ def slerp_controls(arcs: Arcs) -> Array:
     In the arc's plane, with x towards its middle, the two handles mirror each other at
     (x, ±y). Asking for the right angle at two times is a 2×2 linear system in x and y.
     """
-    half = np.maximum(arcs.angle / 4, 1e-4)
+    half = arcs.angle / 4
     cosine, sine = np.cos(half), np.sin(half)
     b0, b1, b2, b3 = bernstein(_MEETING_TIMES)[..., None]
     slope = np.tan((2 * _MEETING_TIMES[:, None] - 1) * half)
     (a, c), (b, d) = -(b1 + b2) * slope, b2 - b1
     e, f = (b0 + b3) * cosine * slope - (b3 - b0) * sine
-    determinant = a * d - b * c
-    # The system is singular for no turn at all; there the limits are the textbook handles.
+    # The system is singular for no turn at all; near there, plain tangents are as good.
     small = half < 0.02
-    true_half = arcs.angle / 4
-    safe = np.where(small, 1, determinant)
-    cosine, sine = np.cos(true_half), np.sin(true_half)
-    x = np.where(small, cosine + 2 * true_half / 3 * sine, (e * d - b * f) / safe)
-    y = np.where(small, sine - 2 * true_half / 3 * cosine, (a * f - e * c) / safe)
-    start, heading = arcs.start.T, arcs.heading.T
-    middle, across = cosine * start + sine * heading, cosine * heading - sine * start
-    return np.stack(
-        [start, x * middle - y * across, x * middle + y * across, cosine * middle + sine * across]
-    )
+    determinant = a * d - b * c + small
+    x = np.where(small, cosine + 2 / 3 * half * sine, (e * d - b * f) / determinant)
+    y = np.where(small, sine - 2 / 3 * half * cosine, (a * f - e * c) / determinant)
+    # Turned back from the middle, each control point is a mix of `start` and `heading`.
+    along = (1, x * cosine + y * sine, x * cosine - y * sine, cosine * cosine - sine * sine)
+    across = (0, x * sine - y * cosine, x * sine + y * cosine, 2 * cosine * sine)
+    controls = np.empty((4, 4, len(half)))
+    for point, first, second in zip(controls, along, across, strict=True):
+        np.multiply(arcs.start.T, first, out=point)
+        point += arcs.heading.T * second
+    return controls
 
 
 class Course(NamedTuple):
@@ -79,7 +79,7 @@ def course(segments: Segments) -> Course:
         played = (
             core.to_rotation_vector(core.multiply(core.conjugate(here), next_)).mean(axis=1) / nudge
         )
-        turned = nearest_arcs(arcs.take(spins), played)
+        turned = nearest_arcs(arcs.take(np.flatnonzero(spins)), played)
         tumbles[spins] = length(turned.turn - played) > 0.35 * length(played)
         arcs.heading[spins], arcs.angle[spins] = turned.heading, turned.angle
     return Course(arcs, spins, tumbles)

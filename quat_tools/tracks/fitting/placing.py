@@ -160,8 +160,11 @@ class _Keys:
         fields["co"][keys, 1] = self.co[channel, :, 1]
         fields["interpolation"][starts] = self.interpolation
         for name in HANDLE_TYPES:
-            placed = self.all_curved or self.curved | is_manual(curve[name][keys])
-            fields[name][keys] = np.where(placed, self.handle_type, curve[name][keys])
+            if self.all_curved:
+                fields[name][keys] = self.handle_type
+            else:
+                placed = self.curved | is_manual(curve[name][keys])
+                fields[name][keys] = np.where(placed, self.handle_type, curve[name][keys])
         if self.covers_all:
             handles = self.left[channel], self.right[channel]
         else:
@@ -171,6 +174,9 @@ class _Keys:
 
         changes = {n: new for n, new in fields.items() if new.tobytes() != curve[n].tobytes()}
         for name, type_name, new in zip(HANDLES, HANDLE_TYPES, handles, strict=True):
+            if changes and self.all_curved:
+                changes[name] = new
+                continue
             manual = is_manual(fields[type_name])
             if manual.any() and (changes or not np.array_equal(new[manual], curve[name][manual])):
                 changes[name] = new

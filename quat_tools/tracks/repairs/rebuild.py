@@ -153,9 +153,9 @@ def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
     _note_left(
         job, segments, plan.tumbles, "spins about more than one axis, which is no single arc"
     )
-    changed = np.unique(plan.pieces.segment)
+    changed = plan.pieces.segment[np.diff(plan.pieces.segment, prepend=-1) > 0]
     changed = changed[rebuilt[segments.owner[changed]] & ~segments.stepped[changed]]
-    totals.change = max(totals.change, _largest_change(group, plan, changed))
+    totals.change = _largest_change(group, plan, changed, totals.change)
 
 
 def key_count(track: Track) -> int:
@@ -217,10 +217,10 @@ def _note_left(job: Job, segments: Segments, index: Array, reason: str) -> None:
         job.skipped.append(Skip(track.id.action, track.target, f"the turn at {frames} {reason}"))
 
 
-def _largest_change(group: list[_Versions], plan: Plan, index: Array) -> Change:
-    """Three samples of every segment pick the few that are then measured closely."""
+def _largest_change(group: list[_Versions], plan: Plan, index: Array, so_far: Change) -> Change:
+    """Two samples of every segment pick the few that are then measured closely."""
     if not len(index):
-        return Change()
+        return so_far
     before = plan.segments
     if any(versions.original is not versions.fixed for versions in group):
         same_rows = [
@@ -228,14 +228,18 @@ def _largest_change(group: list[_Versions], plan: Plan, index: Array) -> Change:
             for v in group
         ]
         before = Segments([track.bare() for track in same_rows])
-    coarse = paths.deviation(before, plan.path, index, np.array([0.21, 0.49, 0.79])).max(axis=1)
+    coarse = paths.deviation(before, plan.path, index, np.array([0.3, 0.7]))
+    coarse = np.maximum(coarse[:, 0], coarse[:, 1])
+    if coarse.max() < 0.7 * so_far.angle:
+        return so_far
     index = np.sort(index[np.argpartition(-coarse, min(8, len(index) - 1))[:8]])
     u = np.linspace(0, 1, 100)[1:-1]
     close = paths.deviation(before, plan.path, index, u)
     row, column = divmod(int(close.argmax()), len(u))
     segment = index[row]
     frame = before.start[segment] + before.span[segment] * u[column]
-    return Change(float(close.max()), before.tracks[before.owner[segment]].target, float(frame))
+    target = before.tracks[before.owner[segment]].target
+    return max(so_far, Change(float(close.max()), target, float(frame)))
 
 
 def _report(job: Job, totals: _Totals) -> str:

@@ -79,9 +79,7 @@ def draw_bands() -> None:
         region, colors = context.region, _palette(context)
         make = partial(_bands, results.bands, region, colors)
         with paint.painting():
-            for shape in paint.remembered(
-                results.drawings, space.type, (_view(region), colors.ink), make
-            ):
+            for shape in results.made.get(space.type, (_view(region), colors.ink), make):
                 shape.draw()
 
 
@@ -130,8 +128,8 @@ def draw_speeds() -> None:
         return
     region, colors = context.region, _palette(context)
     key = (_view(region), colors.ink, shown.use.to_scene(np.arange(2.0)).tolist())
-    shapes, legend = paint.remembered(
-        shown.compared.drawings, "speeds", key, partial(_plot, context, shown, region, colors)
+    shapes, legend = shown.compared.made.get(
+        "speeds", key, partial(_plot, context, shown, region, colors)
     )
     with paint.painting():
         for shape in shapes:

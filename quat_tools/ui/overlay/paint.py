@@ -1,8 +1,8 @@
 """Lines, triangles and text, through built-in shaders only, so any GPU backend can draw them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 import blf
 import bpy
@@ -14,7 +14,6 @@ from ...core import Array
 from ...tracks.compare import Route
 
 Color: TypeAlias = tuple[float, float, float, float]
-T = TypeVar("T")
 
 
 class Palette(NamedTuple):
@@ -142,7 +141,7 @@ class Legend:
             (label, colors.routes[r], WIDTHS[r], r is DASHED)
             for label, r in zip(labels, Route, strict=True)
         ]
-        entries += [("Flagged", faded(colors.fault, 0.6), 9.0, False)] * flagged
+        entries += [("Flagged", colors.fault, 9.0, False)] * flagged
         blf.size(0, 12 * scale)
         width = max(blf.dimensions(0, entry[0])[0] for entry in entries) + 56 * scale
         top = y + (len(entries) * 19 + 10) * scale
@@ -159,11 +158,3 @@ class Legend:
             shape.draw()
         for entry in self._texts:
             text(*entry)
-
-
-def remembered(store: dict[str, Any], name: str, key: object, make: Callable[[], T]) -> T:
-    """What `make` gave last time, as long as `key` is the same."""
-    if name not in store or store[name][0] != key:
-        store[name] = key, make()
-    made: T = store[name][1]
-    return made

@@ -77,7 +77,7 @@ class Traces:
     def shapes(self, frames: tuple[float, float], flagged: Array, colors: Palette) -> list[Shape]:
         """`flagged` holds rows of (from, to)."""
         samples = self.comparison.samples_between(*frames)
-        shapes = [Shape(self._flagged(samples, flagged), faded(colors.fault, 0.6), 11)]
+        shapes = [Shape(self._flagged(samples, flagged), colors.fault, 9)]
         dots = _within(self.frames, frames)
         for route, trace in self.routes.items():
             color = colors.routes[route]
@@ -90,7 +90,7 @@ class Traces:
                 Shape(
                     np.stack([trace.dots[dots], trace.twists[dots]], axis=1), faded(color, 0.8), 1
                 ),
-                Shape(balls(trace.dots[dots], 0.019 if route is Route.PLAYED else 0.014), color),
+                Shape(balls(trace.dots[dots], 0.022 if route is Route.PLAYED else 0.017), color),
             ]
         keys = self.keys[_within(self.comparison.key_times, frames)]
         return [*shapes, Shape(balls(keys, 0.04 if len(keys) < 50 else 0.02), colors.ink)]

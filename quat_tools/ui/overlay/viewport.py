@@ -19,7 +19,7 @@ from .. import refresh
 from ..settings import settings
 from ..showing import Showing, showing
 from . import paint, shapes
-from .paint import Palette, Shape, remembered
+from .paint import Palette, Shape
 
 _MOST_OBJECTS = 50
 _GHOST_SIDES = {Route.SLERP: -1, Route.EULER: 1}
@@ -92,22 +92,22 @@ def compose(context: Context, view: Matrix) -> Picture:
     if not chosen.show_paths:
         return picture
 
-    store, results = shown.compared.drawings, refresh.findings(context)
+    store, results = shown.compared.made, refresh.findings(context)
     flagged = (
         results.flagged.get(shown.compared.track, _NO_FLAGS)
         if results and shown.compared.track
         else _NO_FLAGS
     )
-    traces = remembered(store, "traces", axis, lambda: shapes.Traces(shown.comparison, axis))
+    traces = store.get("traces", axis, lambda: shapes.Traces(shown.comparison, axis))
     key = (axis, shown.frames, flagged.tobytes(), colors.ink)
-    paths = remembered(store, "paths", key, lambda: traces.shapes(shown.frames, flagged, colors))
+    paths = store.get("paths", key, lambda: traces.shapes(shown.frames, flagged, colors))
     picture.groups.append((frame, paths))
     is_flagged, zoom = len(paths[0].points) > 0, paint.ui_scale()
     labels = ["As Played", "Slerp", f"Euler {shown.comparison.order}"]
     # Clear of the toolbar, and of the redo panel below it.
     make = partial(paint.Legend, 70 * zoom, 50 * zoom, colors, labels, is_flagged)
     return picture._replace(
-        legend=lambda: remembered(store, "legend", (is_flagged, zoom, colors.ink), make)
+        legend=lambda: store.get("legend", (is_flagged, zoom, colors.ink), make)
     )
 
 
@@ -139,9 +139,7 @@ def _add_ghosts(
         color = colors.routes[route]
         beside = Matrix.Translation((right * (side * 1.65 * reach))[:]) @ frame
         ghost = beside @ poses[route].to_matrix().to_4x4() @ Matrix.Scale(_GHOST_SIZE, 4)
-        tripod = remembered(
-            shown.compared.drawings, route.name, color, partial(shapes.tripod, color)
-        )
+        tripod = shown.compared.made.get(route.name, color, partial(shapes.tripod, color))
         picture.groups.append((ghost, tripod))
         picture.labels.append(Label(beside.translation - up * (0.65 * reach), route.value, color))
         for axis, letter in enumerate("XYZ"):

@@ -34,7 +34,7 @@ def draw(layout: UILayout, context: Context) -> None:
     paragraph(layout, context, f"{shown.subject.name}, {frames_text(*shown.frames)}")
 
     angle = angle_format(context, 1)
-    figures = {route: shown.comparison.figures(route, shown.frames) for route in Route}
+    figures = shown.compared.figures(shown.frames)
     rows = [("", "Played", "Slerp", "Euler")]
     for label, name in (
         ("Travel", "travel"),

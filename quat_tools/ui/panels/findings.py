@@ -33,8 +33,9 @@ def draw(layout: UILayout, context: Context) -> None:
     if results is None:
         return
 
-    calm = results.severity is None and (results.empty or results.elsewhere)
-    paragraph(layout, context, results.summary, "INFO" if calm else _ICONS[results.severity])
+    worst = min(results.counts, default=None)
+    calm = worst is None and (results.empty or results.elsewhere)
+    paragraph(layout, context, results.summary, "INFO" if calm else _ICONS[worst])
     if results.elsewhere:
         row = layout.row(align=True)
         button(row, "scan", "Show Them", scope="RIG")

@@ -1,0 +1,94 @@
+"""Inputs and a stopwatch for the benchmarks."""
+
+import gc
+import os
+import sys
+from contextlib import contextmanager
+from time import perf_counter
+
+import bpy
+import numpy as np
+
+from quat_tools import core
+from quat_tools.blender import compat
+from tests.support.scenes import new_action, new_object, new_rig, property_of
+
+
+def empty_file():
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+def track_values(random, keys, mode, flips, step):
+    """Three slow sine waves, which turn about `step` degrees from key to key."""
+    phase = np.arange(keys)[:, None] * random.uniform(0.2, 0.45, 3) + random.uniform(0, 7, 3)
+    euler = np.sin(phase) * np.radians(step) * np.array([2.8, 1.8, 2.8])
+    negated = np.logical_xor.accumulate(np.append(False, random.random(keys - 1) < flips))[:, None]
+    if mode == "QUATERNION":
+        return core.from_euler(euler) * np.where(negated, -1, 1)
+    if flips:
+        # A steady turn that wraps at ±180° on the same share of keys.
+        euler[:, 2] = core.wrap_angle(np.arange(keys) * 2 * np.pi * flips + phase[0, 2])
+    return euler
+
+
+def _key(subject, bag, values, spacing, free):
+    path = subject.path_from_id(property_of(subject))
+    for index, channel in enumerate(values.T):
+        curve = bag.new_fcurve(path, index, subject.name)
+        points = curve.keyframe_points
+        points.add(len(channel))
+        frames = 1 + spacing * np.arange(len(channel))
+        points.foreach_set("co", np.column_stack([frames, channel]).astype("f").ravel())
+        curve.update()
+        for name in ("handle_left_type", "handle_right_type") if free else ():
+            points.foreach_set(name, np.zeros(len(channel), np.uint8))
+
+
+def rig(
+    bones=65, keys=500, actions=1, mode="QUATERNION", flips=0.0, free=False, spacing=5, step=30
+):
+    empty_file()
+    random = np.random.default_rng(1)
+    owner = new_rig([f"Bone {number}" for number in range(bones)], mode, chained=False)
+    for _ in range(actions):
+        (bag,) = compat.bags(new_action(owner))
+        for bone in owner.pose.bones:
+            _key(bone, bag, track_values(random, keys, mode, flips, step), spacing, free)
+    return owner
+
+
+def crowd(count, keys=30):
+    empty_file()
+    random = np.random.default_rng(1)
+    for number in range(count):
+        owner = new_object(f"Thing {number}")
+        (bag,) = compat.bags(new_action(owner, f"Action {number}"))
+        _key(owner, bag, track_values(random, keys, "QUATERNION", 0.02, 30), 5, False)
+
+
+@contextmanager
+def quiet():
+    """Operators print their reports."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(saved, 1)
+            os.close(saved)
+
+
+def seconds(build, work, repeats=3):
+    """The best of a few runs, each on fresh data."""
+    times = []
+    with quiet():
+        for _ in range(repeats):
+            build()
+            bpy.context.view_layer.update()
+            gc.collect()
+            start = perf_counter()
+            work()
+            times.append(perf_counter() - start)
+    return min(times)
