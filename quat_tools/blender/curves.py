@@ -97,8 +97,20 @@ class StoredCurve(Curve):
     @property
     def handle_types(self) -> bytes:
         if not self._handle_types:
-            self._handle_types = super().handle_types
+            self._handle_types = self._bytes(HANDLE_TYPES[0]) + self._bytes(HANDLE_TYPES[1])
         return self._handle_types
+
+    @property
+    def interpolations(self) -> bytes:
+        return self._bytes("interpolation")
+
+    def _bytes(self, field: str) -> bytes:
+        if field in self._fields:
+            return self._fields[field].tobytes()
+        # For a few keys, making an array would cost more than the reading does.
+        values = bytearray(len(self.co))
+        self.points.foreach_get(field, values)
+        return bytes(values)
 
     @property
     def extrapolates(self) -> bool:

@@ -1,6 +1,7 @@
 """The rotation of an object or pose bone as it stands, and what controls it."""
 
 from collections.abc import Iterator
+from math import cos, sin
 from typing import Any, NamedTuple, TypeAlias
 
 from bpy.types import Object, PoseBone, ViewLayer
@@ -47,8 +48,9 @@ def _stored_rotation(subject: Subject, prefix: str) -> Quaternion:
         euler: Any = Euler
         result: Quaternion = euler(values, mode).to_quaternion()
         return result
-    axis = Vector(values[1:])
-    return Quaternion(axis, values[0]) if axis.length else Quaternion()
+    # Blender's own conversion wraps the angle, which would hide a negative w.
+    axis, half = Vector(values[1:]).normalized(), values[0] / 2
+    return Quaternion((cos(half), *(axis * sin(half))[:])) if axis.length else Quaternion()
 
 
 def own_rotation(subject: Subject) -> Quaternion:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from bpy.types import FCurve
+
 from ..tracks.curve import FIELDS, Curve, EditedCurve
 from ..tracks.track import Track
 from . import curves
@@ -21,7 +23,7 @@ class Transaction:
         self._edited: list[tuple[StoredCurve, EditedCurve]] = []
         self._solved = 0
         self._replaced: list[tuple[Slot, StoredCurve]] = []
-        self._slots: set[Slot] = set()
+        self._touched: dict[Slot, FCurve] = {}
         undo.callback(self._restore_keys)
 
     def assign(self, holder: Any, name: str, value: Any) -> None:
@@ -33,7 +35,6 @@ class Transaction:
         for original, track in edits.items():
             slot = original.host
             assert isinstance(slot, Slot)
-            self._slots.add(slot)
             if track.new_mode:
                 self._replace_track(slot, original, track)
                 continue
@@ -44,10 +45,11 @@ class Transaction:
                     self._create(slot, track.path, channel, new)
                 else:
                     self._edit(stored(old), new)
+                    self._touched[slot] = stored(old).fcurve
 
     def _edit(self, old: StoredCurve, new: EditedCurve) -> None:
         for field in new.changes:
-            old[field]  # Read while it is still there to be read.
+            old[field]  # Read now, while it is still there to go back to.
         self._edited.append((old, new))
         curves.write_keys(old.points, new, new.changes)
 
@@ -60,6 +62,7 @@ class Transaction:
         if model.color_mode in ("AUTO_RGB", "AUTO_YRGB"):
             fcurve.color_mode = "AUTO_YRGB" if path.endswith("quaternion") else "AUTO_RGB"
         curves.fill(fcurve, curve)
+        self._touched[slot] = fcurve
 
     def _replace_track(self, slot: Slot, original: Track, track: Track) -> None:
         for curve in original.playing.values():
@@ -75,8 +78,9 @@ class Transaction:
             if new.modifiers is not old.modifiers:
                 curves.write_modifiers(old.fcurve, old.modifiers, new.modifiers)
             curves.solve_handles(old.points, new)
-        for slot in self._slots:
-            slot.key.action.update_tag()
+        for fcurve in self._touched.values():
+            # Bulk writes tell nobody, and `update_tag` does not refresh the pose. This does.
+            fcurve.mute = fcurve.mute
         self._undo.pop_all()
         for slot, curve in self._replaced:
             slot.bag.fcurves.remove(curve.fcurve)

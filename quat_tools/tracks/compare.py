@@ -56,7 +56,7 @@ class Comparison:
                 self._euler = unwrapped(self._euler, order)
 
         segments = Segments([track])
-        segment, u = self._sampling(values)
+        segment, u = self._sampling(values, segments.rough)
         self.times: Array = np.append(
             segments.start[segment] + segments.span[segment] * u, self.key_times[-1]
         )
@@ -77,14 +77,14 @@ class Comparison:
         slerp = self.poses[Route.SLERP]
         self.deviations = {r: core.angle_between(q, slerp) for r, q in self.poses.items()}
 
-    def _sampling(self, values: Array) -> tuple[Array, Array]:
-        """A sample for every two degrees or so, and many more when the keys are few."""
+    def _sampling(self, values: Array, rough: Array) -> tuple[Array, Array]:
+        """A sample for every few degrees, and many more when the keys are few."""
         size = np.maximum(
             np.abs(np.diff(self._euler)).sum(axis=0), 2 * np.abs(np.diff(values)).sum(axis=0)
         )
-        fewest = np.clip(_SAMPLE_BUDGET // len(size), 2, 128)
+        fewest = np.clip(_SAMPLE_BUDGET // len(size), 2, np.where(rough, 512, 128))
         frames = np.minimum(np.diff(self.key_times), _SAMPLE_BUDGET // len(size))
-        counts = np.maximum(np.maximum(size / np.radians(4), frames), fewest)
+        counts = np.maximum(np.maximum(size / np.radians(6), frames), fewest)
         counts *= min(1, _MOST_SAMPLES / counts.sum())
         counts = 2 * np.ceil(counts / 2).astype(int)
         segment = np.repeat(np.arange(len(counts)), counts)

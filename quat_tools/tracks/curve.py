@@ -111,6 +111,10 @@ class Curve(ABC):
         """Bytes, because ``in`` searches them many times faster than it does a small array."""
         return self["handle_left_type"].tobytes() + self["handle_right_type"].tobytes()
 
+    @property
+    def interpolations(self) -> bytes:
+        return self["interpolation"].tobytes()
+
     def key_before(self, times: Array) -> Array:
         """The index of the key at or before each time, or -1."""
         return np.asarray(self.times.searchsorted(times + SAME_FRAME, "right") - 1)
@@ -147,7 +151,7 @@ class EditedCurve(Curve):
 
     @property
     def handle_types(self) -> bytes:
-        unchanged = HANDLE_TYPES[0] not in self.changes and HANDLE_TYPES[1] not in self.changes
+        unchanged = self.changes.keys().isdisjoint(HANDLE_TYPES)
         return self.origin.handle_types if unchanged else super().handle_types
 
     @property

@@ -1,5 +1,7 @@
 """Apply a spelling to a track without changing a pose. Every flip repair comes through here."""
 
+from typing import Any
+
 import numpy as np
 
 from .. import core
@@ -55,24 +57,24 @@ def respell_exactly(track: Track, spelling: Spelling) -> Track:
 def respelled(track: Track, spelling: Spelling) -> Track:
     """The mapped curves alone, for a track that nothing else depends on."""
     if shared := _shared_frames(track):
-        maps = _maps(spelling, spelling.run_at(shared.times))
+        scales, offsets = _maps(spelling, spelling.run_at(shared.times))
     else:
         track = _with_keys_at_breaks(track, spelling)
-        runs = _runs_by_channel(track, spelling)
-        maps = [_maps(spelling, run)[channel] for channel, run in enumerate(runs)]
+        maps = [_maps(spelling, run) for run in _runs_by_channel(track, spelling)]
+        scales, offsets = ([own[part][c] for c, own in enumerate(maps)] for part in (0, 1))
     curves = [
-        curve and _respelled_curve(curve, spelling, channel, *maps[channel])
+        curve and _respelled_curve(curve, spelling, channel, scales[channel], offsets[channel])
         for channel, curve in enumerate(track.curves)
     ]
     return track.with_curves(curves)
 
 
-def _maps(spelling: Spelling, run: Array) -> list[tuple[Array, Array]]:
+def _maps(spelling: Spelling, run: Array) -> tuple[Any, Any]:
     """For each channel, a scale and an offset for (frame, value) points that spare the frame."""
-    scale, offset = np.empty((2, len(spelling.scale), len(run), 2), np.float32)
-    scale[..., 0], scale[..., 1] = 1, spelling.scale.take(run, axis=1)
-    offset[..., 0], offset[..., 1] = 0, spelling.offset.take(run, axis=1)
-    return list(zip(scale, offset, strict=True))
+    maps = np.zeros((2, *spelling.scale.shape, 2), np.float32)
+    maps[0, ..., 0], maps[0, ..., 1], maps[1, ..., 1] = 1, spelling.scale, spelling.offset
+    maps = maps.take(run, axis=2)
+    return maps[0], maps[1]
 
 
 def _shared_frames(track: Track) -> Curve | None:
@@ -95,7 +97,7 @@ def _respelled_curve(
         changes |= {name: curve[name] * scale + offset for name in HANDLES}
     elif not modifiers and changes["co"].tobytes() == curve.co.tobytes():
         return curve
-    if ELASTIC in curve["interpolation"].tobytes():
+    if ELASTIC in curve.interpolations:
         _require_symmetric_easing(curve, scale[:, 1])
     result = curve.edited(**changes)
     if not modifiers:

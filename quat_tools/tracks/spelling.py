@@ -36,7 +36,8 @@ class Spelling(NamedTuple):
         return Spelling(np.empty(0), np.empty(0), np.ones((form.size, 1)), np.zeros((form.size, 1)))
 
     def run_at(self, times: Array) -> Array:
-        return np.asarray((self.after - SAME_FRAME).searchsorted(times))
+        runs: Array = (self.after - SAME_FRAME).searchsorted(times)
+        return runs
 
     def apply(self, values: Array, run: Array) -> Array:
         return np.asarray(values * self.scale[:, run] + self.offset[:, run])

@@ -191,7 +191,7 @@ class Track:
 
 
 def has_cuts(curves: Sequence[Curve | None]) -> bool:
-    return any(c is not None and CONSTANT in c["interpolation"].tobytes() for c in curves)
+    return any(c is not None and CONSTANT in c.interpolations for c in curves)
 
 
 def change_around(curve: Curve, times: Array) -> Array:

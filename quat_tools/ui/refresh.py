@@ -35,6 +35,7 @@ class _State:
     edits: int = 0
     stale: set[str] = field(default_factory=lambda: {"findings", "comparison"})
     wanted: set[str] = field(default_factory=set)
+    in_doubt: bool = False
     last_change: float = 0.0
     cost: float = 0.0
     """Seconds that the longest step of the last refresh took."""
@@ -64,7 +65,7 @@ def _ask(what: str, *, outdated: bool) -> None:
     _state.wanted.add(what)
     if outdated:
         _state.stale.add(what)
-    if what in _state.stale:
+    if what in _state.stale or _state.in_doubt:
         _schedule()
 
 
@@ -112,9 +113,6 @@ def compare_now(context: Context) -> Compared:
 
 
 def _user_is_busy(context: Context) -> bool:
-    """Light work goes ahead during playback and dragging; anything else waits for a pause."""
-    if _state.cost < _STEP:
-        return False
     windows = context.window_manager.windows if context.window_manager else ()
     return perf_counter() - _state.last_change < _PAUSE or any(
         window.screen.is_animation_playing
@@ -136,15 +134,23 @@ def step_findings(context: Context) -> None:
         deadline = None
         while _state.scan and (deadline is None or perf_counter() < deadline):
             if _state.scan.step(library, _STEP_KEYS):
-                _state.scan, _state.results = None, _state.scan.results()
+                _state.results = _state.scan.results()
+                _state.scan = None
             # The first batch also pays for finding who uses what.
             deadline = deadline or perf_counter() + _STEP
 
 
 def tick() -> float | None:
     context = bpy.context
-    if context.view_layer is None or _user_is_busy(context):
+    busy = _user_is_busy(context)
+    # Light work goes ahead during playback and dragging; anything else waits for a pause.
+    urgent = _state.cost < _STEP and _state.stale & _state.wanted
+    if context.view_layer is None or (busy and not urgent):
         return _PAUSE
+    if _state.in_doubt and not busy:
+        _state.in_doubt = False
+        _state.edits += 1
+        _state.stale |= {"findings", "comparison"}
     start, resumed = perf_counter(), _state.scan is not None
     if "comparison" in _state.stale & _state.wanted:
         compare_now(context)
@@ -163,10 +169,14 @@ def _on_update(_scene: object, depsgraph: Depsgraph) -> None:
     invalidate(keys_changed=depsgraph.id_type_updated("ACTION"))
 
 
-def _on_frame(_scene: object, depsgraph: Depsgraph) -> None:
-    # An edit that is followed at once by a frame change never reaches `_on_update`.
-    if depsgraph.id_type_updated("ACTION"):
-        invalidate()
+def _on_frame(*_: object) -> None:
+    """An edit that is followed at once by a frame change never reaches `_on_update`.
+
+    Here every frame claims that actions changed, so they are read again once the playhead rests.
+    """
+    _state.in_doubt, _state.last_change = True, perf_counter()
+    if _state.wanted:
+        _schedule()
 
 
 def _on_undo(*_: object) -> None:

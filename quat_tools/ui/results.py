@@ -81,7 +81,7 @@ class Scan:
         self._total, self._done = sum(len(paths) for _, paths, _ in self._waiting), 0
         self._results = Results(empty=not self._total)
         self._outside: list[Finding] = []
-        self._ranks = [np.empty((0, 3))]
+        self._ranks: list[Array] = [np.empty((0, 3))]
         self._bands = [self._results.bands]
 
     @property
@@ -112,7 +112,8 @@ class Scan:
     def _record(
         self, library: Library, by_track: dict[TrackId, list[Finding]], listed: bool
     ) -> None:
-        results, rows = self._results, []
+        results = self._results
+        rows: list[Row] = []
         for name, findings in by_track.items():
             if listed:
                 rows += _rows(findings)

@@ -1,5 +1,6 @@
 """Draw panels without a window, checking every call against Blender's own RNA."""
 
+import time
 from types import SimpleNamespace
 
 import bpy
@@ -99,8 +100,8 @@ def settled(label, space="VIEW_3D"):
     panel = next(p for p in panels.CLASSES if (p.bl_label, p.bl_space_type) == (label, space))
     bpy.context.view_layer.update()
     draw(panel, RecordingLayout())
-    while bpy.app.timers.is_registered(refresh.tick) and refresh.tick() is not None:
-        pass
+    while bpy.app.timers.is_registered(refresh.tick) and (pause := refresh.tick()):
+        time.sleep(pause)
     if bpy.app.timers.is_registered(refresh.tick):
         bpy.app.timers.unregister(refresh.tick)
     return draw(panel, RecordingLayout())

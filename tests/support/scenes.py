@@ -144,6 +144,13 @@ def push_down(owner, start=None, action=None, track=None, **settings):
     return strip
 
 
+def nla_operator(operator):
+    area = bpy.context.window_manager.windows[0].screen.areas[0]
+    area.type = "NLA_EDITOR"
+    with bpy.context.temp_override(window=bpy.context.window_manager.windows[0], area=area):
+        assert operator() == {"FINISHED"}
+
+
 def between(start, end, step=0.125):
     return np.arange(start, end + step / 2, step)
 

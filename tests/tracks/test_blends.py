@@ -11,6 +11,7 @@ from tests.support.scenes import (
     kinds,
     new_action,
     new_object,
+    nla_operator,
     open_real,
     played,
     push_down,
@@ -64,13 +65,6 @@ def test_a_chain_of_strips(run):
     for index, sign in enumerate((1, -1, -1, 1)):
         held(owner, sign * turn(20 * index), 15 * index, blend_in=5 * bool(index))
     assert_fixed(run, owner, 70, 60)
-
-
-def nla_operator(operator):
-    area = bpy.context.window_manager.windows[0].screen.areas[0]
-    area.type = "NLA_EDITOR"
-    with bpy.context.temp_override(window=bpy.context.window_manager.windows[0], area=area):
-        assert operator() == {"FINISHED"}
 
 
 @pytest.mark.parametrize("meta", [False, True])

@@ -7,6 +7,7 @@ import numpy as np
 from ... import core
 from ...core import Array
 from ...core.arrays import length
+from ..curve import BREAKDOWN
 from ..findings import Finding, Kind, Severity, Verdict, pair_findings
 from ..forms import Form
 from ..table import Table
@@ -17,6 +18,16 @@ _SUDDEN = np.pi / 2 + 1e-4
 def _velocity(table: Table, pairs: Array) -> Array:
     step = core.multiply(table.poses(pairs + 1), core.conjugate(table.poses(pairs)))
     return np.asarray(core.to_rotation_vector(step) / np.maximum(table.gaps(pairs), 1)[:, None])
+
+
+def _is_in_between(table: Table, pairs: Array) -> Array:
+    """Breakdowns shape a turn that someone has looked at, as Keep This Turn's do."""
+    result = np.zeros(len(pairs), bool)
+    for track, share in table.by_track(pairs):
+        curve = next(iter(track.playing.values()))
+        for row in (pairs[share], pairs[share] + 1):
+            result[share] |= curve["type"][curve.key_before(table.times[row])] == BREAKDOWN
+    return result
 
 
 def check(table: Table) -> Iterator[Finding]:
@@ -38,7 +49,7 @@ def check(table: Table) -> Iterator[Finding]:
             (speed > 0.95 * np.pi) & ((velocity * other_velocity).sum(axis=1) < 0), -1, 1
         )[:, None]
         sudden &= ~(exists & (length(other_velocity - velocity) < 0.25 * speed))
-    sudden[sudden] = ~table.stepped(pairs[sudden])
+    sudden[sudden] = ~table.stepped(pairs[sudden]) & ~_is_in_between(table, pairs[sudden])
     verdict = Verdict(Kind.POP, Severity.WARNING, "pops {degrees} in one frame")
     choice = np.zeros(sudden.sum(), int)
     yield from pair_findings(table, pairs[sudden], [verdict], choice, speed[sudden], speed[sudden])

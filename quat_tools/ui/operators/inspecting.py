@@ -48,7 +48,7 @@ class QUAT_TOOLS_OT_copy_quaternion(QuatOperator):
         assert context.window_manager is not None
         q = shown_rotation(context, _active(context))
         numbers = q[:] if self.order == "BLENDER" else (*q.normalized()[1:], q.normalized().w)
-        text = f"[{', '.join(f'{number + 0:.7g}' for number in numbers)}]"
+        text = f"[{', '.join(f'{number + 0:.6g}' for number in numbers)}]"
         context.window_manager.clipboard = text
         self.report({"INFO"}, f"Copied {text}")
 

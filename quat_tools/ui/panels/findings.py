@@ -26,11 +26,12 @@ def draw(layout: UILayout, context: Context) -> None:
     chosen, results = settings(context), refresh.findings(context)
     header = layout.row(align=True)
     header.prop(chosen, "scope", text="")
-    button(header, "scan", "", "FILE_REFRESH", scope=chosen.scope)
     progress = refresh.scan_progress()
-    if results is None or progress is not None:
-        layout.progress(factor=progress or 0, text="Scanning")
+    # A refresh shows on the button, so that the list below does not jump.
+    done = "" if progress is None else f"{progress:.0%}"
+    button(header, "scan", done, "FILE_REFRESH", scope=chosen.scope)
     if results is None:
+        layout.progress(factor=progress or 0, text="Scanning")
         return
 
     worst = min(results.counts, default=None)

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from quat_tools.blender.library import Library
+from quat_tools.blender.scope import tracks_in
+from quat_tools.tracks.compare import Comparison, Route
+from quat_tools.tracks.orders import best_order, order_table
+from tests.support.rotations import as_euler, degrees_apart, random_walk, slerp, travel, turn
+from tests.support.scenes import between, played, spaced, thing, yaws
+
+
+def figures(**options):
+    with Library() as library:
+        comparison = Comparison(next(tracks_in(library, "FILE")), **options)
+    return {route: comparison.figures(route) for route in Route}
+
+
+def travels(**options):
+    return [np.degrees(each.travel) for each in figures(**options).values()]
+
+
+def test_a_wrap():
+    thing(yaws(170, -170), "XYZ")
+    assert travels() == pytest.approx([340, 20, 340], abs=0.01)
+
+
+def test_a_quarter_turn_on_every_axis():
+    thing(spaced([(0, 0, 0), (90, 90, 90)]), "XYZ")
+    assert travels() == pytest.approx([116.4, 90, 116.4], abs=0.05)
+    euler = figures()[Route.EULER]
+    assert (np.degrees(euler.deviation), euler.deviation_frame) == pytest.approx(
+        (33.7, 6), abs=0.05
+    )
+
+
+def test_converted_angles_wrap_unless_asked():
+    thing(spaced([turn(170), turn(190)]))
+    assert travels() == pytest.approx([20, 20, 340], abs=0.01)
+    assert travels(unwrap=True) == pytest.approx([20, 20, 20], abs=0.01)
+
+
+def test_many_turns_between_two_keys_all_count():
+    thing(yaws(0, 36_000), "XYZ")
+    assert travels() == pytest.approx([36_000, 0, 36_000], abs=0.1)
+
+
+@pytest.mark.parametrize("settings", [{}, {"interpolation": "BOUNCE"}, {"handles": "VECTOR"}])
+def test_the_played_figures_are_what_blender_plays(settings):
+    poses, times = random_walk(3, 4), between(1, 31, 1 / 64)
+    owner, _ = thing(spaced(poses), **settings)
+    path, found = played(owner, times), figures()[Route.PLAYED]
+    assert np.degrees(found.travel) == pytest.approx(travel(path), rel=0.01)
+    assert np.degrees(found.fastest) == pytest.approx(
+        degrees_apart(path[:-1], path[1:]).max() * 64, rel=0.05
+    )
+    assert np.degrees(found.deviation) == pytest.approx(
+        degrees_apart(path, slerp([1, 11, 21, 31], poses, times)).max(), rel=0.02
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_distance_from_lock_counts_what_lies_between_keys(seed):
+    poses = random_walk(seed, 3, 100)
+    path = slerp(range(3), poses, np.linspace(0, 2, 4001))
+    scores = order_table(poses)
+    for score in scores:
+        nearest = (
+            np.pi / 2 - np.abs(as_euler(path, score.order)[:, "XYZ".index(score.order[1])]).max()
+        )
+        assert score.lock_distance in (0, pytest.approx(nearest, abs=1e-3))
+    assert best_order(scores).lock_distance > np.radians(20)
