@@ -32,13 +32,9 @@ _INTERFACE_SETTINGS = ("active", "name", "show_expanded")
 
 
 def _read(points: Any, field: str, count: int) -> Array:
+    values: Array = np.empty((count, 2) if field in POINTS else count, FIELDS[field])
     # `foreach_get` wants a flat array, and fills a strided one wrongly.
-    if field in POINTS:
-        flat = np.empty(2 * count, np.float32)
-        points.foreach_get(field, flat)
-        return flat.reshape(count, 2)
-    values: Array = np.empty(count, FIELDS[field])
-    points.foreach_get(field, values)
+    points.foreach_get(field, values.ravel())
     return values
 
 

@@ -109,7 +109,7 @@ REMEDIES = {
     ),
     "QUATERNION": Remedy(
         "Use Quaternions",
-        "Convert to quaternions, keeping the motion; Rebuild can then straighten it",
+        "Convert to quaternions, which cannot lock, keeping the motion as it is now",
         _any(Kind.GIMBAL_LOCK),
         lambda name, _: modes.convert_mode(name, "QUATERNION", Options(), lambda _fraction: None),
     ),

@@ -125,6 +125,10 @@ class Track:
             self._keys = self._pair_keys()
         return self._keys
 
+    def forget_keys(self) -> None:
+        """Free `keys`, which take as much memory as the curves themselves."""
+        self._keys = None
+
     def sample(self, times: Array) -> Array:
         """The values that Blender plays, channels first."""
         values = self._at_rest(len(times))

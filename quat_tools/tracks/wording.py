@@ -1,7 +1,6 @@
 """Findings and counts in an animator's words."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from .findings import Finding, Kind
 
@@ -49,8 +48,3 @@ def fault(finding: Finding, angle: Callable[[float], str] = in_degrees) -> str:
 
 def describe(finding: Finding) -> str:
     return f"{place(finding)}: {fault(finding)}"
-
-
-def tally(findings: Iterable[Finding]) -> str:
-    counts = Counter(finding.kind for finding in findings)
-    return ", ".join(counted(count, NOUNS[kind]) for kind, count in counts.items())

@@ -254,3 +254,21 @@ def test_unneeded_changes_are_not_made(run):
     for name, (keys, *settings) in snapshot(curves).items():
         assert (keys[:2], settings) == (before[name][0][:2], list(before[name][1:]))
         assert [key[3:] for key in keys] == [key[3:] for key in before[name][0]]
+
+
+@pytest.mark.parametrize("state", ["muted", "empty", "no frame", "unsorted"])
+@pytest.mark.parametrize("mode", ["QUATERNION", "XYZ", "AXIS_ANGLE"])
+@pytest.mark.parametrize(("name", "options"), OPERATIONS)
+def test_broken_curves_lose_nothing(run, name, options, mode, state):
+    _, curves = thing(yaws(0, 20, 40) if mode == "XYZ" else turns(10, 20, 40), mode)
+    for curve in curves:
+        if state == "muted":
+            curve.mute = True
+        elif state == "empty":
+            curve.keyframe_points.clear()
+        else:
+            curve.keyframe_points[1].co.x = np.nan if state == "no frame" else 50
+    before = repr(snapshot())
+    assert kinds() == ["invalid_key"] * (state == "no frame")
+    run(name, **options)
+    assert repr(snapshot()) == before

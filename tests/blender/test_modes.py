@@ -150,6 +150,12 @@ def read_by_a_driver(owner, _curves):
     variable.targets[0].id, variable.targets[0].transform_type = owner, "ROT_X"
 
 
+def extrapolated(_owner, curves):
+    for curve in curves:
+        curve.extrapolation = "LINEAR"
+    set_keys(curves)
+
+
 REFUSED = {
     "Other also uses": shared_with_another,
     "a driver": read_by_a_driver,
@@ -157,7 +163,8 @@ REFUSED = {
     "locked": lambda _, c: setattr(c[0], "lock", True),
     "blends it": lambda o, _: push_down(o, blend_in=5),
     "ignored quaternion curves": lambda o, _: animate(o, turns(0, 30), "rotation_quaternion"),
-    "outside its keys": lambda _, c: add_cycles(c, "REPEAT_OFFSET"),
+    "key one whole turn": lambda _, c: add_cycles(c, "REPEAT_OFFSET"),
+    "outside its keys": extrapolated,
     "keys its rotation mode": lambda o, _: o.keyframe_insert("rotation_mode"),
 }
 

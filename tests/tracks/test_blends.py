@@ -5,6 +5,7 @@ import pytest
 from tests.support.rotations import travel, turn
 from tests.support.scenes import (
     add_cycles,
+    all_curves,
     animate,
     assert_plays,
     between,
@@ -185,3 +186,13 @@ def test_a_loop_whose_ends_differ(mode, cycle, last, found):
     )
     add_cycles(curves, cycle)
     assert kinds() == ["loop_seam"] * found
+
+
+def test_the_other_side_changes_when_one_is_locked(run):
+    owner = new_object()
+    held(owner, turn(10), 0)
+    locked = held(owner, -turn(30), 10, blend_in=10).action
+    all_curves(locked)[0].lock = True
+    before = snapshot(all_curves(locked))
+    assert_fixed(run, owner, 30, 20)
+    assert snapshot(all_curves(locked)) == before

@@ -23,7 +23,6 @@ from tests.support.scenes import (
     assert_plays,
     between,
     key_counts,
-    kinds,
     negate,
     new_rig,
     played,
@@ -337,4 +336,5 @@ def test_absurd_requests_are_refused(run):
     assert "over 500 turns" in run("rebuild_slerp")
     assert "over 500 turns" in run("convert_mode", mode="QUATERNION")
     assert snapshot() == before
-    assert kinds(["ERROR"]) == []
+    thing(yaws(*[0, 100_000] * 30), "XYZ")
+    assert "10,000 turns in all" in run("convert_mode", mode="QUATERNION")

@@ -36,7 +36,13 @@ def run_scenario(work, script, name, size=(1400, 900)):
     build_zip(work)
     width, height = map(str, size)
     command = [
-        *("xvfb-run", "-a", "-s", f"-screen 0 {width}x{height}x24 -fbdir {work}", find_blender()),
+        *(
+            "xvfb-run",
+            "-a",
+            "-s",
+            f"-screen 0 {width}x{height}x24 -nocursor -fbdir {work}",
+            find_blender(),
+        ),
         *("--factory-startup", "--enable-event-simulate", "-p", "0", "0", width, height),
         *("--python", work / script.name, "--", name),
     ]

@@ -59,6 +59,7 @@ def compare(theme="", scale=1.0):
         bpy.ops.script.execute_preset(
             filepath=preset, menu_idname="USERPREF_MT_interface_theme_presets"
         )
+        bpy.context.preferences.themes[0].view_3d.space.gradients.high_gradient = (0.8, 0.8, 0.8)
     yield from aircraft()
     with inside():
         bpy.ops.quat_tools.fix_all()
@@ -112,14 +113,17 @@ def graph_editor():
     yield from screenshot("graph_editor")
 
 
-def dope_sheet():
-    area("DOPESHEET_EDITOR").ui_type = "DOPESHEET"
-    yield from driver.add_example()
-    yield from fill_window("DOPESHEET_EDITOR")
-    yield from show_sidebar("DOPESHEET_EDITOR")
-    with inside("DOPESHEET_EDITOR"):
-        bpy.ops.action.view_all()
-    yield from screenshot("dope_sheet")
+def rebuild():
+    driver.open_panels("Rebuild as Slerp", closed=["Rotation"])
+    yield from aircraft()
+    settings().show_overlay = False
+    yield from driver.click("timing='KEEP_EASING'")
+    # Open the redo panel.
+    corner = driver.region(part="HUD").x + 60, driver.region(part="HUD").y + 14
+    yield from driver.move(*corner)
+    yield from driver.press("LEFTMOUSE", *corner)
+    yield from wait(8)
+    yield from screenshot("rebuild")
 
 
 driver.start(globals()[sys.argv[-1]])

@@ -16,7 +16,7 @@ SIZES = {
     "compare_light": (2400, 1440),
     "gimbal": (1200, 640),
     "graph_editor": (1200, 900),
-    "dope_sheet": (1200, 420),
+    "rebuild": (1200, 720),
 }
 
 
@@ -29,7 +29,7 @@ def before_and_after(work):
             frame.paste(shot.resize((448, 400), Image.LANCZOS), (left, 0))
             ImageDraw.Draw(frame).text((left + 14, 10), f"{state.title()} Fix All", font=font)
         frames.append(frame)
-    colors = frames[12].quantize(128, Image.Quantize.MAXCOVERAGE)
+    colors = frames[12].quantize(255, Image.Quantize.FASTOCTREE)
     first, *rest = (frame.quantize(palette=colors, dither=Image.Dither.NONE) for frame in frames)
     durations = [500, *[70] * 23, 700]
     first.save(

@@ -18,6 +18,10 @@ def check_validity(table: Table) -> Iterator[Finding]:
         cause = "is all zeros, which plays as a half turn about X" if is_zero else "is not a number"
         message = f"the key {cause}; key the pose again"
         yield track_finding(track, Kind.INVALID_KEY, Severity.ERROR, (time, time), np.pi, message)
+    for track in () if table.even else table.tracks:
+        if not all(np.isfinite(curve.times).all() for curve in track.playing.values()):
+            message = "a key's frame is not a number; delete that key"
+            yield track_finding(track, Kind.INVALID_KEY, Severity.ERROR, (0, 0), np.pi, message)
 
 
 def distorted_pairs(table: Table) -> tuple[Array, Array]:

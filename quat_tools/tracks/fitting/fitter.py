@@ -23,6 +23,7 @@ Path: TypeAlias = Callable[[Array, Array], Array]
 
 FINEST_TOLERANCE = float(np.radians(0.001))
 MOST_TURNS = 500
+MOST_TURNS_IN_ALL = 10_000
 MOST_PIECES = 4000
 # The error peaks between samples, so the samples have to do better than the tolerance.
 _MARGIN = 0.8
@@ -59,10 +60,16 @@ def require_sane_tolerance(tolerance: float) -> None:
         raise RefusalError("A tolerance under 0.001° is finer than Blender stores: raise it")
 
 
-def require_sane_spin(angles: Array) -> None:
-    if np.abs(angles).max(initial=0) > MOST_TURNS * 2 * np.pi + 1e-3:
+def require_sane_spin(steps: Array) -> None:
+    """Every half turn needs a key, so these limits bound the keys that one track can gain."""
+    turns = np.abs(steps) / (2 * np.pi)
+    if turns.max(initial=0) > MOST_TURNS + 1e-3:
         raise RefusalError(
             f"it spins over {MOST_TURNS} turns between two keys: use a Cycles modifier"
+        )
+    if turns[turns > 1].sum() > MOST_TURNS_IN_ALL:
+        raise RefusalError(
+            f"it spins over {MOST_TURNS_IN_ALL:,} turns in all: use a Cycles modifier"
         )
 
 

@@ -131,7 +131,7 @@ class _Keys:
         times, starts, ends, added = layout
         third = (pieces.end - pieces.start) / 3
         shape = (pieces.controls.shape[1], len(times), 2)
-        self.co, self.left, self.right = np.zeros((3, *shape), np.float32)
+        self.co, self.left, self.right = (np.zeros(shape, np.float32) for _ in range(3))
         self.co[..., 0] = times
         self.co[:, ends, 1], self.co[:, starts, 1] = pieces.controls[3], pieces.controls[0]
         self.right[:, starts, 0], self.right[:, starts, 1] = (

@@ -85,23 +85,22 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
     ties = sorted(_ties(tracks), key=lambda tie: tie.wanted is not None)
     if not any(tie.wanted for tie in ties):
         return
+    swaps = {name: possible_swaps(t) if makes_full_turn(t) else [] for name, t in tracks.items()}
     refusals: dict[TrackId, RefusalError] = {}
-    while True:
-        swaps = {
-            name: possible_swaps(track) if makes_full_turn(track) else []
-            for name, track in tracks.items()
-            if name not in refusals
-        }
-        groups, unmet = _solve(ties, swaps)
+    edits: dict[TrackId, Track] = {}
+    unmet = [tie for tie in ties if tie.wanted]
+    # A track that refuses joins what cannot change, and the others are solved again around it.
+    while len(edits) < len(swaps):
         edits = {}
-        for name in swaps:
+        groups, unmet = _solve(ties, swaps)
+        for name in list(swaps):
             try:
                 edits[name] = _respelled(tracks[name], swaps[name], groups, ties)
             except RefusalError as refusal:
                 refusals[name] = refusal
+                del swaps[name]
+                edits, unmet = {}, [tie for tie in ties if tie.wanted]
                 break
-        else:
-            break
     for name, edit in edits.items():
         job.replace(tracks[name], edit)
     job.fixed["blend flip"] += sum(tie.wanted is not None for tie in ties) - len(unmet)

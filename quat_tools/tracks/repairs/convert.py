@@ -124,8 +124,13 @@ def _converted(track: Track, mode: str, values: Array, pieces: Pieces) -> Track:
         result, spelling = with_pieces(result, pieces)
         if spelling:
             result = respelled(result, spelling)
-    if (cycle := cycles.track_cycle(track)) and cycles.closes(track, cycle):
+    cycle = cycles.track_cycle(track)
+    if cycle and cycles.closes(track, cycle):
         result = cycles.without_offset(result)
+    elif cycle and cycle.offsets and Form.QUATERNION in (form, track.form):
+        raise RefusalError(
+            "Repeat with Offset adds up differently in that mode: key one whole turn"
+        )
     if cycles.has_cycles(track):
         require_same_poses(track, result, cycles.later_times(track), SAME_POSE)
     elif any(curve.extrapolates for curve in track.playing.values()):

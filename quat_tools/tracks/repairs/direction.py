@@ -41,7 +41,7 @@ def set_direction(job: Job, direction: Direction) -> None:
         try:
             require_editable(track)
             require_fittable(track)
-            require_sane_spin(np.array(direction.extra_turns * TURN))
+            require_sane_spin(np.array([direction.extra_turns * TURN]))
             frames = _pair_around(track, direction.frame)
             result = _directed(
                 track, direction, replace(job.options, frames=frames, wide_turns=True)

@@ -73,6 +73,8 @@ class Job:
         done = 0
         for batch in batches(self.tracks, size):
             yield batch
+            for track in batch:
+                track.forget_keys()
             done += len(batch)
             self.progress(done / len(self.originals))
 

@@ -109,7 +109,7 @@ def _plot(
         lines = paint.polyline(paint.flat(x, floor + speeds * (height / (fastest or 1))))
         if route is paint.DASHED:
             lines = lines[x[:-1] // (5 * scale) % 3 != 2]
-        shapes.append(Shape(lines, colors.routes[route], paint.WIDTHS[route] - 0.5))
+        shapes.append(Shape(lines, colors.routes[route], min(paint.WIDTHS[route], 3)))
     angle = angle_format(context)
     labels = [
         f"{route.value}: up to {angle(degrees(y.max()))} a frame"

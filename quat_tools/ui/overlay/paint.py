@@ -49,7 +49,7 @@ _ON_LIGHT = Palette(
     paper=(0.96, 0.96, 0.96, 0.8),
 )
 # Each path differs in width or dashes as well as in color.
-WIDTHS = {Route.PLAYED: 3.5, Route.SLERP: 2.0, Route.EULER: 2.0}
+WIDTHS = {Route.PLAYED: 5.0, Route.SLERP: 2.0, Route.EULER: 2.0}
 DASHED = Route.EULER
 
 
@@ -141,7 +141,7 @@ class Legend:
             (label, colors.routes[r], WIDTHS[r], r is DASHED)
             for label, r in zip(labels, Route, strict=True)
         ]
-        entries += [("Flagged", colors.fault, 9.0, False)] * flagged
+        entries += [("Flagged", colors.fault, 11.0, False)] * flagged
         blf.size(0, 12 * scale)
         width = max(blf.dimensions(0, entry[0])[0] for entry in entries) + 56 * scale
         top = y + (len(entries) * 19 + 10) * scale

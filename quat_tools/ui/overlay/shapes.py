@@ -77,7 +77,7 @@ class Traces:
     def shapes(self, frames: tuple[float, float], flagged: Array, colors: Palette) -> list[Shape]:
         """`flagged` holds rows of (from, to)."""
         samples = self.comparison.samples_between(*frames)
-        shapes = [Shape(self._flagged(samples, flagged), colors.fault, 9)]
+        shapes = [Shape(self._flagged(samples, flagged), colors.fault, 11)]
         dots = _within(self.frames, frames)
         for route, trace in self.routes.items():
             color = colors.routes[route]

@@ -70,7 +70,7 @@ def draw_overlay(layout: UILayout, context: Context) -> None:
     for name in ("show_axis", "show_paths", "show_ghosts", "show_rings"):
         column.prop(chosen, name)
     row = layout.row()
-    row.label(text="Trace Axis")
+    row.label(text="Trace")
     row.prop(chosen, "trace_axis", expand=True)
     layout.prop(chosen, "overlay_size")
 
