@@ -78,7 +78,8 @@ def posed_bones(rig: Object, names: list[str]) -> tuple[Array, Array]:
     """Like `posed_objects`. Reading every bone in bulk is faster than a few one by one."""
     assert rig.pose is not None
     bones = rig.pose.bones
-    index = np.array([bones.find(name) for name in names])
+    numbers = {name: number for number, name in enumerate(bones.keys())}
+    index = np.array([numbers[name] for name in names])
     modes = _bulk(bones, "rotation_mode", 1, np.int32)[index, 0]
     poses = np.empty((len(index), 4))
     for number in set(modes.tolist()):

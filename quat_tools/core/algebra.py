@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, as_vectors, inner, join, length, split, unit
+from .arrays import Array, as_vectors, cross, inner, join, length, split, unit
 
 
 def multiply(a: ArrayLike, b: ArrayLike) -> Array:
@@ -44,9 +44,9 @@ def normalize(q: ArrayLike) -> Array:
 def rotate_vector(q: ArrayLike, vector: ArrayLike) -> Array:
     """Rotate ``(..., 3)`` vectors."""
     rotation, vector = normalize(q), as_vectors(vector, 3)
-    twice_cross = 2 * np.cross(rotation[..., 1:], vector)
+    twice_cross = 2 * cross(rotation[..., 1:], vector)
     return np.asarray(
-        vector + rotation[..., :1] * twice_cross + np.cross(rotation[..., 1:], twice_cross)
+        vector + rotation[..., :1] * twice_cross + cross(rotation[..., 1:], twice_cross)
     )
 
 

@@ -17,12 +17,26 @@ def as_vectors(values: ArrayLike, size: int) -> Array:
 
 def split(values: ArrayLike, size: int) -> Array:
     """A view with the components first, ready to unpack."""
-    return np.moveaxis(as_vectors(values, size), -1, 0)
+    array = as_vectors(values, size)
+    return array.transpose(-1, *range(array.ndim - 1))
 
 
 def join(*components: ArrayLike) -> Array:
     """The inverse of `split`. Each component stays contiguous, which NumPy is fastest on."""
-    return np.moveaxis(np.stack(np.broadcast_arrays(*components)), 0, -1)
+    result = np.empty((len(components), *np.broadcast(*components).shape))
+    for index, component in enumerate(components):
+        result[index] = component
+    return components_last(result)
+
+
+def components_last(array: Array) -> Array:
+    return array.transpose(*range(1, array.ndim), 0)
+
+
+def cross(a: Array, b: Array) -> Array:
+    """Several times faster than NumPy's on the few vectors of a redraw."""
+    (ax, ay, az), (bx, by, bz) = split(a, 3), split(b, 3)
+    return join(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
 def inner(a: Array, b: Array) -> Array:
@@ -53,4 +67,4 @@ def direction(values: ArrayLike, size: int, name: str) -> Array:
 def perpendicular(vectors: Array) -> Array:
     """Some unit vector at right angles to each 3D vector."""
     least = np.eye(3)[np.abs(vectors).argmin(axis=-1)]
-    return unit(np.cross(vectors, least), (1, 0, 0))
+    return unit(cross(vectors, least), (1, 0, 0))

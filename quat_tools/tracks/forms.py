@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import core
 from ..core import Array
+from ..core.arrays import components_last
 
 # Poses closer than this are the same pose.
 SAME_POSE = float(np.radians(0.01))
@@ -42,7 +43,7 @@ _FORM_OF_MODE = {
 
 def to_quaternions(values: Array, mode: str) -> Array:
     """Unit quaternions ``(..., 4)`` from channels-first values, with the sign that they play."""
-    values = np.moveaxis(values, 0, -1)
+    values = components_last(values)
     if mode == "QUATERNION":
         return core.normalize(values)
     if mode == "AXIS_ANGLE":

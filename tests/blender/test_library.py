@@ -209,7 +209,7 @@ def test_keys_doubled_on_one_frame_are_checked_fixed_and_kept(run):
     run("fix_signs")
     assert (kinds(), key_counts(curves)) == ([], [4] * 4)
     assert travel(played(owner, between(11, 31))) < 25
-    assert "doubled" in run("rebuild_slerp")
+    assert "doubled or out of order at frame 11" in run("rebuild_slerp")
 
 
 def test_a_rebuilt_file_plays_the_same_without_the_add_on_and_through_gltf(run, tmp_path):

@@ -21,6 +21,7 @@ from ..curve import (
 from ..editing import frozen, modelled_on, split_at, thawed, with_keys
 from ..spelling import Spelling, nearest_correction
 from ..track import RefusalError, Track
+from ..wording import frame_text
 from .pieces import Pieces
 
 
@@ -30,8 +31,11 @@ def require_fittable(track: Track) -> None:
     for curve in track.curves:
         if curve is not None and curve.silent:
             raise RefusalError("a channel is muted or empty: unmute or delete it")
-        if curve is not None and not (curve.finite and in_order(curve.times, SAME_FRAME)):
-            raise RefusalError("a key is invalid, doubled or out of order: correct that key first")
+        if curve is not None and not curve.finite:
+            raise RefusalError("a key is not a number: key that pose again first")
+        if curve is not None and not in_order(curve.times, SAME_FRAME):
+            frame = frame_text(float(curve.times[np.diff(curve.times).argmin() + 1]))
+            raise RefusalError(f"keys are doubled or out of order at frame {frame}: delete one")
     if None in track.curves and not track.host.rest_is_certain(track):
         raise RefusalError("a channel has no keys, and differs from use to use: key it")
     values = track.keys.values

@@ -6,7 +6,7 @@ import numpy as np
 
 from ... import core
 from ...core import Array
-from ...core.arrays import inner, length, unit
+from ...core.arrays import cross, inner, length, unit
 from ...core.euler import euler_from_planes, euler_planes, order_axes
 from ..forms import TURN, Form, from_quaternions, to_quaternions
 
@@ -135,7 +135,7 @@ class AxisAngles(Space):
         )
         axis = unit(np.where(leaving.any(axis=1)[:, None], leaving, arriving), (0, 1, 0))
         # Between turns about two different axes, only a zero axis suits both.
-        axis[length(np.cross(arriving, leaving)) > 1e-2] = 0
+        axis[length(cross(arriving, leaving)) > 1e-2] = 0
         still = length(poses[:, 1:]) < _SINGULAR
         values[1:, still], values[0, still] = axis[still].T, 0
         return values

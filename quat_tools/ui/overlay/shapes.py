@@ -6,7 +6,7 @@ import numpy as np
 
 from ... import core
 from ...core import Array
-from ...core.arrays import perpendicular
+from ...core.arrays import cross, perpendicular
 from ...tracks.compare import Comparison, Route
 from .paint import DASHED, WIDTHS, Palette, Shape, faded, polyline
 
@@ -138,7 +138,7 @@ def axes_and_angles(matrices: Array, poses: Array, size: float, colors: Palette)
     matrices, axes, angles = matrices[turned], axes[turned], angles[turned]
     across = perpendicular(axes)
     # A rotation leaves its own axis where it is, so the posed matrix shows it as well as any.
-    basis = np.stack([across, np.cross(axes, across), axes], axis=1) @ matrices[:, :3, :3].swapaxes(
+    basis = np.stack([across, cross(axes, across), axes], axis=1) @ matrices[:, :3, :3].swapaxes(
         1, 2
     )
     basis, origins = (basis * size).astype(np.float32), matrices[:, None, :3, 3].astype(np.float32)
