@@ -8,7 +8,7 @@ import numpy as np
 from .. import core
 from ..core import Array
 from .arcs import Arcs
-from .curve import SAME_FRAME
+from .curve import BEZIER, SAME_FRAME
 from .fitting.fitter import require_sane_spin
 from .forms import Form, to_quaternions
 from .orders import unwrapped
@@ -56,7 +56,9 @@ class Comparison:
                 self._euler = unwrapped(self._euler, order)
 
         segments = Segments([track])
-        segment, u = self._sampling(values, segments.rough)
+        eased = any(max(curve.interpolations) > BEZIER for curve in track.playing.values())
+        # Bounce has corners, which samples cut.
+        segment, u = self._sampling(values, 512 if eased else 64)
         self.times: Array = np.append(
             segments.start[segment] + segments.span[segment] * u, self.key_times[-1]
         )
@@ -77,12 +79,12 @@ class Comparison:
         slerp = self.poses[Route.SLERP]
         self.deviations = {r: core.angle_between(q, slerp) for r, q in self.poses.items()}
 
-    def _sampling(self, values: Array, rough: Array) -> tuple[Array, Array]:
+    def _sampling(self, values: Array, most: int) -> tuple[Array, Array]:
         """A sample for every few degrees, and many more when the keys are few."""
         size = np.maximum(
             np.abs(np.diff(self._euler)).sum(axis=0), 2 * np.abs(np.diff(values)).sum(axis=0)
         )
-        fewest = np.clip(_SAMPLE_BUDGET // len(size), 2, np.where(rough, 512, 128))
+        fewest = np.clip(_SAMPLE_BUDGET // len(size), 2, most)
         frames = np.minimum(np.diff(self.key_times), _SAMPLE_BUDGET // len(size))
         counts = np.maximum(np.maximum(size / np.radians(6), frames), fewest)
         counts *= min(1, _MOST_SAMPLES / counts.sum())

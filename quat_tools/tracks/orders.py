@@ -47,8 +47,12 @@ def arc_lock_distance(arcs: Arcs, order: str) -> Array:
 
 
 def order_table(poses: Array) -> list[OrderScore]:
-    if len(poses) == 1:
-        poses = poses[[0, 0]]
+    if not np.ptp(poses, axis=0).any():
+        # Many bones of a rig are keyed but still, and a still pose strays from nothing.
+        matrix = core.to_matrix(poses[0])
+        axes = map(order_axes, core.EULER_ORDERS)
+        distances = [math.acos(min(abs(matrix[last, first]), 1)) for first, _, last, _ in axes]
+        return list(map(OrderScore, core.EULER_ORDERS, distances, [0.0] * 6))
     arcs = Arcs.between(poses[:-1], poses[1:])
     # Many keys mean small steps, whose error is a single bump that peaks in the middle.
     count = int(np.clip(_SAMPLE_BUDGET // len(poses), 1, 63)) | 1

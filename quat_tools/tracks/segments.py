@@ -79,6 +79,8 @@ class Segments:
         result = np.ones(len(self), bool)
         for owner, share in runs(self.owner):
             for curve in self.tracks[owner].playing.values():
+                if not result[share].any():
+                    break
                 bent = curve["interpolation"][:-1] != LINEAR
                 if len(bent) != share.stop - share.start:
                     bent = np.append(bent, False)[curve.key_before(self.start[share])]
@@ -113,7 +115,8 @@ class Segments:
     def play(self, index: Array, u: Array) -> Array:
         """Values ``(channels, segments, samples)`` at fractions `u` of the sorted segments."""
         controls, exact = self._cubics
-        values = bezier(controls.take(index, axis=-1), u)
+        everything = len(index) == len(self) and bool((np.diff(index) == 1).all())
+        values = bezier(controls if everything else controls.take(index, axis=-1), u)
         asked = np.flatnonzero(~exact[index])
         if len(asked):
             times = (self.start[index, None] + self.span[index, None] * u)[asked]
@@ -142,6 +145,9 @@ def _bend(controls: Array, curve: Curve, early: Array, late: Array, slack: Array
         left, right = (solved[name] for name in HANDLES)
         np.copyto(controls[1], right[:-1, 1], where=curved)
         np.copyto(controls[2], left[1:, 1], where=curved)
-        off = np.maximum(np.abs(right[:-1, 0] - early), np.abs(left[1:, 0] - late))
-        exact |= curved & (off <= slack)
+        exact |= (
+            curved
+            & (np.abs(right[:-1, 0] - early) <= slack)
+            & (np.abs(left[1:, 0] - late) <= slack)
+        )
     return np.asarray(exact)

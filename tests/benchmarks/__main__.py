@@ -81,7 +81,7 @@ def accuracy():
     }.items():
         time, bone = seconds(build, work, 1), bpy.context.object.pose.bones[0]
         error = degrees_apart(played(bone, times), slerp(frames, played(bone, frames), times)).max()
-        row(label, f"{error:.4f}°", len(all_curves()[0].keyframe_points), ms(time))
+        row(label, f"{error:.2g}°", len(all_curves()[0].keyframe_points), ms(time))
 
 
 def convert():

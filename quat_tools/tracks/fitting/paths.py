@@ -6,7 +6,7 @@ import numpy as np
 
 from ... import core
 from ...core import Array
-from ...core.arrays import inner, length, unit
+from ...core.arrays import inner, length, split, unit
 from ..arcs import Arcs
 from ..checks.euler import SLACK
 from ..forms import TURN, Form, to_quaternions
@@ -122,7 +122,11 @@ def keep_easing(segments: Segments, route: Course) -> Path:
 
 def deviation(segments: Segments, path: Path, index: Array, u: Array) -> Array:
     """The angle between what plays now and `path`, as ``(segments, samples)``."""
-    cosine = np.abs(inner(segments.poses(index, u), path(index, u)))
+    played = segments.play(index, u)
+    if segments.form is not Form.QUATERNION:
+        played = split(to_quaternions(played, segments.mode), 4)
+    along = np.einsum("cpm,pmc->pm", played, path(index, u))
+    cosine = np.abs(along) / np.sqrt(np.einsum("cpm,cpm->pm", played, played) + 1e-30)
     return np.asarray(2 * np.arccos(np.minimum(cosine, 1)))
 
 

@@ -33,8 +33,9 @@ def require_fittable(track: Track) -> None:
             raise RefusalError("a channel is muted or empty: unmute or delete it")
         if curve is not None and not curve.finite:
             raise RefusalError("a key is not a number: key that pose again first")
-        if curve is not None and not in_order(curve.times, SAME_FRAME):
-            frame = frame_text(float(curve.times[np.diff(curve.times).argmin() + 1]))
+    for times in {curve.times.tobytes(): curve.times for curve in track.playing.values()}.values():
+        if not in_order(times, SAME_FRAME):
+            frame = frame_text(float(times[np.diff(times).argmin() + 1]))
             raise RefusalError(f"keys are doubled or out of order at frame {frame}: delete one")
     if None in track.curves and not track.host.rest_is_certain(track):
         raise RefusalError("a channel has no keys, and differs from use to use: key it")

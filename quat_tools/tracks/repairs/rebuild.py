@@ -27,7 +27,7 @@ from .planning import Plan
 
 TIMINGS = ("CONSTANT_SPEED", "KEEP_EASING", "SMOOTH")
 # Fitting holds a dozen samples for each key, so its batches are smaller than a scan's.
-FIT_BATCH_KEYS = 4000
+FIT_BATCH_KEYS = 8000
 
 
 class Change(NamedTuple):
