@@ -190,10 +190,11 @@ def convert_mode(
                 f"Converted {counted(len(places), 'rotation')} and {counted(len(edits), 'track')}, "
                 f"{counted(added, 'key')} added"
             )
-        note = (
-            "its flips were kept, and are now real spins: undo and use Fix All first to lose them"
-        )
-        report.skipped += [Skip(action, target, note) for action, target in sorted(flipped)]
+        if flipped:
+            report.warning = (
+                f"The flips in {counted(len(flipped), 'track')} are now real spins: "
+                "to lose them, undo and use Fix All first"
+            )
         return report
 
 

@@ -201,3 +201,10 @@ def test_ignored_curves_are_found_both_ways():
     assert kinds(["ERROR"]) == ["ignored_curves"] * 2
     animate(bpy.context.object, {1: np.array(turn(0))})
     assert kinds(["ERROR"]) == ["ignored_curves"]
+
+
+def test_converting_a_flip_keeps_it_and_warns(run):
+    owner, _ = thing(turns(0, 300))
+    before = played(owner, between(1, 11))
+    assert "now real spins" in run("convert_mode", mode="XYZ")
+    assert_plays(owner, between(1, 11), before, 0.05)

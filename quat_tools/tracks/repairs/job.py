@@ -59,6 +59,7 @@ class Job:
     wide_turns_kept: int = 0
     result: str = ""
     """For a repair with more to say than counts."""
+    warning: str = ""
     edits: dict[Track, Track] = field(default_factory=dict)
     """From each original to its repaired version."""
     refused: dict[Track, str] = field(default_factory=dict)

@@ -134,10 +134,10 @@ def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
             job.skip(versions.original, refusal)
             continue
         if result is versions.original:
-            unselected = job.options.is_partial and not plan.todo[segments.owner == owner].any()
-            totals.idle[
-                "no two neighboring keys selected" if unselected else "nothing to change"
-            ] += 1
+            if job.options.is_partial and not plan.todo[segments.owner == owner].any():
+                totals.idle["no two neighboring keys selected"] += 1
+            elif owner not in segments.owner[np.append(plan.failed, plan.tumbles)]:
+                totals.idle["motion that already follows the path"] += 1
             continue
         rebuilt[owner] = True
         job.replace(versions.original, result)

@@ -93,9 +93,11 @@ class RepairOperator(QuatOperator):
             text += (
                 f". Kept {counted(job.wide_turns_kept, 'wide turn')}: turn on Wide Turns to shorten"
             )
+        if job.warning:
+            text += f". {job.warning}"
         # The status bar shows the last report only.
         if len(job.skipped) == 1:
             text += f". Left alone: {job.skipped[0]}"
         elif job.skipped:
             text += f". Left {len(job.skipped):,} alone: the Info editor says why"
-        self.report({"WARNING" if job.skipped else "INFO"}, text)
+        self.report({"WARNING" if job.skipped or job.warning else "INFO"}, text)
