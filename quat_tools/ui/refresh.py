@@ -6,6 +6,7 @@ does the work in short steps, so nothing is computed while no panel or overlay i
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from threading import current_thread, main_thread
 from time import perf_counter
 from typing import Any
 
@@ -70,7 +71,8 @@ def _ask(what: str, *, outdated: bool) -> None:
 
 
 def _schedule() -> None:
-    if not timers.is_registered(tick):
+    # During a render, handlers run on its thread, where timers must not be touched.
+    if current_thread() is main_thread() and not timers.is_registered(tick):
         timers.register(tick, first_interval=_STEP)
 
 
@@ -152,11 +154,13 @@ def tick() -> float | None:
         _state.edits += 1
         _state.stale |= {"findings", "comparison"}
     start, resumed = perf_counter(), _state.scan is not None
+    shown = _state.results, _state.compared
     if "comparison" in _state.stale & _state.wanted:
         compare_now(context)
     if "findings" in _state.wanted or resumed:
         step_findings(context)
-    _state.cost = max(perf_counter() - start, _state.cost * resumed)
+    renewed = shown[0] is not _state.results or shown[1] is not _state.compared
+    _state.cost = max(perf_counter() - start, 0 if renewed and not resumed else _state.cost)
     redraw()
     if _state.scan:
         return _STEP

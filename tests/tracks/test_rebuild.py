@@ -338,3 +338,23 @@ def test_absurd_requests_are_refused(run):
     assert snapshot() == before
     thing(yaws(*[0, 100_000] * 30), "XYZ")
     assert "10,000 turns in all" in run("convert_mode", mode="QUATERNION")
+
+
+@pytest.mark.parametrize(
+    ("mode", "keys"),
+    [
+        ("XYZ", [(0, 0, 0), (90, 90, 90)]),
+        ("XYZ", [(90, 90, 90), (0, 0, 0)]),
+        ("XYZ", [(0, 0, 0), (150, 90, 150), (0, 20, 0)]),
+        ("XYZ", [(0, 0, 0), (-170, -90, 170)]),
+        ("AXIS_ANGLE", [(1, 0.6, -0.8, 0), (0, 0, 1, 0), (1, 0.6, -0.8, 0)]),
+        ("AXIS_ANGLE", [(1, 1, 0, 0), (0, 0, 1, 0), (1, 0, 0, 1), (0, 0, 1, 0)]),
+        ("AXIS_ANGLE", [(0, 0, 1, 0), (2, 0, -0.3, 1), (0, 0, 1, 0)]),
+    ],
+)
+def test_keys_whose_numbers_the_pose_leaves_open(run, mode, keys):
+    owner, _ = thing(spaced(keys), mode)
+    frames = list(spaced(keys))
+    poses, times = played(owner, frames), between(1, frames[-1], 1 / 32)
+    assert "Left" not in rebuild(run)
+    assert_plays(owner, times, slerp(frames, poses, times), 0.05)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import Array
+from ..curve import CONSTANT
 from ..segments import Segments, bernstein, bezier, straight
 
 
@@ -29,6 +30,12 @@ class Pieces(NamedTuple):
         return Pieces(
             index, segments.start[index], segments.end[index], controls, kinds, np.zeros(len(index))
         )
+
+    @staticmethod
+    def stepped(segments: Segments, index: Array, values: Array) -> "Pieces":
+        """`values` has a column for each row of `segments`."""
+        rows = segments.first[index] + np.array([[0], [0], [1], [1]])
+        return Pieces.whole(segments, index, values[:, rows].swapaxes(0, 1), CONSTANT)
 
     @staticmethod
     def merged(parts: Sequence["Pieces"]) -> "Pieces":

@@ -108,20 +108,19 @@ def with_pieces(
 def _in_keys_spelling(track: Track, pieces: Pieces) -> tuple[Pieces, Spelling | None]:
     """Where a piece reaches its key in another spelling, make that a flip for `respell`."""
     times, values, _ = track.keys
-    if len(pieces.end) == len(times) - 1 and np.array_equal(pieces.end, times[1:]):
-        last, keys = np.arange(len(pieces.end)), values[:, 1:]
-    else:
-        last = np.flatnonzero(np.append(pieces.segment[:-1] != pieces.segment[1:], True))
-        keys = values[:, times.searchsorted(pieces.end[last])]
-    reached = pieces.controls[3].take(last, axis=-1)
-    if track.mode == "QUATERNION":
-        suspect = np.einsum("cn,cn->n", keys, reached) < 0
-    else:
-        suspect = (np.abs(keys - reached) > 1e-3).any(axis=0)
-    if not suspect.any():
+    reached = pieces.controls[3]
+    # A key takes its value from the piece that leaves it, or else keeps its own.
+    keys = np.roll(pieces.controls[0], -1, axis=-1)
+    alone = np.flatnonzero(np.append(pieces.start[1:] != pieces.end[:-1], True))
+    keys[:, alone] = values[:, times.searchsorted(pieces.end[alone])]
+    suspect = np.flatnonzero((np.abs(keys - reached) > 1e-3).any(axis=0))
+    if not len(suspect):
         return pieces, None
-    last = last[suspect]
     scale, offset = nearest_correction(track.mode, keys[:, suspect], reached[:, suspect])
+    flips = (scale != 1).any(axis=0) | offset.any(axis=0)
+    if not flips.any():
+        return pieces, None
+    last, scale, offset = suspect[flips], scale[:, flips], offset[:, flips]
     controls = pieces.controls.copy()
     controls[2:, :, last] = (controls[2:, :, last] - offset) / scale
     spelling = Spelling.chained(pieces.start[last], pieces.end[last], scale, offset)

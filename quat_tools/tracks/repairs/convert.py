@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core import Array
 from .. import cycles
-from ..curve import CONSTANT, Curve
+from ..curve import Curve
 from ..editing import modelled_on
 from ..fitting.fitter import Goal, fit, require_sane_spin, require_sane_tolerance
 from ..fitting.pieces import Pieces
@@ -87,9 +87,8 @@ def _convert_group(job: Job, tracks: Sequence[Track], mode: str) -> None:
         prefer_linear=segments.linear | holds,
     )
     fitted, failed = fit(goal, np.flatnonzero(~segments.stepped))
-    steps = np.flatnonzero(segments.stepped)
-    held = np.stack([first[:, steps]] * 2 + [last[:, steps]] * 2)
-    pieces = Pieces.merged([fitted, Pieces.whole(segments, steps, held, CONSTANT)])
+    steps = Pieces.stepped(segments, np.flatnonzero(segments.stepped), values)
+    pieces = Pieces.merged([fitted, steps])
 
     failures = {owner: failed[share.start] for owner, share in runs(segments.owner[failed])}
     shares = dict(runs(segments.owner[pieces.segment]))

@@ -5,15 +5,16 @@ import numpy as np
 from ... import core
 from ...core import Array
 from ...core.arrays import length, unit
+from ...core.euler import order_axes
 from ..checks.signs import WIDEST_TURN
-from ..curve import BEZIER, CONSTANT, LINEAR
+from ..curve import BEZIER, LINEAR
 from ..fitting import paths
 from ..fitting.fitter import FINEST_TOLERANCE, Goal, Path, fit
 from ..fitting.pieces import Pieces
 from ..fitting.spaces import Space
 from ..fitting.spline import smooth
 from ..forms import Form, to_quaternions, unit_keys
-from ..orders import arc_lock_distance
+from ..orders import arc_lock_distance, lock_distance
 from ..segments import Segments, bezier, straight
 from ..table import runs
 from .job import Options
@@ -26,7 +27,7 @@ _PROBES = (np.arange(32) + 0.5) / 32
 
 
 class Plan:
-    """`segments` hold bare, sign-fixed tracks. `free` marks the rows that may be normalised."""
+    """`segments` hold bare, sign-fixed tracks. `free` marks rows whose numbers may change."""
 
     def __init__(self, segments: Segments, options: Options, free: Array) -> None:
         self.segments, self.options = segments, options
@@ -59,7 +60,7 @@ class Plan:
             return np.where(free, unit_keys(segments.values), segments.values)
         if segments.form is Form.AXIS_ANGLE:
             return np.where(free, _with_useful_axes(segments, self.path), segments.values)
-        return segments.values
+        return np.where(free, _with_useful_locks(segments, self.path), segments.values)
 
     def _pieces(self) -> Pieces:
         segments, todo = self.segments, self.todo.copy()
@@ -71,9 +72,7 @@ class Plan:
             todo[index] = False
             return index
 
-        index = take(segments.stepped)
-        held = np.stack([first[:, index]] * 2 + [last[:, index]] * 2)
-        parts.append(Pieces.whole(segments, index, held, CONSTANT))
+        parts.append(Pieces.stepped(segments, take(segments.stepped), self.values))
 
         still = self.route.arcs.angle < paths.STILL
         if segments.form is Form.QUATERNION:
@@ -175,6 +174,20 @@ def _with_useful_axes(segments: Segments, path: Path) -> Array:
     differs = length((axes - unit(values[1:].T, 0).T).T) > 1e-4
     axes = np.where(unturned & differs & ~leaned_on, axes.astype(np.float32), values[1:])
     return np.vstack([values[:1], axes])
+
+
+def _with_useful_locks(segments: Segments, path: Path) -> Array:
+    """In gimbal lock a turn can sit on either outer axis, so it may as well suit the arc."""
+    values = segments.values
+    locked = lock_distance(values[order_axes(segments.mode)[1]]) < paths.STILL
+    locked &= ~segments.rows_of(np.logical_and(*segments.ends(locked)))
+    if not locked.any():
+        return values
+    useful = core.nearest_euler(
+        key_values(segments, path, segments.mode).T, values.T, segments.mode
+    ).T
+    differs = np.abs(useful - values).max(axis=0) > _IN_LOCK
+    return np.where(locked & differs, useful.astype(np.float32), values)
 
 
 def key_values(segments: Segments, path: Path, mode: str) -> Array:
