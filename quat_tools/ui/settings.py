@@ -38,7 +38,7 @@ _KINDS = (
 )
 
 
-def redraw() -> None:
+def redraw(_self: object = None, _context: object = None) -> None:
     manager = bpy.context.window_manager
     for window in manager.windows if manager else ():
         for area in window.screen.areas:
@@ -46,13 +46,16 @@ def redraw() -> None:
                 area.tag_redraw()
 
 
+def _first_page(self: Any, _context: Context) -> None:
+    self.page = 1
+    redraw()
+
+
 def _switch(name: str, description: str, *, default: bool) -> Any:
-    return BoolProperty(name=name, description=description, default=default)
+    return BoolProperty(name=name, description=description, default=default, update=redraw)
 
 
 class QuatToolsSettings(PropertyGroup):
-    """No `update` callbacks: with one, the 4.2 wheel crashes on exit. Blender redraws anyway."""
-
     if TYPE_CHECKING:
         space: str
         scope: str
@@ -79,12 +82,13 @@ class QuatToolsSettings(PropertyGroup):
                 ("WORLD", "World", "Show the final rotation, with parents and constraints"),
             ),
         )
-        scope: EnumProperty(name="Scope", items=SCOPES)
+        scope: EnumProperty(name="Scope", items=SCOPES, update=_first_page)
         filter_text: StringProperty(
             name="Filter",
             description="List only findings whose bone, object or action has this in its name",
+            update=_first_page,
         )
-        filter_kind: EnumProperty(name="Kind", items=_KINDS)
+        filter_kind: EnumProperty(name="Kind", items=_KINDS, update=_first_page)
         page: IntProperty(name="Page", description="Turn to a page of the list", default=1, min=1)
         compare_range: EnumProperty(
             name="Range",
@@ -92,11 +96,13 @@ class QuatToolsSettings(PropertyGroup):
                 ("KEYS", "Nearest Keys", "Compare between the two keys around the playhead"),
                 ("ACTION", "Whole Action", "Compare from the first key to the last"),
             ),
+            update=redraw,
         )
         euler_order: EnumProperty(
             name="Euler Order",
             description="Convert the keys to this order for the Euler path",
             items=[(order, order, "") for order in EULER_ORDERS],
+            update=redraw,
         )
         unwrap: _switch(
             "Unwrap", "Keep each Euler key near the one before, not within ±180°", default=False
@@ -117,6 +123,7 @@ class QuatToolsSettings(PropertyGroup):
             description="Trace the paths with the tip of this local axis",
             items=AXES,
             default="Y",
+            update=redraw,
         )
         overlay_size: FloatProperty(
             name="Size",
@@ -124,6 +131,7 @@ class QuatToolsSettings(PropertyGroup):
             default=1,
             min=0.05,
             soft_max=5,
+            update=redraw,
         )
         show_bands: _switch("Bands", "Shade the frames between flagged keys", default=True)
         show_speed: _switch(

@@ -129,11 +129,8 @@ def add_example():
 
 
 def screenshot(name):
-    """Blender's own screenshot is black here, so copy the X server's memory.
-
-    It asks for no redraw, so it shows only what the add-on itself brought to the screen.
-    """
-    yield from range(10)
+    """Blender's own screenshot is black here, so copy the X server's memory."""
+    yield from wait(4)
     (WORK / f"{name}.xwd").write_bytes((WORK / "Xvfb_screen0").read_bytes())
 
 

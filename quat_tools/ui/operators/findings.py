@@ -45,7 +45,8 @@ class QUAT_TOOLS_OT_scan(QuatOperator):
         scope: scope_option()
 
     def act(self, context: Context) -> None:
-        settings(context).scope, settings(context).page = self.scope, 1
+        if settings(context).scope != self.scope:
+            settings(context).scope = self.scope
         with ProgressCursor(context) as progress:
             self.report({"INFO"}, refresh.scan_now(context, self.scope, progress).summary)
 
