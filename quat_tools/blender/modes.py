@@ -14,8 +14,8 @@ from ..tracks.findings import Kind
 from ..tracks.forms import Form, from_quaternions
 from ..tracks.repairs import Job, Options
 from ..tracks.repairs.convert import convert
-from ..tracks.repairs.job import Skip
 from ..tracks.repairs.rebuild import key_count
+from ..tracks.repairs.report import Report, Skip
 from ..tracks.track import RefusalError, Track
 from ..tracks.uses import TrackId
 from ..tracks.wording import counted
@@ -146,12 +146,12 @@ def _switch(changes: Transaction, who: Who, mode: str) -> None:
 
 def convert_mode(
     scope: str | TrackId, mode: str, options: Options, progress: Callable[[float], None]
-) -> Job:
+) -> Report:
     """`scope` may also be one track, to convert what it turns."""
     with Library() as library:
         survey = _Survey(library)
         chosen = _in_scope(survey, scope) if isinstance(scope, str) else _turned_by(library, scope)
-        report = Job([], options)
+        report: list[Skip] = []
         places: dict[Who, list[tuple[Slot, str]]] = {}
         for who in chosen:
             if who.subject.rotation_mode != mode:
@@ -183,27 +183,29 @@ def convert_mode(
             for who in places:
                 _switch(changes, who, mode)
         added = sum(key_count(new) - key_count(old) for old, new in edits.items())
-        report.changed = bool(places)
-        report.result = "Nothing was converted"
+        result = "Nothing was converted"
         if places:
-            report.result = (
+            result = (
                 f"Converted {counted(len(places), 'rotation')} and {counted(len(edits), 'track')}, "
                 f"{counted(added, 'key')} added"
             )
+        warnings = []
         if flipped:
-            report.warning = (
+            warnings.append(
                 f"The flips in {counted(len(flipped), 'track')} are now real spins: "
                 "to lose them, undo and use Fix All first"
             )
-        return report
+        return Report(result, bool(places), len(tracks), tuple(report), warnings=tuple(warnings))
 
 
-def _skip(report: Job, who: Who, reason: str) -> None:
-    report.skipped.append(Skip(who.owner.name, who.bone or who.owner.name, reason))
+def _skip(report: list[Skip], who: Who, reason: str) -> None:
+    report.append(Skip(who.owner.name, who.bone or who.owner.name, reason))
 
 
 def _drop_entangled(
-    places: dict[Who, list[tuple[Slot, str]]], reasons: dict[tuple[Slot, str], str], report: Job
+    places: dict[Who, list[tuple[Slot, str]]],
+    reasons: dict[tuple[Slot, str], str],
+    report: list[Skip],
 ) -> None:
     """A bone converts with all of its tracks or not at all, and a track with all of its bones."""
 
@@ -230,11 +232,11 @@ def _turned_by(library: Library, name: TrackId) -> list[Who]:
     return [Who(owner, found.bone) for owner in slot.owners if found.bone in library.modes(owner)]
 
 
-def switch_to_curves(name: TrackId) -> Job:
+def switch_to_curves(name: TrackId) -> Report:
     """Turn ignored curves on by putting what they animate in their mode."""
     with Library() as library:
         survey, track = _Survey(library), _ignored_track(library, name)
-        whos, job = _turned_by(library, name), Job([])
+        whos = _turned_by(library, name)
         for who in whos:
             survey.require_changeable(who, track.mode)
             if playing := survey.playing(who):
@@ -245,11 +247,10 @@ def switch_to_curves(name: TrackId) -> Job:
         with transaction() as changes:
             for who in whos:
                 _switch(changes, who, track.mode)
-        job.changed, job.result = True, f"{track.target} is now in {track.form.label} mode"
-        return job
+        return Report(f"{track.target} is now in {track.form.label} mode", changed=True)
 
 
-def convert_ignored_curves(name: TrackId) -> Job:
+def convert_ignored_curves(name: TrackId) -> Report:
     """Turn ignored curves on by converting them to the mode of what they animate."""
     with Library() as library:
         track = _ignored_track(library, name)
@@ -267,7 +268,7 @@ def convert_ignored_curves(name: TrackId) -> Job:
         job.result = (
             f"Converted the curves of {track.target}" if job.edits else "Nothing was converted"
         )
-        return job
+        return job.report()
 
 
 def _ignored_track(library: Library, name: TrackId) -> Track:

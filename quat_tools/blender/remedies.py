@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..tracks import repairs
 from ..tracks.checks.signs import HALF_TURN_BACK
 from ..tracks.findings import Finding, Kind, Severity
-from ..tracks.repairs import Job, Options, Repair
+from ..tracks.repairs import Options, Repair, Report
 from ..tracks.repairs.direction import Direction, set_direction
 from ..tracks.repairs.lengths import normalize_keys
 from ..tracks.track import RefusalError, Track
@@ -24,7 +24,7 @@ class Remedy(NamedTuple):
     label: str
     tooltip: str
     suits: Callable[[Finding], bool]
-    run: Callable[[TrackId, Frames], Job]
+    run: Callable[[TrackId, Frames], Report]
 
 
 def _track(name: TrackId, library: Library) -> list[Track]:
@@ -42,13 +42,13 @@ def _blending_tracks(name: TrackId, library: Library) -> list[Track]:
     return [slot.read(name.path) for slot in slots if name.path in slot.fcurves]
 
 
-def _between(operation: Repair, *, wide_turns: bool = False) -> Callable[[TrackId, Frames], Job]:
+def _between(operation: Repair, *, wide_turns: bool = False) -> Callable[[TrackId, Frames], Report]:
     return lambda name, frames: repair(
         partial(_track, name), operation, Options(wide_turns, frames=frames)
     )
 
 
-def _long_way(name: TrackId, frames: Frames, *, only_if_long: bool) -> Job:
+def _long_way(name: TrackId, frames: Frames, *, only_if_long: bool) -> Report:
     direction = Direction(sum(frames) / 2, long_way=True, only_if_long=only_if_long)
     return repair(partial(_track, name), partial(set_direction, direction=direction))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from ..tracks import checks
 from ..tracks.findings import Finding
-from ..tracks.repairs import Job, Options, Repair
+from ..tracks.repairs import Job, Options, Repair, Report
 from ..tracks.track import Track
 from .library import Library
 from .scope import tracks_in
@@ -27,10 +27,9 @@ def repair(
     operation: Repair,
     options: Options | None = None,
     progress: Callable[[float], None] = lambda _fraction: None,
-) -> Job:
-    """The job that comes back is good for its report; its tracks are dead."""
+) -> Report:
     with Library() as library:
         job = Job(list(choose(library)), options or Options(), progress)
         operation(job)
         write(job.edits)
-        return job
+        return job.report()

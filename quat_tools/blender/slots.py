@@ -92,6 +92,11 @@ class Slot:
     def in_use(self) -> bool:
         return any(use.plays for use in self.uses)
 
+    @cached_property
+    def played_range(self) -> tuple[float, float]:
+        start, end = self.key.action.frame_range.to_tuple()
+        return start, end
+
     def target(self, track: Track) -> str:
         if track.bone is not None:
             return track.bone

@@ -18,8 +18,8 @@ from ..tracks.compare import Comparison, Route
 from ..tracks.findings import Finding
 from ..tracks.orders import best_order, order_table
 from ..tracks.repairs import Options, Repair
-from ..tracks.repairs.job import Skip
 from ..tracks.repairs.rebuild import rebuild
+from ..tracks.repairs.report import Skip
 from ..tracks.track import RefusalError, Track
 from ..tracks.wording import describe
 from . import demo

@@ -13,6 +13,7 @@ from .velocity import blended_velocity, quaternion_slope
 
 _SIDES = ("mode_before", "mode_after")
 _CHECKED_POSES = 100
+_CHECKED_CYCLES = 200
 
 
 class Cycle(NamedTuple):
@@ -66,15 +67,33 @@ def closes(track: Track, cycle: Cycle) -> bool:
     return seam_gap(track, cycle) < SAME_POSE
 
 
-def later_times(track: Track) -> Array:
-    """Frames on other cycles at which keyed poses come round again."""
+def _repeated(track: Track, laps: Array) -> Array:
+    """The frames at which keyed poses come round again, on cycles numbered from the keys' own."""
     times, _, keyed = track.keys
-    cycles = [cycle for cycle in map(curve_cycle, track.playing.values()) if cycle]
     poses = times[keyed.all(axis=0)] if keyed.all(axis=0).any() else times
     poses = poses[np.linspace(0, len(poses) - 1, min(len(poses), _CHECKED_POSES)).astype(int)]
-    laps = (-2, 2) if any("MIRROR" in cycle.modes for cycle in cycles) else (-2, -1, 1, 2)
-    period = max((cycle.end - cycle.start for cycle in cycles), default=0)
-    return np.add.outer(np.multiply(laps, period), poses).ravel()
+    own = filter(None, map(curve_cycle, track.playing.values()))
+    if any("MIRROR" in cycle.modes for cycle in own):
+        laps = laps[laps % 2 == 0]
+    return np.add.outer(laps[laps != 0] * _period(track), poses).ravel()
+
+
+def _period(track: Track) -> float:
+    own = filter(None, map(curve_cycle, track.playing.values()))
+    return max((cycle.end - cycle.start for cycle in own), default=0)
+
+
+def later_times(track: Track) -> Array:
+    """Frames on the nearest other cycles at which keyed poses come round again."""
+    return _repeated(track, np.arange(-2, 3))
+
+
+def played_later_times(track: Track) -> Array:
+    """Like `later_times`, on the cycles that play where the action is used."""
+    start, end = track.host.played_range
+    first, last = (np.array([start, end]) - track.keys.times[0]) // max(_period(track), SAME_FRAME)
+    times = _repeated(track, np.unique(np.linspace(first, last, _CHECKED_CYCLES).round()))
+    return np.asarray(times[(times >= start) & (times <= end)])
 
 
 def without_offset(track: Track) -> Track:

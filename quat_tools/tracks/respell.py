@@ -15,11 +15,6 @@ from .spelling import Spelling
 from .track import RefusalError, Track
 
 
-def require_editable(track: Track) -> None:
-    if obstacle := track.host.obstacle(track):
-        raise RefusalError(obstacle)
-
-
 def require_unread(track: Track) -> None:
     if reader := track.host.reader(track):
         raise RefusalError(
@@ -45,7 +40,6 @@ def respell(track: Track, spelling: Spelling, *, shorten_blends: bool = False) -
 
 def respell_exactly(track: Track, spelling: Spelling) -> Track:
     """Respell as given, whatever that does to NLA blends."""
-    require_editable(track)
     require_unread(track)
     result = respelled(track, spelling)
     for curve in track.curves:

@@ -25,6 +25,10 @@ class Host(Protocol):
     @property
     def in_use(self) -> bool: ...
 
+    @property
+    def played_range(self) -> tuple[float, float]:
+        """The first and last frame of the action that can come up where it is used."""
+
     def target(self, track: "Track") -> str:
         """The name of the bone or object."""
 

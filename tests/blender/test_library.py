@@ -151,7 +151,9 @@ def state():
 
 @pytest.mark.parametrize("step", ["write_keys", "solve_handles"])
 @pytest.mark.parametrize(("name", "options"), OPERATIONS)
-def test_a_failure_at_any_point_leaves_everything_as_it_was(monkeypatch, name, options, step):
+def test_a_failure_at_any_point_leaves_everything_as_it_was(
+    monkeypatch, capfd, name, options, step
+):
     faulty_scene()
     bpy.context.view_layer.update()
     before, real, countdown = state(), getattr(curve_access, step), [0]
@@ -173,6 +175,7 @@ def test_a_failure_at_any_point_leaves_everything_as_it_was(monkeypatch, name, o
             break
         assert "changed nothing" in message
         assert "Traceback" not in message
+        assert "Traceback" in capfd.readouterr().err
         assert state() == before
     assert calls > 8
 

@@ -6,6 +6,7 @@ from .blends import fix_blends
 from .flips import fix_euler, fix_flips, fix_signs
 from .job import Job, Options
 from .loops import fix_loops
+from .report import Report
 
 Repair = Callable[[Job], None]
 
@@ -24,6 +25,7 @@ __all__ = [
     "Job",
     "Options",
     "Repair",
+    "Report",
     "fix_all",
     "fix_blends",
     "fix_euler",

@@ -4,8 +4,7 @@ import numpy as np
 
 from .. import cycles
 from ..curve import ALIGNED, AUTO_CLAMPED, BREAKDOWN, FREE, HANDLE_TYPES, Curve
-from ..respell import require_editable
-from ..track import RefusalError, Track
+from ..track import Track
 from ..wording import counted
 from .job import Job
 
@@ -38,18 +37,17 @@ def _automatic(curve: Curve) -> Curve:
     )
 
 
+def _with_auto_handles(track: Track) -> Track:
+    result = track.map_curves(_automatic)
+    cycle = cycles.track_cycle(result)
+    if cycle and not cycle.offsets and cycles.ends_opposite(result, cycle):
+        return cycles.with_even_seam(result, cycle)
+    return result
+
+
 def back_to_auto_handles(job: Job) -> None:
     for track in filter(_looks_rebuilt, job.tracks):
-        try:
-            require_editable(track)
-        except RefusalError as refusal:
-            job.skip(track, refusal)
-            continue
-        result = track.map_curves(_automatic)
-        cycle = cycles.track_cycle(result)
-        if cycle and not cycle.offsets and cycles.ends_opposite(result, cycle):
-            result = cycles.with_even_seam(result, cycle)
-        job.replace(track, result)
+        job.attempt(track, _with_auto_handles)
     job.result = (
         f"Gave {counted(len(job.edits), 'track')} automatic handles"
         if job.edits

@@ -96,26 +96,30 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
         for name in list(swaps):
             try:
                 edits[name] = _respelled(tracks[name], swaps[name], groups, ties)
+                if edits[name] is not tracks[name] and (why := job.obstacle(tracks[name])):
+                    raise RefusalError(why)
             except RefusalError as refusal:
                 refusals[name] = refusal
                 del swaps[name]
                 edits, unmet = {}, [tie for tie in ties if tie.wanted]
                 break
+    fixes = ["blend flip"] * (sum(tie.wanted is not None for tie in ties) - len(unmet))
     for name, edit in edits.items():
-        job.replace(tracks[name], edit)
-    job.fixed["blend flip"] += sum(tie.wanted is not None for tie in ties) - len(unmet)
+        if edit is not tracks[name]:
+            job.attempt(tracks[name], lambda track: edits[track.id], fixes)
+            fixes = []
     for tie in unmet:
         sides = [tracks[name] for name in (tie.track.id, tie.blend.partner) if name in tracks]
         refused = [side for side in sides if side.id in refusals]
         if refused:
-            job.skip(refused[0], refusals[refused[0].id])
+            job.note(refused[0], str(refusals[refused[0].id]))
         elif turning := list(filter(makes_full_turn, sides)):
-            job.skip(
+            job.note(
                 turning[0],
                 "it makes a full turn, so one of its blends must spin: key a hold between them",
             )
         else:
-            job.skip(
+            job.note(
                 tie.track,
                 "no one choice suits all of its blends: give this strip a copy of the action",
             )

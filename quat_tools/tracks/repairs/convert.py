@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ..fitting.pieces import Pieces
 from ..fitting.placing import require_fittable, with_pieces
 from ..forms import SAME_POSE, Form, to_quaternions
 from ..orders import best_order, order_table, unwrapped
-from ..respell import require_editable, require_same_poses, require_unread, respelled
+from ..respell import require_same_poses, require_unread, respelled
 from ..segments import Segments
 from ..table import runs
 from ..track import RefusalError, Track
@@ -30,11 +31,7 @@ def convert(job: Job, mode: str) -> None:
     for batch in job.batches(FIT_BATCH_KEYS):
         by_mode: dict[str, list[Track]] = defaultdict(list)
         for track in batch:
-            try:
-                _require_convertible(track)
-            except RefusalError as refusal:
-                job.skip(track, refusal)
-            else:
+            if job.admits(track, _require_convertible):
                 by_mode[track.mode].append(track)
         for tracks in by_mode.values():
             _convert_group(job, tracks, mode)
@@ -46,7 +43,6 @@ def _model(track: Track) -> Curve:
 
 
 def _require_convertible(track: Track) -> None:
-    require_editable(track)
     require_unread(track)
     require_fittable(track)
     if blends := track.host.blends(track):
@@ -93,15 +89,13 @@ def _convert_group(job: Job, tracks: Sequence[Track], mode: str) -> None:
     failures = {owner: failed[share.start] for owner, share in runs(segments.owner[failed])}
     shares = dict(runs(segments.owner[pieces.segment]))
     for owner, track in enumerate(tracks):
-        try:
-            if owner in failures:
-                raise _unfit(
-                    track, mode, segments.start[failures[owner]], segments.end[failures[owner]]
-                )
-            own = pieces.take(shares.get(owner, slice(0)))
-            job.replace(track, _converted(track, mode, values[:, rows[owner]], own))
-        except RefusalError as refusal:
-            job.skip(track, refusal)
+        if owner in failures:
+            frames = segments.start[failures[owner]], segments.end[failures[owner]]
+            job.refused[track] = str(_unfit(track, mode, *frames))
+        own = pieces.take(shares.get(owner, slice(0)))
+        job.attempt(
+            track, partial(_converted, mode=mode, values=values[:, rows[owner]], pieces=own)
+        )
 
 
 def _unfit(track: Track, mode: str, start: float, end: float) -> RefusalError:

@@ -1,6 +1,7 @@
 """Set Direction: which way, and how many times, a track turns between two keys."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from ..fitting import paths
 from ..fitting.fitter import Goal, Path, fit, require_sane_spin
 from ..fitting.placing import all_frozen, require_fittable
 from ..forms import SAME_POSE, TURN
-from ..respell import require_editable
 from ..segments import Segments
 from ..table import tables
 from ..track import RefusalError, Track
@@ -38,18 +38,9 @@ class Direction(NamedTuple):
 
 def set_direction(job: Job, direction: Direction) -> None:
     for track in job.tracks:
-        try:
-            require_editable(track)
-            require_fittable(track)
-            require_sane_spin(np.array([direction.extra_turns * TURN]))
-            frames = _pair_around(track, direction.frame)
-            result = _directed(
-                track, direction, replace(job.options, frames=frames, wide_turns=True)
-            )
-        except RefusalError as refusal:
-            job.skip(track, refusal)
+        if not job.attempt(track, partial(_directed, direction=direction, options=job.options)):
             continue
-        job.replace(track, result)
+        result, frames = job.latest(track), _pair_around(track, direction.frame)
         place = f"{track.target}, {frames_text(*frames)}"
         if result is track:
             job.result = f"{place} already turns that way"
@@ -75,6 +66,9 @@ def _pair_around(track: Track, frame: float) -> tuple[float, float]:
 
 
 def _directed(track: Track, direction: Direction, options: Options) -> Track:
+    require_fittable(track)
+    require_sane_spin(np.array([direction.extra_turns * TURN]))
+    options = replace(options, frames=_pair_around(track, direction.frame), wide_turns=True)
     segments, index = _segments_in(track, options)
     if direction.long_way and not direction.extra_turns and _plays_long(segments, index):
         require_sane_spin(np.diff(segments.values)[:, index])
@@ -83,8 +77,8 @@ def _directed(track: Track, direction: Direction, options: Options) -> Track:
         raise RefusalError("there is no long turn here to keep: use Long Way to make one")
 
     shortened = unflipped([track], options)
-    if shortened.skipped:
-        raise RefusalError(shortened.skipped[0].reason)
+    if shortened.refused:
+        raise RefusalError(shortened.refused[track])
     short = shortened.tracks[0]
     if not (direction.long_way or direction.extra_turns):
         return short

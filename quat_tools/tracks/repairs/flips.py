@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -47,12 +48,8 @@ def fix_signs(job: Job) -> None:
             spelling = Spelling(
                 before[share], after[share], alternating[:, :runs], no_offset[:, :runs]
             )
-            try:
-                job.replace(track, respell(track, spelling, shorten_blends=job.shorten_blends))
-            except RefusalError as refusal:
-                job.skip(track, refusal)
-            else:
-                _count(job, "sign flip", flip[share])
+            edit = partial(respell, spelling=spelling, shorten_blends=job.shorten_blends)
+            job.attempt(track, edit, _nouns("sign flip", flip[share]))
 
 
 class _Breaks(NamedTuple):
@@ -75,26 +72,22 @@ def fix_euler(job: Job) -> None:
             for track, breaks in _breaks(job, found):
                 work[track].append(breaks)
         for track, passes in work.items():
-            try:
-                result = track
-                for breaks in passes:
-                    spelling = _spelling(result, breaks)
-                    result = respell(result, spelling, shorten_blends=job.shorten_blends)
-                if track in spins and not job.options.is_partial:
-                    _require_spins_intact(result)
-            except RefusalError as refusal:
-                job.skip(track, refusal)
-            else:
-                job.replace(track, result)
-                # As in the findings, channels that wrap between the same frames count once.
-                flips = {
-                    start: flip
-                    for breaks in passes
-                    for start, flip in zip(
-                        breaks.before.tolist(), breaks.flip.tolist(), strict=True
-                    )
-                }
-                _count(job, "Euler flip", list(flips.values()))
+            # As in the findings, channels that wrap between the same frames count once.
+            flips = {
+                start: flip
+                for breaks in passes
+                for start, flip in zip(breaks.before.tolist(), breaks.flip.tolist(), strict=True)
+            }
+            edit = partial(_unwrapped, job=job, passes=passes, has_spins=track in spins)
+            job.attempt(track, edit, _nouns("Euler flip", list(flips.values())))
+
+
+def _unwrapped(track: Track, job: Job, passes: list[_Breaks], *, has_spins: bool) -> Track:
+    for breaks in passes:
+        track = respell(track, _spelling(track, breaks), shorten_blends=job.shorten_blends)
+    if has_spins and not job.options.is_partial:
+        _require_spins_intact(track)
+    return track
 
 
 def _chosen(job: Job, steps: LongSteps) -> Array:
@@ -110,10 +103,8 @@ def _chosen(job: Job, steps: LongSteps) -> Array:
     return np.asarray(covered & steps.flip)
 
 
-def _count(job: Job, noun: str, flip: list[bool]) -> None:
-    job.fixed[noun] += sum(flip)
-    if not all(flip):
-        job.fixed["wide turn"] += len(flip) - sum(flip)
+def _nouns(noun: str, flips: list[bool]) -> list[str]:
+    return [noun if flip else "wide turn" for flip in flips]
 
 
 def _breaks(job: Job, found: euler.EulerSteps) -> Iterator[tuple[Track, _Breaks]]:

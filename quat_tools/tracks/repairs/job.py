@@ -1,18 +1,19 @@
 """One run of repairs: what was asked, the edits so far, and what to tell the user."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from ...core import Array
 from ..curve import SAME_FRAME
 from ..forms import Form
+from ..stand_ins import stand_ins
 from ..table import BATCH_KEYS, Table, batches, tables
 from ..track import RefusalError, Track
 from ..wording import counted
+from .report import Report, Skip
 
 DEFAULT_TOLERANCE = float(np.radians(0.05))
 
@@ -37,33 +38,30 @@ class Options:
         return self.only_selected_keys or self.frames != Options.frames
 
 
-class Skip(NamedTuple):
-    action: str
-    target: str
-    reason: str
-
-    def __str__(self) -> str:
-        return f"{self.action} › {self.target}: {self.reason}"
-
-
 @dataclass
 class Job:
-    """Nothing is written while a job runs, so a failure part-way leaves the file as it was."""
+    """Nothing is written while a job runs, so a failure part-way leaves the file as it was.
+
+    Every edit goes through `attempt`. A track ends up either edited or refused, never both.
+    """
 
     originals: Sequence[Track]
     options: Options = field(default_factory=Options)
     progress: Callable[[float], None] = lambda _fraction: None
+    pinned: Mapping[Track, str] = field(default_factory=dict)
+    """Originals whose keyed poses must keep their very numbers, each with the reason."""
+    refused: dict[Track, str] = field(default_factory=dict)
+    """Originals that stay exactly as they are, each with the reason."""
+    edits: dict[Track, Track] = field(default_factory=dict)
+    """From each original to its repaired version."""
     shorten_blends: bool = False
-    fixed: Counter[str] = field(default_factory=Counter)
-    skipped: list[Skip] = field(default_factory=list)
+    """Whether an NLA blend may change, by getting shorter."""
     wide_turns_kept: int = 0
     result: str = ""
     """For a repair with more to say than counts."""
-    warning: str = ""
-    edits: dict[Track, Track] = field(default_factory=dict)
-    """From each original to its repaired version."""
-    refused: dict[Track, str] = field(default_factory=dict)
-    changed: bool = False
+    warnings: list[str] = field(default_factory=list)
+    _fixed: dict[Track, list[str]] = field(default_factory=dict)
+    _notes: dict[Track, list[str]] = field(default_factory=dict)
     _original_of: dict[Track, Track] = field(default_factory=dict)
 
     @property
@@ -83,24 +81,79 @@ class Job:
         for batch in self.batches():
             yield from tables(batch, forms)
 
+    def original(self, track: Track) -> Track:
+        return self._original_of.get(track, track)
+
     def latest(self, track: Track) -> Track:
-        return self.edits.get(self._original_of.get(track, track), track)
+        original = self.original(track)
+        return self.edits.get(original, original)
 
-    def replace(self, track: Track, repaired: Track) -> None:
-        if repaired is not track:
-            original = self._original_of.get(track, track)
-            self.edits[original] = repaired
-            self._original_of[repaired] = original
-            self.changed = True
+    def obstacle(self, track: Track) -> str:
+        """Why the track cannot be edited at all, if so."""
+        original = self.original(track)
+        if original in self.edits:
+            return ""
+        return self.refused.get(original) or track.host.obstacle(track)
 
-    def skip(self, track: Track, reason: RefusalError | str) -> None:
-        self.refused[self._original_of.get(track, track)] = str(reason)
-        self.skipped.append(Skip(track.id.action, track.target, str(reason)))
+    def attempt(
+        self, track: Track, edit: Callable[[Track], Track], fixes: Iterable[str] = ()
+    ) -> bool:
+        """Replace a track with `edit(track)`, which mends one fault for each noun in `fixes`.
 
-    def summary(self) -> str:
-        if self.result:
-            return self.result
-        counts = ", ".join(counted(count, noun) for noun, count in self.fixed.items() if count)
-        if not counts:
-            return "Nothing was fixed" if self.skipped else "Nothing to fix"
+        If it cannot be edited, or `edit` raises `RefusalError`, the track is left whole: earlier
+        edits of it in this job are dropped, and later ones are not tried.
+        """
+        original = self.original(track)
+        try:
+            if obstacle := self.obstacle(track):
+                raise RefusalError(obstacle)
+            result = edit(track)
+            if result is track:
+                return True
+            if original in self.pinned and stand_ins(original, result):
+                raise RefusalError(self.pinned[original])
+        except RefusalError as refusal:
+            self.refused[original] = str(refusal)
+            self.edits.pop(original, None)
+            return False
+        self.edits[original] = result
+        self._original_of[result] = original
+        self._fixed.setdefault(original, []).extend(fixes)
+        return True
+
+    def admits(self, track: Track, require: Callable[[Track], None]) -> bool:
+        """An attempt that only checks, for repairs that go on to edit many tracks at once."""
+
+        def checked(track: Track) -> Track:
+            require(track)
+            return track
+
+        return self.attempt(track, checked)
+
+    def note(self, track: Track, reason: str) -> None:
+        """Say why a part of the work on a track was not done. The rest of it stands."""
+        notes = self._notes.setdefault(self.original(track), [])
+        if reason not in notes:
+            notes.append(reason)
+
+    def report(self) -> Report:
+        reasons = {track: "; ".join(notes) for track, notes in self._notes.items()} | self.refused
+        left = {t: Skip(t.id.action, t.target, reason) for t, reason in reasons.items()}
+        return Report(
+            self.result or self._counts(any_left=bool(left)),
+            changed=bool(self.edits),
+            track_count=len(self.originals),
+            skipped=tuple(skip for track, skip in left.items() if track not in self.edits),
+            unfinished=tuple(skip for track, skip in left.items() if track in self.edits),
+            wide_turns_kept=self.wide_turns_kept,
+            warnings=tuple(self.warnings),
+        )
+
+    def _counts(self, *, any_left: bool) -> str:
+        fixed: Counter[str] = Counter()
+        for track in self.edits:
+            fixed.update(self._fixed[track])
+        if not fixed:
+            return "Nothing was fixed" if any_left else "Nothing to fix"
+        counts = ", ".join(counted(count, noun) for noun, count in fixed.items())
         return f"Fixed {counts} in {counted(len(self.edits), 'track')}"

@@ -1,5 +1,7 @@
 """Normalize Keys: make quaternion keys unit length where their length bends the motion."""
 
+from functools import partial
+
 import numpy as np
 
 from ..checks.keys import distorted_pairs
@@ -36,15 +38,12 @@ def normalize_keys(job: Job) -> None:
             rows = np.flatnonzero(table.owner == table.owner[own[0]])
             times, lengths = table.times[rows].astype(float), table.lengths[rows].astype(float)
             scale = np.tile(np.where(np.abs(lengths - 1) > 1e-6, 1 / lengths, 1), (4, 1))
-            try:
-                if dependent := length_matters(track):
-                    raise RefusalError(
-                        f"{dependent} depends on the keys' length: remove or bake it"
-                    )
-                job.replace(
-                    track, respell_exactly(track, Spelling(times[:-1], times[1:], scale, 0 * scale))
-                )
-            except RefusalError as refusal:
-                job.skip(track, refusal)
-            else:
-                job.fixed["uneven key length"] += len(pairs[share])
+            spelling = Spelling(times[:-1], times[1:], scale, 0 * scale)
+            fixes = ["uneven key length"] * len(pairs[share])
+            job.attempt(track, partial(_normalized, spelling=spelling), fixes)
+
+
+def _normalized(track: Track, spelling: Spelling) -> Track:
+    if dependent := length_matters(track):
+        raise RefusalError(f"{dependent} depends on the keys' length, so poses would change")
+    return respell_exactly(track, spelling)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +16,13 @@ from ..fitting.fitter import require_sane_spin, require_sane_tolerance
 from ..fitting.pieces import Pieces
 from ..fitting.placing import all_frozen, require_fittable, thawed_like, with_pieces
 from ..forms import SAME_POSE, Form
-from ..respell import require_editable, require_same_poses, respell
+from ..respell import require_same_poses, respell
 from ..segments import Segments
 from ..table import runs
 from ..track import RefusalError, Track
 from ..wording import counted, frame_text, frames_text, in_degrees
 from .flips import fix_flips
-from .job import Job, Options, Skip
+from .job import Job, Options
 from .lengths import length_matters
 from .planning import Plan
 
@@ -71,13 +72,7 @@ def _can_rebuild(job: Job, track: Track, totals: _Totals) -> bool:
     elif len(track.keys.times) < 2:
         totals.idle["one key only"] += 1
     else:
-        try:
-            require_editable(track)
-            require_fittable(track)
-        except RefusalError as refusal:
-            job.skip(track, refusal)
-        else:
-            return True
+        return job.admits(track, require_fittable)
     return False
 
 
@@ -92,31 +87,30 @@ def _without_flips(job: Job, tracks: list[Track]) -> list[_Versions]:
     if job.options.is_partial:
         # Removing a flip moves the automatic handles around it, also outside the selection.
         base = unflipped([all_frozen(track) for track in tracks], job.options)
-    job.skipped += fixed.skipped
     job.wide_turns_kept += fixed.wide_turns_kept
+
+    def require_rebuildable(track: Track) -> None:
+        if track in fixed.refused:
+            raise RefusalError(fixed.refused[track])
+        _require_sane_spins(fixed.latest(track), job.options.timing)
+
     versions = map(_Versions, tracks, fixed.tracks, base.tracks)
-    kept = [version for version in versions if version.original not in fixed.refused]
-    return [version for version in kept if _spins_sanely(job, version)]
+    return [each for each in versions if job.admits(each.original, require_rebuildable)]
 
 
-def _spins_sanely(job: Job, versions: _Versions) -> bool:
-    values = versions.fixed.keys.values
-    # A spin on one axis at constant speed is a straight line, and needs no keys however long.
-    if versions.fixed.form is not Form.QUATERNION:
-        steps = np.diff(values)
-        if job.options.timing == "CONSTANT_SPEED":
+def _require_sane_spins(track: Track, timing: str) -> None:
+    if track.form is not Form.QUATERNION:
+        steps = np.diff(track.keys.values)
+        # A spin on one axis at constant speed is a straight line, and needs no keys however long.
+        if timing == "CONSTANT_SPEED":
             steps = steps[:, np.count_nonzero(steps, axis=0) > 1]
-        try:
-            require_sane_spin(steps)
-        except RefusalError as refusal:
-            job.skip(versions.original, refusal)
-            return False
-    return True
+        require_sane_spin(steps)
 
 
 def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
     segments = Segments([versions.fixed.bare() for versions in group])
-    free = np.array([not length_matters(versions.fixed) for versions in group])[segments.row_owner]
+    pinned = [each.original in job.pinned or bool(length_matters(each.fixed)) for each in group]
+    free = ~np.array(pinned)[segments.row_owner]
     plan = Plan(segments, job.options, free)
     # A segment that stays as it is needs its keys as they are, so its track is planned again.
     while (stuck := free & np.isin(segments.row_owner, segments.owner[plan.failed])).any():
@@ -128,11 +122,10 @@ def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
     rebuilt = np.zeros(len(group), bool)
     for owner, versions in enumerate(group):
         pieces = plan.pieces.take(shares.get(owner, slice(0)))
-        try:
-            result = _rebuilt(versions, pieces, smooth=plan.smooth)
-        except RefusalError as refusal:
-            job.skip(versions.original, refusal)
+        edit = partial(_rebuilt, versions=versions, pieces=pieces, smooth=plan.smooth)
+        if not job.attempt(versions.original, edit):
             continue
+        result = job.latest(versions.original)
         if result is versions.original:
             if job.options.is_partial and not plan.todo[segments.owner == owner].any():
                 totals.idle["no two neighboring keys selected"] += 1
@@ -140,7 +133,6 @@ def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
                 totals.idle["motion that already follows the path"] += 1
             continue
         rebuilt[owner] = True
-        job.replace(versions.original, result)
         totals.keys_added += key_count(result) - key_count(versions.original)
         totals.error = max(totals.error, float(pieces.error.max(initial=0)))
 
@@ -149,9 +141,10 @@ def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
         if segments.form is not Form.QUATERNION
         else "raise the tolerance"
     )
-    _note_left(job, segments, plan.failed, f"cannot be fitted within the tolerance; {way_out}")
+    reason = f"cannot be fitted within the tolerance; {way_out}"
+    _note_left(job, group, segments, plan.failed, reason)
     _note_left(
-        job, segments, plan.tumbles, "spins about more than one axis, which is no single arc"
+        job, group, segments, plan.tumbles, "spins about more than one axis, which is no single arc"
     )
     changed = plan.pieces.segment[np.diff(plan.pieces.segment, prepend=-1) > 0]
     changed = changed[rebuilt[segments.owner[changed]] & ~segments.stepped[changed]]
@@ -163,8 +156,8 @@ def key_count(track: Track) -> int:
     return max((len(curve.co) for curve in track.playing.values()), default=0)
 
 
-def _rebuilt(versions: _Versions, pieces: Pieces, *, smooth: bool) -> Track:
-    original, fixed, base = versions
+def _rebuilt(original: Track, versions: _Versions, pieces: Pieces, *, smooth: bool) -> Track:
+    _, fixed, base = versions
     if not len(pieces.segment):
         return fixed
     result = placed(base, pieces, fixed, smooth=smooth)
@@ -208,13 +201,15 @@ def _require_rest_unchanged(before: Track, after: Track, pieces: Pieces) -> None
         )
 
 
-def _note_left(job: Job, segments: Segments, index: Array, reason: str) -> None:
+def _note_left(
+    job: Job, group: list[_Versions], segments: Segments, index: Array, reason: str
+) -> None:
     for owner, share in runs(segments.owner[index]):
-        track, first = segments.tracks[owner], index[share.start]
+        track, first = group[owner].original, index[share.start]
         frames = frames_text(segments.start[first], segments.end[first])
         if more := share.stop - share.start - 1:
             frames += f" (and {more:,} more)"
-        job.skipped.append(Skip(track.id.action, track.target, f"the turn at {frames} {reason}"))
+        job.note(track, f"the turn at {frames} {reason}")
 
 
 def _largest_change(group: list[_Versions], plan: Plan, index: Array, so_far: Change) -> Change:

@@ -1,12 +1,13 @@
 """What all operators share: refusals become reports, and repairs report alike."""
 
+import traceback
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any, Literal, TypeAlias
 
 from bpy.types import Context, Operator
 
-from ...tracks.repairs import Job
+from ...tracks.repairs import Report
 from ...tracks.track import RefusalError
 from ...tracks.wording import counted
 from .. import refresh
@@ -73,31 +74,30 @@ class ProgressCursor:
 class RepairOperator(QuatOperator):
     bl_options = {"REGISTER", "UNDO"}
 
-    def run(self, context: Context, progress: Progress) -> Job:
+    def run(self, context: Context, progress: Progress) -> Report:
         raise NotImplementedError
 
     def act(self, context: Context) -> None:
         try:
             with ProgressCursor(context) as progress:
-                job = self.run(context, progress)
+                report = self.run(context, progress)
         except RefusalError:
             raise
         except Exception as error:
+            traceback.print_exc()
             raise RefusalError(f"{self.bl_label} failed, and changed nothing: {error!r}") from error
-        if job.changed:
+        if report.changed:
             refresh.invalidate()
-        for skip in job.skipped[:_MOST_REPORTS]:
-            self.report({"WARNING"}, f"Left alone: {skip}")
-        text = job.summary()
-        if job.wide_turns_kept:
-            text += (
-                f". Kept {counted(job.wide_turns_kept, 'wide turn')}: turn on Wide Turns to shorten"
-            )
-        if job.warning:
-            text += f". {job.warning}"
-        # The status bar shows the last report only.
-        if len(job.skipped) == 1:
-            text += f". Left alone: {job.skipped[0]}"
-        elif job.skipped:
-            text += f". Left {len(job.skipped):,} alone: the Info editor says why"
-        self.report({"WARNING" if job.skipped or job.warning else "INFO"}, text)
+        text = report.summary()
+        if kept := report.wide_turns_kept:
+            text += f". Kept {counted(kept, 'wide turn')}: turn on Wide Turns to shorten"
+        for label, skips in (("Left alone", report.skipped), ("Partly done", report.unfinished)):
+            for skip in skips[:_MOST_REPORTS]:
+                self.report({"WARNING"}, f"{label}: {skip}")
+            # The status bar shows the last report only.
+            if len(skips) == 1:
+                text += f". {label}: {skips[0]}"
+            elif skips:
+                text += f". {label}: {counted(len(skips), 'track')}; the Info editor says why"
+        needs_reading = report.skipped or report.unfinished or report.warnings
+        self.report({"WARNING" if needs_reading else "INFO"}, text)

@@ -8,7 +8,7 @@ from bpy.types import Context
 
 from ...blender import navigation
 from ...blender.remedies import REMEDIES
-from ...tracks.repairs import Job
+from ...tracks.repairs import Report
 from ...tracks.uses import TrackId
 from .. import refresh
 from ..results import Row
@@ -98,7 +98,7 @@ class QUAT_TOOLS_OT_fix_finding(_OnRow, RepairOperator):
     def description(cls, _context: Context | None, properties: Any) -> str:
         return REMEDIES[properties.remedy].tooltip
 
-    def run(self, _context: Context, _progress: Progress) -> Job:
+    def run(self, _context: Context, _progress: Progress) -> Report:
         name, frames, _ = self.referred()
         return REMEDIES[self.remedy].run(name, frames)
 

@@ -1,6 +1,7 @@
 """The repairs that act on a scope."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from ...blender.repairing import in_scope, repair
 from ...blender.subjects import active_subject, control_of
 from ...core import EULER_ORDERS
 from ...tracks import repairs
-from ...tracks.repairs import Job, Options
+from ...tracks.repairs import Options, Report
 from ...tracks.repairs.auto_handles import back_to_auto_handles
 from ...tracks.repairs.direction import Direction, set_direction
 from ...tracks.repairs.job import DEFAULT_TOLERANCE
@@ -81,7 +82,7 @@ class QUAT_TOOLS_OT_fix_all(_WideTurns, RepairOperator):
     bl_label = "Fix All"
     bl_description = "Fix sign flips, Euler flips, blends and loops, keeping every keyed pose"
 
-    def run(self, _context: Context, progress: Progress) -> Job:
+    def run(self, _context: Context, progress: Progress) -> Report:
         return repair(in_scope(self.scope), repairs.fix_all, Options(self.wide_turns), progress)
 
 
@@ -90,7 +91,7 @@ class QUAT_TOOLS_OT_fix_signs(_WideTurns, RepairOperator):
     bl_label = "Fix Signs"
     bl_description = "Make quaternion keys turn the short way, keeping every keyed pose"
 
-    def run(self, _context: Context, progress: Progress) -> Job:
+    def run(self, _context: Context, progress: Progress) -> Report:
         return repair(in_scope(self.scope), repairs.fix_signs, Options(self.wide_turns), progress)
 
 
@@ -99,7 +100,7 @@ class QUAT_TOOLS_OT_fix_euler(_WideTurns, RepairOperator):
     bl_label = "Fix Euler Flips"
     bl_description = "Make Euler and axis-angle keys turn the short way, keeping poses and spins"
 
-    def run(self, _context: Context, progress: Progress) -> Job:
+    def run(self, _context: Context, progress: Progress) -> Report:
         return repair(in_scope(self.scope), repairs.fix_euler, Options(self.wide_turns), progress)
 
 
@@ -108,7 +109,7 @@ class QUAT_TOOLS_OT_shorten_wide_turns(_Scoped, RepairOperator):
     bl_label = "Shorten Wide Turns"
     bl_description = "Send every turn of over 180° the short way, even those that may be deliberate"
 
-    def run(self, _context: Context, progress: Progress) -> Job:
+    def run(self, _context: Context, progress: Progress) -> Report:
         return repair(in_scope(self.scope), repairs.fix_flips, Options(wide_turns=True), progress)
 
 
@@ -117,7 +118,7 @@ class QUAT_TOOLS_OT_fix_blends(_Scoped, RepairOperator):
     bl_label = "Fix Blends"
     bl_description = "Make NLA blends and transitions turn the short way"
 
-    def run(self, _context: Context, progress: Progress) -> Job:
+    def run(self, _context: Context, progress: Progress) -> Report:
         tracks = in_scope("STACK" if self.scope == "SELECTED" else self.scope)
         return repair(tracks, repairs.fix_blends, None, progress)
 
@@ -127,7 +128,7 @@ class QUAT_TOOLS_OT_fix_loops(_Scoped, RepairOperator):
     bl_label = "Fix Loops"
     bl_description = "Keep cycles that make a full turn from stalling or drifting at the seam"
 
-    def run(self, _context: Context, progress: Progress) -> Job:
+    def run(self, _context: Context, progress: Progress) -> Report:
         return repair(in_scope(self.scope), repairs.fix_loops, None, progress)
 
 
@@ -153,17 +154,17 @@ class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
     def description(cls, _context: Context | None, properties: Any) -> str:
         return next(tip for name, _, tip in TIMINGS if name == properties.timing)
 
-    def run(self, context: Context, progress: Progress) -> Job:
+    def run(self, context: Context, progress: Progress) -> Report:
         options = Options(self.wide_turns, self.tolerance, self.timing, self.only_selected_keys)
-        job = repair(in_scope(self.scope), rebuild, options, progress)
-        if not job.changed and not job.skipped:
-            job.result += "".join(f". {reason}" for reason in _why_not_keyed(context, job))
-        return job
+        report = repair(in_scope(self.scope), rebuild, options, progress)
+        if report.changed or report.skipped:
+            return report
+        return replace(report, result=". ".join([report.result, *_why_not_keyed(context, report)]))
 
 
-def _why_not_keyed(context: Context, job: Job) -> Iterator[str]:
+def _why_not_keyed(context: Context, report: Report) -> Iterator[str]:
     assert context.view_layer is not None
-    if not job.originals:
+    if not report.track_count:
         yield "There are no rotation keys here"
     subject = active_subject(context.view_layer)
     if subject and (control := control_of(subject)):
@@ -176,7 +177,7 @@ class QUAT_TOOLS_OT_auto_handles(_Scoped, RepairOperator):
     bl_label = "Back to Auto Handles"
     bl_description = "Give rebuilt curves automatic handles again, so that they follow your edits"
 
-    def run(self, _context: Context, progress: Progress) -> Job:
+    def run(self, _context: Context, progress: Progress) -> Report:
         return repair(in_scope(self.scope), back_to_auto_handles, None, progress)
 
 
@@ -223,7 +224,7 @@ class QUAT_TOOLS_OT_set_direction(RepairOperator):
             return False
         return super().poll(context)
 
-    def run(self, context: Context, progress: Progress) -> Job:
+    def run(self, context: Context, progress: Progress) -> Report:
         subject = context.view_layer and active_subject(context.view_layer)
         use = subject and shown_use(subject)
         assert subject
@@ -255,7 +256,7 @@ class QUAT_TOOLS_OT_convert_mode(_Scoped, RepairOperator):
         mode: EnumProperty(name="Mode", items=_MODES, options=FORGET)
         tolerance: _tolerance_option()
 
-    def run(self, _context: Context, progress: Progress) -> Job:
+    def run(self, _context: Context, progress: Progress) -> Report:
         return modes.convert_mode(
             self.scope, self.mode, Options(tolerance=self.tolerance), progress
         )
