@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Action, FCurve, Object, PoseBone
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
+POSE_ASSETS_CONVERT_MODES = bpy.app.version >= (5, 3)
 _POSE_BONES_SELECT = bpy.app.version >= (5, 0)
 
 
@@ -56,6 +57,12 @@ def slot_of(user: Any) -> str | None:
     if not HAS_SLOTS:
         return ""
     return None if user.action_slot is None else str(user.action_slot.identifier)
+
+
+def slot_state(animation: Any) -> dict[str, Any]:
+    """The settings that assigning an action changes, in the order in which to restore them."""
+    names = ("action", "action_slot", "last_slot_identifier") if HAS_SLOTS else ("action",)
+    return {name: getattr(animation, name) for name in names}
 
 
 def tweak_storage_slot(animation: Any) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve
+from bpy.types import Action, FCurve, NlaStrip
 
 from ..core import Array
 from ..tracks.curve import (
@@ -29,6 +29,7 @@ from ..tracks.curve import (
 from . import compat
 
 _INTERFACE_SETTINGS = ("active", "name", "show_expanded")
+_ENVELOPE_POINTS = "control_points"
 
 
 def _read(points: Any, field: str, count: int) -> Array:
@@ -36,6 +37,13 @@ def _read(points: Any, field: str, count: int) -> Array:
     # `foreach_get` wants a flat array, and fills a strided one wrongly.
     points.foreach_get(field, values.ravel())
     return values
+
+
+def plays(fcurve: FCurve) -> bool:
+    if fcurve.mute:
+        return False
+    has_points = len(fcurve.keyframe_points) or len(fcurve.sampled_points)
+    return bool(has_points) or any(m.changes_values for m in read_modifiers(fcurve))
 
 
 class StoredCurve(Curve):
@@ -80,9 +88,12 @@ class StoredCurve(Curve):
     @property
     def modifiers(self) -> tuple[Modifier, ...]:
         if self._modifiers is None:
-            stack = self.fcurve.modifiers
-            self._modifiers = tuple(map(_modifier, stack)) if len(stack) else ()
+            self._modifiers = read_modifiers(self.fcurve)
         return self._modifiers
+
+    @property
+    def generated(self) -> bool:
+        return self.silent and plays(self.fcurve)
 
     @property
     def finite(self) -> bool:
@@ -132,7 +143,26 @@ def _setting_names(class_name: str) -> tuple[str, ...]:
 def _modifier(modifier: Any) -> Modifier:
     values = ((name, getattr(modifier, name)) for name in _setting_names(type(modifier).__name__))
     plain = (bool, int, float, str)
-    return Modifier(modifier.type, {n: v if isinstance(v, plain) else tuple(v) for n, v in values})
+    settings = {name: v if isinstance(v, plain) else tuple(v) for name, v in values}
+    if modifier.type == "ENVELOPE":
+        settings[_ENVELOPE_POINTS] = tuple((p.frame, p.min, p.max) for p in modifier.control_points)
+    return Modifier(modifier.type, settings)
+
+
+def read_modifiers(holder: FCurve | NlaStrip) -> tuple[Modifier, ...]:
+    stack = holder.modifiers
+    return tuple(map(_modifier, stack)) if len(stack) else ()
+
+
+def _add_modifier(fcurve: FCurve, modifier: Modifier) -> None:
+    stack: Any = fcurve.modifiers
+    target, settings = stack.new(modifier.kind), dict(modifier.settings)
+    for frame, low, high in settings.pop(_ENVELOPE_POINTS, ()):
+        point = target.control_points.add(frame)
+        point.min, point.max = low, high
+    # Twice, because the ends of a frame range clamp each other.
+    for name, value in [*settings.items()] * 2:
+        setattr(target, name, value)
 
 
 def stored(curve: Curve) -> StoredCurve:
@@ -162,12 +192,8 @@ def fill(fcurve: FCurve, curve: Curve, fields: Iterable[str] = FIELDS) -> None:
     """Make an empty F-curve play like `curve`."""
     model = stored(curve).fcurve
     fcurve.extrapolation, fcurve.auto_smoothing = model.extrapolation, model.auto_smoothing
-    stack: Any = fcurve.modifiers
     for modifier in curve.modifiers:
-        target = stack.new(modifier.kind)
-        # Twice, because the ends of a frame range clamp each other.
-        for name, value in [*modifier.settings.items()] * 2:
-            setattr(target, name, value)
+        _add_modifier(fcurve, modifier)
     write_keys(fcurve.keyframe_points, curve, fields)
     solve_handles(fcurve.keyframe_points, curve)
 

@@ -1,57 +1,56 @@
-"""Drivers that read or write rotation properties."""
+"""Every driver in the file."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import ID
+from bpy.types import ID, Object, PoseBone
 
-from ..tracks.forms import Form
-from .paths import FORMS, RotationPath, parse
+from .paths import FORMS
+from .properties import Property
+from .subjects import Who
 
-
-class Drivers(NamedTuple):
-    readers: dict[tuple[ID, RotationPath | None], str]
-    """The name of what each such driver drives."""
-    written: set[tuple[ID, RotationPath]]
+_TRANSFORMS = {"location", "scale", *FORMS}
 
 
-def _animated_blocks() -> Iterator[Any]:
+class Driver(NamedTuple):
+    block: ID
+    holder: Any
+    """What has the animation data: `block`, or the node tree embedded in it."""
+    fcurve: Any
+    number: int
+    """Its place among the holder's drivers."""
+
+    @property
+    def moves(self) -> Who | None:
+        """The bone or object whose location, rotation or scale it sets, if it sets one."""
+        driven = Property.at(self.holder, self.fcurve.data_path)
+        if driven and not driven.custom and driven.name.removeprefix("delta_") in _TRANSFORMS:
+            if isinstance(driven.struct, PoseBone):
+                return Who(self.holder, driven.struct.name)
+            if isinstance(driven.struct, Object):
+                return Who(driven.struct, None)
+        return None
+
+    @property
+    def can_reach_anything(self) -> bool:
+        """Whether it may read data-blocks that it has no pointer to."""
+        driver = self.fcurve.driver
+        is_script = driver.type == "SCRIPTED" and not driver.is_simple_expression
+        return is_script or any(variable.type == "CONTEXT_PROP" for variable in driver.variables)
+
+
+def _blocks() -> Iterator[Any]:
     for prop in bpy.data.bl_rna.properties:
         if prop.type == "COLLECTION" and prop.identifier != "all_ids":
-            for block in getattr(bpy.data, prop.identifier):
-                for part in (block, getattr(block, "node_tree", None)):
-                    if getattr(part, "animation_data", None):
-                        yield part
+            yield from getattr(bpy.data, prop.identifier)
 
 
-def _follows_euler(target: Any) -> bool:
-    """In its automatic mode a transform channel follows the Euler order, and whole turns too."""
-    return bool(target.transform_type.startswith("ROT") and target.rotation_mode == "AUTO")
-
-
-def _inputs(block: ID, fcurve: Any) -> Iterator[tuple[ID, RotationPath | None]]:
-    driver = fcurve.driver
-    for variable in driver.variables:
-        target = variable.targets[0]
-        if variable.type == "SINGLE_PROP":
-            yield target.id, parse(target.data_path.replace("'", '"')) or parse(target.data_path)
-        elif variable.type == "TRANSFORMS" and _follows_euler(target):
-            yield target.id, RotationPath(target.bone_target or None, Form.EULER.property_name)
-    if driver.use_self:
-        prefix = fcurve.data_path.rpartition(".")[0]
-        for name in FORMS:
-            if name in driver.expression:
-                yield block, parse(f"{prefix}.{name}".lstrip("."))
-
-
-def find_drivers() -> Drivers:
-    found = Drivers({}, set())
-    for block in _animated_blocks():
-        for fcurve in block.animation_data.drivers:
-            if path := parse(fcurve.data_path):
-                found.written.add((block, path))
-            for source, read in _inputs(block, fcurve):
-                if source is not None and read:
-                    found.readers[source, read] = block.name
-    return found
+def find_drivers() -> list[Driver]:
+    return [
+        Driver(block, holder, fcurve, number)
+        for block in _blocks()
+        for holder in (block, getattr(block, "node_tree", None))
+        if (animation := getattr(holder, "animation_data", None))
+        for number, fcurve in enumerate(animation.drivers)
+    ]

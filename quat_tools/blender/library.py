@@ -9,14 +9,15 @@ from functools import cached_property
 from typing import Self
 
 import bpy
-from bpy.types import Action, Object
+from bpy.types import ID, Action, Object
 
 from ..tracks.forms import Form
 from ..tracks.track import Track
 from ..tracks.uses import TrackId
 from . import compat, nla, users
 from .curves import Scratch
-from .drivers import Drivers, find_drivers
+from .drivers import Driver, find_drivers
+from .paths import RotationPath, parse
 from .slots import Slot
 from .users import Clip, SlotKey, Use
 
@@ -27,6 +28,7 @@ class Library:
         self._slots: dict[Action, dict[str, Slot]] = {}
         self._modes: dict[Object, dict[str | None, tuple[str, ...]]] = {}
         self._stacks: dict[Object, tuple[list[list[Clip]], dict[Clip, Slot]]] = {}
+        self._mixing: dict[Object, tuple[bool, set[str]]] = {}
         self._contacts: dict[tuple[frozenset[Clip], Form], list[nla.Contact]] = {}
 
     def __enter__(self) -> Self:
@@ -82,12 +84,13 @@ class Library:
         return {o: set(self.modes(o)) for o in bpy.data.objects if o.pose}
 
     @cached_property
-    def drivers(self) -> Drivers:
+    def drivers(self) -> list[Driver]:
         return find_drivers()
 
-    def objects_named(self, name: str) -> list[Object]:
-        found = bpy.data.objects.get(name)
-        return [found] if found else []
+    @cached_property
+    def driven(self) -> set[tuple[ID, RotationPath]]:
+        """The rotations and rotation modes that drivers set."""
+        return {(d.holder, path) for d in self.drivers if (path := parse(d.fcurve.data_path))}
 
     def modes(self, owner: Object) -> dict[str | None, tuple[str, ...]]:
         """The rotation mode of each bone, and of the object itself under None."""
@@ -109,10 +112,24 @@ class Library:
         """What plays in the object's NLA stack."""
         return self._stack(owner)[1]
 
+    def may_mix(self, owner: Object, path: str) -> bool:
+        """False only if one strip at a time sets the whole rotation, whichever are muted."""
+        stack = self._stack(owner)[0]
+        if not stack:
+            return False
+        if owner not in self._mixing:
+            slots = {self.slot(clip.key) for layer in stack for clip in layer if clip.key}
+            partial = {p for slot in slots if slot for p in slot.paths() if not slot.is_whole(p)}
+            self._mixing[owner] = not users.only_replaces(owner), partial
+        blends, partial = self._mixing[owner]
+        return blends or path in partial
+
     def contacts(self, owner: Object, path: str, form: Form) -> list[nla.Contact]:
         stack, slots = self._stack(owner)
         # Most bones are animated by the same strips, and so share one walk through the stack.
-        animating = frozenset(clip for clip, slot in slots.items() if path in slot.fcurves)
+        animating = frozenset(clip for clip, slot in slots.items() if slot.animates_in_nla(path))
+        if not animating:
+            return []
         if (animating, form) not in self._contacts:
             self._contacts[animating, form] = nla.contacts(stack, animating, form)
         return self._contacts[animating, form]

@@ -9,11 +9,12 @@ from bpy.types import Object, ViewLayer
 from ..tracks.curve import SAME_FRAME, SELECTION
 from ..tracks.track import RefusalError
 from ..tracks.uses import TrackId
-from . import compat
+from . import compat, users
 from .library import Library
 from .paths import parse
 from .scope import scene_of
-from .slots import Slot, subject
+from .slots import Slot
+from .subjects import subject
 
 
 def _locate(library: Library, name: TrackId, view_layer: ViewLayer) -> tuple[Slot, Object]:
@@ -96,9 +97,12 @@ def go_to(
         _select_keys(slot, name.path, frames)
         if use is None and not assign:
             return False
+        scene = scene_of(view_layer)
+        stretch = users.time_stretch(scene)
         if scene_frame is None:
-            ends = use.to_scene(np.array(frames)) if use else np.array(frames)
+            ends = (use.to_scene(np.array(frames)) if use else np.array(frames)) * stretch
             # The middle is where a flip is furthest off, but a whole frame is where people key.
-            scene_frame = max(np.floor(ends.mean()), np.ceil(ends.min() - SAME_FRAME))
-        scene_of(view_layer).frame_set(int(scene_frame))
+            scene.frame_set(int(max(np.floor(ends.mean()), np.ceil(ends.min() - SAME_FRAME))))
+        else:
+            scene.frame_set(int(scene_frame * stretch))
         return True

@@ -13,6 +13,8 @@ from .users import Clip
 
 _SAMPLES = np.linspace(0, 1, 9)
 _ENDS = np.array([0.0, 0.5, 1.0])
+_FADE_MARGIN = 0.01
+_Mix = tuple[Mixing, Clip, Clip | None]
 
 
 class Contact(NamedTuple):
@@ -20,7 +22,9 @@ class Contact(NamedTuple):
     clip: Clip
     partner: Clip | None
     frames: Array
-    """In scene time."""
+    """Samples, in scene time."""
+    span: tuple[float, float]
+    """From when to when it lasts. Strips that hold their pose go on mixing for ever."""
 
 
 def contacts(
@@ -35,8 +39,8 @@ def contacts(
         for m in c.moments()
     }
     edges = sorted({*moments, min(moments) - 1, max(moments) + 1})
-    finished: list[Contact] = []
-    running: dict[tuple[Mixing, Clip, Clip | None], Array] = {}
+    finished: list[tuple[_Mix, Array]] = []
+    running: dict[_Mix, Array] = {}
     for start, end in pairwise(edges):
         if end - start < 1e-3:
             continue
@@ -46,9 +50,14 @@ def contacts(
             if key in now:
                 now[key] = np.append(earlier, now[key])
             else:
-                finished.append(Contact(*key, earlier))
+                finished.append((key, earlier))
         running = now
-    return finished + [Contact(*key, frames) for key, frames in running.items()]
+
+    def span(frames: Array) -> tuple[float, float]:
+        first = -np.inf if frames[0] <= edges[0] else frames[0] - _FADE_MARGIN
+        return first, np.inf if frames[-1] >= edges[-1] else frames[-1] + _FADE_MARGIN
+
+    return [Contact(*key, frames, span(frames)) for key, frames in (*finished, *running.items())]
 
 
 def _frames(mixing: Mixing, clip: Clip, start: float, end: float) -> Array:
@@ -56,7 +65,7 @@ def _frames(mixing: Mixing, clip: Clip, start: float, end: float) -> Array:
     frames = start + (end - start) * _SAMPLES
     if mixing is Mixing.FADE:
         unmixed = np.isin(clip.weights(frames[[0, -1]]), (0, 1))
-        frames[[0, -1]] += unmixed * np.array([1, -1]) * min(0.01, (end - start) / 100)
+        frames[[0, -1]] += unmixed * np.array([1, -1]) * min(_FADE_MARGIN, (end - start) / 100)
     return frames
 
 
@@ -66,7 +75,7 @@ def _mixes(
     form: Form,
     start: float,
     end: float,
-) -> Iterator[tuple[Mixing, Clip, Clip | None]]:
+) -> Iterator[_Mix]:
     middle = (start + end) / 2
     below: list[Clip] = []
     # Whether the result so far is a blend of whole poses, rather than a sum or product of them.
@@ -100,7 +109,7 @@ def _mixes(
 
 def _mixes_of(
     clip: Clip, mixing: Mixing | None, below: list[Clip], plain: bool, form: Form
-) -> Iterator[tuple[Mixing, Clip, Clip | None]]:
+) -> Iterator[_Mix]:
     """`mixing` is None at full influence."""
     kind = clip.blend_type
     if kind == "REPLACE":

@@ -15,7 +15,7 @@ from ..tracks.uses import TrackId
 from . import modes
 from .library import Library
 from .repairing import repair
-from .slots import Slot
+from .slots import slot_of
 
 Frames = tuple[float, float]
 
@@ -36,8 +36,7 @@ def _track(name: TrackId, library: Library) -> list[Track]:
 
 def _blending_tracks(name: TrackId, library: Library) -> list[Track]:
     """The same bone in every strip that plays with this one."""
-    host = _track(name, library)[0].host
-    assert isinstance(host, Slot)
+    host = slot_of(_track(name, library)[0])
     slots = {slot: None for owner in host.owners for slot in library.stacked_slots(owner).values()}
     return [slot.read(name.path) for slot in slots if name.path in slot.fcurves]
 

@@ -1,4 +1,4 @@
-"""Which tracks an operator or command acts on."""
+"""Which objects, bones and tracks an operator or command acts on."""
 
 from collections.abc import Iterator
 from typing import TypeAlias
@@ -10,6 +10,7 @@ from ..tracks.track import Track
 from . import compat, users
 from .library import Library
 from .slots import Slot
+from .subjects import in_pose_mode
 
 Bones: TypeAlias = set[str | None] | None
 """Bone names, where None is the object itself; or None for all."""
@@ -20,46 +21,47 @@ def scene_of(view_layer: ViewLayer) -> Scene:
     return view_layer.id_data
 
 
-def in_pose_mode(view_layer: ViewLayer) -> bool:
-    active = view_layer.objects.active
-    return active is not None and active.mode == "POSE"
-
-
 def selected_bones(rig: Object) -> list[PoseBone]:
     return [bone for bone in rig.pose.bones if compat.is_selected(bone)] if rig.pose else []
 
 
 def selection(view_layer: ViewLayer) -> dict[Object, Bones]:
     """From the view layer rather than the context, which has no selection inside a timer."""
-    selected = list(view_layer.objects.selected)
     if not in_pose_mode(view_layer):
-        return dict.fromkeys(selected)
-    rigs = [
-        o for o in dict.fromkeys([view_layer.objects.active, *selected]) if o and o.mode == "POSE"
+        return dict.fromkeys(view_layer.objects.selected)
+    # Every rig in Pose Mode is being posed, whether or not its object is selected.
+    posed = [
+        o for o in view_layer.objects if o.mode == "POSE" and o.visible_get(view_layer=view_layer)
     ]
+    rigs = filter(None, [view_layer.objects.active, *posed])
     return {rig: {bone.name for bone in selected_bones(rig)} for rig in rigs}
 
 
-def slots_in(
-    library: Library, scope: str, view_layer: ViewLayer | None = None
-) -> dict[Slot, Bones]:
-    """`STACK`, which blends need, is `SELECTED` plus the NLA strips that play with it."""
-    if scope == "FILE":
-        return dict.fromkeys(library.all_slots())
+def owners_in(scope: str, view_layer: ViewLayer | None = None) -> dict[Object, Bones]:
     view_layer = view_layer or bpy.context.view_layer
     assert view_layer is not None
-    owners = (
-        dict.fromkeys(scene_of(view_layer).objects) if scope == "SCENE" else selection(view_layer)
-    )
-    if scope in ("ACTION", "RIG"):
-        owners = dict.fromkeys(owners)
+    if scope == "FILE":
+        return dict.fromkeys(bpy.data.objects)
+    if scope == "SCENE":
+        return dict.fromkeys(scene_of(view_layer).objects)
+    selected = selection(view_layer)
+    return selected if scope == "SELECTED" else dict.fromkeys(selected)
+
+
+def slots_in(
+    library: Library, scope: str, view_layer: ViewLayer | None = None, *, with_strips: bool = False
+) -> dict[Slot, Bones]:
+    """`with_strips` adds the NLA strips that play together with an active action."""
+    if scope == "FILE":
+        return dict.fromkeys(library.all_slots())
+    owners = owners_in(scope, view_layer)
     found: list[tuple[Slot | None, Object]] = []
     for owner in owners:
         if scope in ("SCENE", "RIG"):
             found += [(library.slot(use.key), owner) for use in users.uses(owner)]
         elif active := users.active_use(owner):
             found.append((library.slot(active.key), owner))
-        if scope == "STACK":
+        if with_strips:
             found += [(slot, owner) for slot in library.stacked_slots(owner).values()]
     if scope == "RIG" and owners:
         unused = [slot for slot in library.all_slots() if not slot.uses]
@@ -73,6 +75,6 @@ def slots_in(
     return slots
 
 
-def tracks_in(library: Library, scope: str) -> Iterator[Track]:
-    for slot, bones in slots_in(library, scope).items():
+def tracks_in(library: Library, scope: str, *, with_strips: bool = False) -> Iterator[Track]:
+    for slot, bones in slots_in(library, scope, with_strips=with_strips).items():
         yield from map(slot.read, slot.paths(bones))

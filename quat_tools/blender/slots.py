@@ -1,21 +1,24 @@
 """One action slot: its rotation tracks, and all that the tracks layer may ask about them."""
 
+import re
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import bpy
 import numpy as np
-from bpy.types import FCurve, Object, PoseBone
+from bpy.types import FCurve, Object
 
 from ..core import EULER_ORDERS, Array
 from ..tracks.curve import Curve
 from ..tracks.forms import Form
 from ..tracks.track import Track
 from ..tracks.uses import Blend, TrackId
-from .compat import Bag
-from .curves import StoredCurve, stored
+from .compat import POSE_ASSETS_CONVERT_MODES, Bag
+from .curves import StoredCurve, plays, stored
 from .paths import FORMS, MODE_PROPERTY, parse, path_to
-from .users import SlotKey, Use, active_use
+from .subjects import subject
+from .users import Role, SlotKey, Use, active_use
 
 if TYPE_CHECKING:
     from .library import Library
@@ -24,10 +27,9 @@ if TYPE_CHECKING:
 MODES = ("QUATERNION", *EULER_ORDERS, "AXIS_ANGLE")
 
 
-def subject(owner: Object, bone: str | None) -> Object | PoseBone | None:
-    if bone is None:
-        return owner
-    return owner.pose.bones.get(bone) if owner.pose else None
+def slot_of(track: Track) -> "Slot":
+    assert isinstance(track.host, Slot)
+    return track.host
 
 
 class Slot:
@@ -38,6 +40,7 @@ class Slot:
         action = key.action
         self.name = (action.name, action.library.filepath if action.library else "", key.slot)
         self._found: dict[str, Track] = {}
+        self._channel_counts: dict[str, int] = {}
         self._blends: dict[str, list[Blend]] = {}
 
     @cached_property
@@ -83,7 +86,10 @@ class Slot:
             return list(dict.fromkeys(use.owner for use in self.uses))
         bones = {found.bone for path in self.fcurves if (found := parse(path))} - {None}
         if not bones:
-            return [o for o in self.library.objects_named(self.key.slot[2:]) if self.fcurves]
+            # Blender names a new slot after its object, and a new action CubeAction.001.
+            names = self.key.slot[2:], re.sub(r"Action(\.\d+)?$", "", self.name[0])
+            named = next(filter(None, map(bpy.data.objects.get, names)), None)
+            return [named] if named and self.fcurves else []
         shared = {rig: len(bones & names) for rig, names in self.library.rigs.items()}
         best = max(shared.values(), default=0)
         return [rig for rig, count in shared.items() if count == best > len(bones) / 2]
@@ -93,9 +99,38 @@ class Slot:
         return any(use.plays for use in self.uses)
 
     @cached_property
-    def played_range(self) -> tuple[float, float]:
+    def own_range(self) -> tuple[float, float]:
         start, end = self.key.action.frame_range.to_tuple()
         return start, end
+
+    @cached_property
+    def played_range(self) -> tuple[float, float]:
+        starts, ends = zip(
+            *[use.played_range() for use in self.uses] or [self.own_range], strict=True
+        )
+        return min(starts), max(ends)
+
+    @property
+    def adapts_to_any_mode(self) -> bool:
+        return POSE_ASSETS_CONVERT_MODES and not self.uses and bool(self.key.action.asset_data)
+
+    def _playing_in_nla(self, path: str) -> int:
+        """How many channels a strip of this slot animates. A strip also obeys a muted group."""
+        if path not in self._channel_counts:
+            self._channel_counts[path] = sum(
+                plays(fcurve) and not (fcurve.group and fcurve.group.mute)
+                for fcurve in self.fcurves.get(path, ())
+            )
+        return self._channel_counts[path]
+
+    def animates_in_nla(self, path: str) -> bool:
+        return path in self.fcurves and self._playing_in_nla(path) > 0
+
+    def is_whole(self, path: str) -> bool:
+        """Whether nothing below a strip of this slot shows through on any channel."""
+        found = parse(path)
+        assert found
+        return self._playing_in_nla(path) == FORMS[found.property_name].size
 
     def target(self, track: Track) -> str:
         if track.bone is not None:
@@ -120,6 +155,12 @@ class Slot:
     def _rests(self, track: Track) -> Iterator[tuple[float, ...]]:
         """A channel with no curve stays as it is, except that the NLA resets a whole quaternion."""
         name = track.path.rpartition(".")[2]
+        # An Action constraint starts from the rest pose, whatever the bone holds.
+        constrained = [use.role is Role.CONSTRAINT for use in self.uses]
+        if any(constrained):
+            yield track.form.default
+            if all(constrained):
+                return
         for owner in self.owners:
             stacked = self.library.stacked_slots(owner)
             resets = track.form is Form.QUATERNION and any(clip.strip for clip in stacked)
@@ -146,27 +187,27 @@ class Slot:
         # In a stack, another strip's curve for the channel shows through.
         return not any(
             fcurve.array_index in unkeyed and not fcurve.mute
-            for owner in self._stacked_owners
+            for owner in self.stacked_owners
             for slot in self.library.stacked_slots(owner).values()
             for fcurve in slot.fcurves.get(track.path, ())
         )
 
     @cached_property
-    def _stacked_owners(self) -> list[Object]:
+    def stacked_owners(self) -> list[Object]:
         return [o for o in self.owners if self in self.library.stacked_slots(o).values()]
 
     def blends(self, track: Track) -> Sequence[Blend]:
-        if not self._stacked_owners:
+        if not self.stacked_owners:
             return ()
         if track.path not in self._blends:
             self._blends[track.path] = [
-                blend for owner in self._stacked_owners for blend in self._blends_on(owner, track)
+                blend for owner in self.stacked_owners for blend in self._blends_on(owner, track)
             ]
         return self._blends[track.path]
 
     def _blends_on(self, owner: Object, track: Track) -> Iterator[Blend]:
         slots = self.library.stacked_slots(owner)
-        for mixing, top, bottom, frames in self.library.contacts(owner, track.path, track.form):
+        for mixing, top, bottom, frames, _ in self.library.contacts(owner, track.path, track.form):
             for own, other in ((top, bottom), (bottom, top)):
                 if own is not None and slots[own] is self:
                     yield Blend(
@@ -176,7 +217,8 @@ class Slot:
                         other.to_action(frames) if other else frames,
                         own is top,
                         (float(frames[0]), float(frames[-1])),
-                        owner.name,
+                        own.modifiers,
+                        other.modifiers if other else (),
                     )
 
     @cached_property
@@ -199,16 +241,10 @@ class Slot:
                     return (
                         "its curves are baked to samples: use Samples to Keys in the Graph Editor"
                     )
-        written = self.library.drivers.written
+        written = self.library.driven
         if written and any((owner, parse(track.path)) in written for owner in self.owners):
-            return "a driver also sets this rotation: remove the driver or the curves"
+            return "a driver also sets this rotation, and overrides the curves"
         return ""
-
-    def reader(self, track: Track) -> str:
-        readers = self.library.drivers.readers
-        if not readers:
-            return ""
-        return next(filter(None, (readers.get((o, parse(track.path))) for o in self.owners)), "")
 
     def has_curves(self, track: Track, form: Form) -> bool:
         return path_to(track.bone, form.property_name) in self.fcurves

@@ -8,7 +8,6 @@ from bpy.types import Object, PoseBone, ViewLayer
 from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ..tracks.forms import Form
-from .scope import in_pose_mode
 
 Subject: TypeAlias = Object | PoseBone
 
@@ -16,6 +15,34 @@ _ROTATING = {
     "ACTION", "ARMATURE", "CHILD_OF", "COPY_ROTATION", "COPY_TRANSFORMS", "DAMPED_TRACK",
     "FOLLOW_PATH", "LIMIT_ROTATION", "LOCKED_TRACK", "STRETCH_TO", "TRACK_TO", "TRANSFORM",
 }  # fmt: skip
+
+
+def subject(owner: Object, bone: str | None) -> Subject | None:
+    if bone is None:
+        return owner
+    return owner.pose.bones.get(bone) if owner.pose else None
+
+
+class Who(NamedTuple):
+    """An object, or one of its bones."""
+
+    owner: Object
+    bone: str | None
+
+    @property
+    def subject(self) -> Subject:
+        found = subject(self.owner, self.bone)
+        assert found is not None
+        return found
+
+    @property
+    def name(self) -> str:
+        return self.bone or self.owner.name
+
+
+def in_pose_mode(view_layer: ViewLayer) -> bool:
+    active = view_layer.objects.active
+    return active is not None and active.mode == "POSE"
 
 
 def owner_of(subject: Subject) -> Object:

@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Action, NlaStrip, Object
+from bpy.types import Action, FCurve, NlaStrip, Object, Scene
 
 from ..core import Array
+from ..tracks.curve import Modifier
 from . import compat
+from .curves import read_modifiers
 
 FOREVER = 1e9
+_INFLUENCE_PATH = "animation_data.action_influence"
 
 
 class SlotKey(NamedTuple):
@@ -37,6 +40,10 @@ class Clip:
     muted: bool = False
     mirror: float | None = None
     """Inside a reversed meta strip, the strip's own time is this minus the scene's."""
+    modifiers: tuple[Modifier, ...] = ()
+    """Those that change values: the strip's own, then those of the meta strips around it."""
+    influence_curve: FCurve | None = None
+    """The keys of the active action's influence."""
 
     @property
     def is_transition(self) -> bool:
@@ -61,7 +68,8 @@ class Clip:
         length = strip.action_frame_end - first or 1.0
         if strip.use_animated_time:
             times = self._control("strip_time", frames)
-            return first + (times - first) % length if strip.use_animated_time_cyclic else times
+            # Blender does not add the first frame back.
+            return np.fmod(times - first, length) if strip.use_animated_time_cyclic else times
         played = (frames - strip.frame_start) / (abs(strip.scale) or 1.0)
         at_end = (frames >= strip.frame_end - 1e-6) & (strip.repeat % 1 == 0)
         played = np.where(at_end, length, played % length)
@@ -87,7 +95,9 @@ class Clip:
     def weights(self, frames: Array) -> Array:
         strip = self.strip
         if strip is None:
-            return np.full(len(frames), self.influence)
+            curve = self.influence_curve
+            values = [curve.evaluate(f) if curve else self.influence for f in frames.tolist()]
+            return np.clip(values, 0, 1)
         frames = self._own_time(frames)
         if strip.use_animated_influence:
             return np.clip(self._control("influence", frames), 0, 1)
@@ -99,7 +109,8 @@ class Clip:
         """The scene frames at which its part in a blend may change."""
         strip = self.strip
         if strip is None:
-            return [self.start, self.end]
+            keys = self.influence_curve.keyframe_points[:64] if self.influence_curve else ()
+            return [self.start, self.end, *(key.co[0] for key in keys)]
         lap = (strip.frame_end - strip.frame_start) / max(strip.repeat, 1)
         frames = [strip.frame_start + strip.blend_in, strip.frame_end - strip.blend_out]
         frames += [
@@ -121,6 +132,7 @@ class Use(NamedTuple):
     owner: Object
     role: Role
     clip: Clip | None = None
+    constraint: Any = None
 
     @property
     def plays(self) -> bool:
@@ -133,6 +145,72 @@ class Use(NamedTuple):
     def to_action(self, frames: Array) -> Array:
         return self.clip.to_action(frames) if self.clip else frames
 
+    def played_range(self) -> tuple[float, float]:
+        """The first and last frame of the action that can come up."""
+        if self.constraint:
+            ends = self.constraint.frame_start, self.constraint.frame_end
+            return min(ends), max(ends)
+        if self.clip and (strip := self.clip.strip):
+            if not strip.use_animated_time:
+                return strip.action_frame_start, strip.action_frame_end
+            times = self.to_action(np.linspace(self.clip.start, self.clip.end, 1000))
+            return float(times.min()), float(times.max())
+        scenes = self.owner.users_scene or filter(None, [bpy.context.scene])
+        frames = np.array([scene_range(scene) for scene in scenes])
+        if stack := layers(self.owner):
+            (active,) = stack[-1]
+            frames = np.clip(frames, active.shown_from, active.shown_until)
+        return float(frames.min()), float(frames.max())
+
+
+def time_stretch(scene: Scene) -> float:
+    """Scene frames for each frame of the animation."""
+    return scene.render.frame_map_new / scene.render.frame_map_old
+
+
+def scene_range(scene: Scene) -> tuple[float, float]:
+    """The frames of the animation that a render or a preview of the scene shows."""
+    frames = [scene.frame_start, scene.frame_end]
+    if scene.use_preview_range:
+        frames += [scene.frame_preview_start, scene.frame_preview_end]
+    return min(frames) / time_stretch(scene), max(frames) / time_stretch(scene)
+
+
+def constraints(owner: Object) -> Iterator[Any]:
+    """Those of the object and of its bones."""
+    for holder in (owner, *(owner.pose.bones if owner.pose else ())):
+        yield from holder.constraints
+
+
+def all_strips(strips: Any) -> Iterator[Any]:
+    """With the contents of meta strips."""
+    for strip in strips:
+        yield strip
+        yield from all_strips(strip.strips)
+
+
+def only_replaces(owner: Object) -> bool:
+    """Whether each strip and the active action simply hide what is below them."""
+    animation: Any = owner.animation_data
+    return (
+        animation.action_blend_type == "REPLACE"
+        and animation.action_influence == 1
+        and not any(fcurve.data_path.startswith("animation_data") for fcurve in animation.drivers)
+        and not any(
+            bag.fcurves.find(_INFLUENCE_PATH)
+            for use in uses(owner)
+            for bag in compat.bags(use.key.action)
+        )
+        and all(
+            strip.type != "TRANSITION"
+            and strip.blend_type == "REPLACE"
+            and not (strip.blend_in or strip.blend_out or strip.use_animated_influence)
+            and not len(strip.modifiers)
+            for track in animation.nla_tracks
+            for strip in all_strips(track.strips)
+        )
+    )
+
 
 def _key(user: Any) -> SlotKey | None:
     slot = None if user.action is None else compat.slot_of(user)
@@ -140,7 +218,11 @@ def _key(user: Any) -> SlotKey | None:
 
 
 def _clips(
-    strips: Any, muted: bool, shown: tuple[float, float], mirror: float | None
+    strips: Any,
+    muted: bool,
+    shown: tuple[float, float],
+    mirror: float | None = None,
+    outer_modifiers: tuple[Modifier, ...] = (),
 ) -> list[Clip]:
     """One NLA track, in order of scene time, with its meta strips opened."""
     clips: list[Clip] = []
@@ -151,21 +233,19 @@ def _clips(
         frames = [strip.frame_start, strip.frame_end, before, after]
         if mirror is not None:
             frames = [mirror - frames[i] for i in (1, 0, 3, 2)]
+        modifiers = (*(m for m in read_modifiers(strip) if m.changes_values), *outer_modifiers)
         if strip.type == "META":
             own = (strip.frame_start, strip.frame_end)
             flipped = sum(own) if strip.use_reverse and mirror is None else mirror
-            inner = _clips(strip.strips, muted or strip.mute, own, flipped)
+            inner = _clips(strip.strips, muted or strip.mute, own, flipped, modifiers)
             if inner:
                 inner[0].shown_from, inner[-1].shown_until = frames[2:]
             clips += inner
         else:
             start, end, first, last = frames
-            silent = muted or strip.mute
-            clips.append(
-                Clip(
-                    _key(strip), strip.blend_type, start, end, first, last, strip, 1, silent, mirror
-                )
-            )
+            clip = Clip(_key(strip), strip.blend_type, start, end, first, last, strip)
+            clip.muted, clip.mirror, clip.modifiers = muted or strip.mute, mirror, modifiers
+            clips.append(clip)
     return sorted(clips, key=lambda clip: clip.start)
 
 
@@ -178,29 +258,64 @@ def _resting_action(animation: Any) -> SlotKey | None:
     return None if slot is None else SlotKey(action, slot)
 
 
+def _playing_tracks(animation: Any) -> list[bool]:
+    tracks = animation.nla_tracks
+    solo = any(track.is_solo for track in tracks)
+    return [animation.use_nla and (track.is_solo if solo else not track.mute) for track in tracks]
+
+
+def _has_playing_strips(animation: Any) -> bool:
+    pairs = zip(animation.nla_tracks, _playing_tracks(animation), strict=True)
+    return any(playing and len(track.strips) for track, playing in pairs)
+
+
 def layers(owner: Object) -> list[list[Clip]]:
     """The NLA stack from the bottom up, the active action on top. Empty without NLA tracks."""
     animation = owner.animation_data
     if animation is None or not len(animation.nla_tracks):
         return []
-    solo = any(track.is_solo for track in animation.nla_tracks)
     stack = [
-        _clips(
-            track.strips,
-            not animation.use_nla or (not track.is_solo if solo else track.mute),
-            (-FOREVER, FOREVER),
-            None,
-        )
-        for track in animation.nla_tracks
+        _clips(track.strips, not playing, (-FOREVER, FOREVER))
+        for track, playing in zip(animation.nla_tracks, _playing_tracks(animation), strict=True)
     ]
     if key := _resting_action(animation):
-        start, end = key.action.frame_range.to_tuple()
-        holds = animation.action_extrapolation
-        first, last = -FOREVER if holds == "HOLD" else start, end if holds == "NOTHING" else FOREVER
-        clip = Clip(key, animation.action_blend_type, start, end, first, last)
-        clip.influence, clip.muted = animation.action_influence, solo or not animation.use_nla
-        stack.append([clip])
+        stack.append([_active_clip(animation, key)])
     return stack
+
+
+def _active_clip(animation: Any, key: SlotKey) -> Clip:
+    # In the stack, a manual frame range is ignored.
+    start, end = key.action.curve_frame_range.to_tuple()
+    clip = Clip(key, "REPLACE", start, end, -FOREVER, FOREVER)
+    clip.muted = not animation.use_nla or any(track.is_solo for track in animation.nla_tracks)
+    fcurves = next((b.fcurves for b in compat.bags(key.action) if b.slot == key.slot), None)
+    # With only muted or stashed tracks, the action plays as if there were no NLA.
+    if fcurves is None or not _has_playing_strips(animation):
+        return clip
+    clip.blend_type, clip.influence = animation.action_blend_type, animation.action_influence
+    if (curve := fcurves.find(_INFLUENCE_PATH)) and not curve.mute:
+        clip.influence_curve = curve
+    if (holds := animation.action_extrapolation) != "HOLD":
+        first, last = _modifier_span(fcurves)
+        clip.shown_from = min(start, first)
+        clip.shown_until = max(end, last) if holds == "NOTHING" else FOREVER
+    return clip
+
+
+def _modifier_span(fcurves: Any) -> tuple[float, float]:
+    """How far the last modifier of each curve extends an action beyond its keys."""
+    first, last = FOREVER, -FOREVER
+    for fcurve in fcurves:
+        for modifier in fcurve.modifiers[-1:]:
+            before, after = -FOREVER, FOREVER
+            if modifier.type == "CYCLES":
+                before = first if modifier.mode_before == "NONE" else before
+                after = last if modifier.mode_after == "NONE" else after
+            elif modifier.type == "LIMITS":
+                before = modifier.min_x if modifier.use_min_x else first
+                after = modifier.max_x if modifier.use_max_x else last
+            first, last = min(first, before), max(last, after)
+    return first, last
 
 
 def active_use(owner: Object) -> Use | None:
@@ -230,12 +345,13 @@ def setup_of(owner: Object) -> list[object]:
     """Plain values that differ whenever the object's modes, actions or strips do."""
     setup: list[object] = [owner.name, owner.rotation_mode]
     setup += [(bone.name, bone.rotation_mode) for bone in (owner.pose.bones if owner.pose else ())]
-    for key, _, role, clip in uses(owner):
+    for key, _, role, clip, _ in uses(owner):
         setup.append((key.action.name, key.slot, role))
         if clip:
             frames = np.linspace(clip.start, clip.end, 4)
             setup += [
                 clip.muted,
+                clip.modifiers,
                 clip.blend_type,
                 clip.shown_from,
                 clip.shown_until,
@@ -253,7 +369,6 @@ def uses(owner: Object) -> Iterator[Use]:
         for clip in layer:
             if clip.key and (clip.strip or not active or clip.key != active.key):
                 yield Use(clip.key, owner, Role.STRIP, clip)
-    for holder in (owner, *(owner.pose.bones if owner.pose else ())):
-        for constraint in holder.constraints:
-            if constraint.type == "ACTION" and (key := _key(constraint)):
-                yield Use(key, owner, Role.CONSTRAINT)
+    for constraint in constraints(owner):
+        if constraint.type == "ACTION" and (key := _key(constraint)):
+            yield Use(key, owner, Role.CONSTRAINT, constraint=constraint)

@@ -1,16 +1,21 @@
-"""Write repaired tracks back: all of them, or after any failure, none."""
+"""Change the file: all of a change, or after any failure, none of it."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from bpy.types import FCurve
+import numpy as np
+from bpy.types import FCurve, Object
 
-from ..tracks.curve import FIELDS, Curve, EditedCurve
+from ..tracks.curve import CONSTANT, FIELDS, Curve, EditedCurve, points
+from ..tracks.forms import Form, from_quaternions
+from ..tracks.stand_ins import StandIn
 from ..tracks.track import Track
-from . import curves
+from . import compat, curves, users
 from .curves import StoredCurve, stored
-from .slots import Slot
+from .paths import MODE_PROPERTY
+from .slots import Slot, slot_of
+from .subjects import Who, delta_rotation, own_rotation
 
 _CURVE_SETTINGS = ("select", "hide", "color_mode")
 
@@ -28,13 +33,25 @@ class Transaction:
 
     def assign(self, holder: Any, name: str, value: Any) -> None:
         old = getattr(holder, name)
-        self._undo.callback(setattr, holder, name, old if isinstance(old, str) else tuple(old))
+        self._undo.callback(setattr, holder, name, old if isinstance(old, str | bool) else old[:])
         setattr(holder, name, value)
+
+    def switch_mode(self, who: Who, mode: str) -> None:
+        """Blender's own switch reinterprets Euler angles in a new order, and leaves the delta."""
+        holder, name = who.subject, Form.of(mode).property_name
+        poses = {name: own_rotation(holder), f"delta_{name}": delta_rotation(holder)}
+        old_name = Form.of(holder.rotation_mode).property_name
+        # Recorded before the switch, which rewrites them, so that a failure restores them last.
+        for each in {name, old_name}:
+            self.assign(holder, each, tuple(getattr(holder, each)))
+        self.assign(holder, MODE_PROPERTY, mode)
+        for each, pose in poses.items():
+            if hasattr(holder, each):
+                self.assign(holder, each, from_quaternions(np.array(pose[:]), mode).tolist())
 
     def write(self, edits: Mapping[Track, Track]) -> None:
         for original, track in edits.items():
-            slot = original.host
-            assert isinstance(slot, Slot)
+            slot = slot_of(original)
             if track.new_mode:
                 self._replace_track(slot, original, track)
                 continue
@@ -66,11 +83,14 @@ class Transaction:
 
     def _replace_track(self, slot: Slot, original: Track, track: Track) -> None:
         for curve in original.playing.values():
-            # Another Euler order needs the same path, and the old curve has to outlive a failure.
-            self.assign(stored(curve).fcurve, "data_path", "replaced")
+            self._set_aside(curve)
             self._replaced.append((slot, stored(curve)))
         for channel, curve in track.playing.items():
             self._create(slot, track.path, channel, curve)
+
+    def _set_aside(self, curve: Curve) -> None:
+        """Free a curve's path for another, in a way that can be taken back."""
+        self.assign(stored(curve).fcurve, "data_path", "replaced")
 
     def finish(self) -> None:
         for old, new in self._edited:
@@ -93,6 +113,61 @@ class Transaction:
                 curves.write_modifiers(old.fcurve, new.modifiers, old.modifiers)
                 if "handle_left" not in new.changes:
                     curves.solve_handles(old.points, old)
+
+
+class Trial(Transaction):
+    """Changes that are only there to be played, and are always taken back."""
+
+    def stand_in(self, original: Track, stand_in: StandIn) -> None:
+        """The track's own keys are never touched."""
+        bag, count = slot_of(original).bag, len(stand_in.times)
+        for curve in original.playing.values():
+            self._set_aside(curve)
+        for channel, curve in stand_in.track.playing.items():
+            group = stored(curve).fcurve.group
+            fcurve = bag.new_fcurve(stand_in.track.path, channel, group.name if group else "")
+            self._undo.callback(bag.fcurves.remove, fcurve)
+            keys: Any = fcurve.keyframe_points
+            keys.add(count)
+            keys.foreach_set("co", points(stand_in.times, stand_in.values[channel]).ravel())
+            keys.foreach_set("interpolation", np.full(count, CONSTANT, np.uint8))
+
+    def leave_tweak_mode(self, owner: Object) -> None:
+        """Tweak mode hides the upper tracks, and lets no other action be assigned."""
+        animation = owner.animation_data
+        if animation and animation.use_tweak_mode:
+            # Leaving would otherwise fit the strips to the action's present length.
+            for track in animation.nla_tracks:
+                for strip in users.all_strips(track.strips):
+                    self.assign(strip, "use_sync_length", False)
+            self.assign(animation, "use_tweak_mode", False)
+
+    def set_action(self, owner: Object, key: users.SlotKey | None) -> None:
+        animation: Any = owner.animation_data
+        if animation is None:
+            animation = owner.animation_data_create()
+            self._undo.callback(owner.animation_data_clear)
+        self._undo.callback(_restore_action, animation, compat.slot_state(animation))
+        if key:
+            compat.assign(animation, *key)
+        else:
+            animation.action = None
+
+    def play_alone(self, owner: Object, key: users.SlotKey | None) -> None:
+        self.set_action(owner, key)
+        self.assign(owner.animation_data, "use_nla", False)
+
+
+def _restore_action(animation: Any, state: Mapping[str, Any]) -> None:
+    for name, value in state.items():
+        if getattr(animation, name) != value:
+            setattr(animation, name, value)
+
+
+@contextmanager
+def trial() -> Iterator[Trial]:
+    with ExitStack() as undo:
+        yield Trial(undo)
 
 
 @contextmanager

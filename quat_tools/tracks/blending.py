@@ -6,10 +6,11 @@ import numpy as np
 
 from .. import core
 from ..core import Array
+from .curve import Modifier
 from .forms import Form
 from .holds import possible_swaps, stepped_at
 from .spelling import Spelling, angle_channels, nearest_correction
-from .track import RefusalError, Track
+from .track import Track
 from .uses import Blend, Mixing, TrackId
 
 
@@ -19,11 +20,25 @@ def partner_of(track: Track, blend: Blend, edits: Mapping[TrackId, Track]) -> Tr
     return edits.get(blend.partner) or track.host.find(blend.partner)
 
 
+def _with_modifiers(track: Track, modifiers: tuple[Modifier, ...]) -> Track:
+    """A strip's modifiers act on each channel as if they came after the curve's own."""
+    if not modifiers:
+        return track
+    return track.map_curves(lambda curve: curve.with_modifiers(curve.modifiers + modifiers))
+
+
 def blend_values(track: Track, partner: Track | None, blend: Blend) -> tuple[Array, Array]:
     """What each side brings to a blend, at the frames where both are valid."""
-    own = track.sample(blend.times)
-    rest = np.broadcast_to(np.array(track.form.default)[:, None], own.shape)
-    other = rest if partner is None else partner.sample(blend.partner_times)
+    own = _with_modifiers(track, blend.modifiers).sample(blend.times)
+    if partner is None:
+        other = np.broadcast_to(np.array(track.form.default)[:, None], own.shape)
+    else:
+        other = _with_modifiers(partner, blend.partner_modifiers).sample(blend.partner_times)
+        # Where the upper side has no curve, the lower one shows through.
+        top, upper, lower = (track, own, other) if blend.on_top else (partner, other, own)
+        for channel, curve in enumerate(top.curves):
+            if curve is None or (curve.silent and not curve.generated):
+                upper[channel] = lower[channel]
     valid = np.abs(own + other).max(axis=0) < 1e18
     return own[:, valid], other[:, valid]
 
@@ -95,11 +110,11 @@ def _is_sensitive(track: Track, spelling: Spelling, blend: Blend) -> bool:
 
 def sparing_blends(
     track: Track, spelling: Spelling, *, sums_only: bool = False
-) -> tuple[Track, Spelling]:
+) -> tuple[Track, Spelling] | None:
     """Adjust a spelling so that every key that the NLA mixes keeps its numbers.
 
     That may mean respelling the keys before a break instead of those after it, or returning to
-    the old spelling inside a hold.
+    the old spelling inside a hold. None if neither will do.
     """
     blends = [
         blend
@@ -113,7 +128,7 @@ def sparing_blends(
             continue
         maps = np.vstack([spelling.scale - 1, spelling.offset])[:, runs]
         if not np.allclose(maps, maps[:, :1], atol=1e-6):
-            raise _refusal(blend)
+            return None
         if not np.allclose(maps, 0, atol=1e-6):
             if settled is None:
                 spelling = spelling.undoing(runs[0])
@@ -124,20 +139,9 @@ def sparing_blends(
                     if swap.time > settled and swap.precedes(blend.times.min())
                 ]
                 if not swaps:
-                    raise _refusal(blend)
+                    return None
                 track, spelling = stepped_at(track, swaps[-1]), spelling.with_break(*swaps[-1])
                 run = _runs_in(track, spelling, blend)[-1]
                 spelling = spelling.undoing(run, swaps[-1].time)
         settled = max(float(blend.times.max()), -np.inf if settled is None else settled)
     return track, spelling
-
-
-def _refusal(blend: Blend) -> RefusalError:
-    way_out = (
-        "Fix All can if that shortens the blend; or key a hold outside the blend"
-        if blend.has_direction
-        else "bake the NLA, or set the strips to Replace or Combine"
-    )
-    return RefusalError(
-        f"the NLA of {blend.owner} mixes these keys, so its poses would change: {way_out}"
-    )

@@ -53,7 +53,12 @@ class Curve(ABC):
     __slots__ = ("co", "silent")
     co: Array
     silent: bool
-    """Muted or empty: the property keeps its own value."""
+    """Muted, or without keys."""
+
+    @property
+    def generated(self) -> bool:
+        """Whether it has no keys, yet plays what its modifiers make, as with a Generator."""
+        return False
 
     @abstractmethod
     def __getitem__(self, field: str) -> Array: ...

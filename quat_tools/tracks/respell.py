@@ -15,32 +15,24 @@ from .spelling import Spelling
 from .track import RefusalError, Track
 
 
-def require_unread(track: Track) -> None:
-    if reader := track.host.reader(track):
-        raise RefusalError(
-            f"a driver on {reader} reads these numbers and would change: edit or remove the driver"
-        )
-
-
 def respell(track: Track, spelling: Spelling, *, shorten_blends: bool = False) -> Track:
-    """Respell, and leave NLA blends as they play unless `shorten_blends` lets them get shorter."""
+    """Respell, leaving NLA blends as they play unless `shorten_blends` lets them get shorter.
+
+    This only plans. Where no spelling suits the blends, playback will say what would move.
+    """
     if not track.host.blends(track):
         return respell_exactly(track, spelling)
-    try:
-        spared = sparing_blends(track, spelling)
-    except RefusalError:
-        if shorten_blends:
-            for run in (0, -1):
-                freed = sparing_blends(track, spelling.undoing(run), sums_only=True)
-                if gets_no_longer(track, result := respell_exactly(*freed)):
-                    return result
-        raise
-    return respell_exactly(*spared)
+    if spared := sparing_blends(track, spelling):
+        return respell_exactly(*spared)
+    for run in (0, -1) if shorten_blends else ():
+        freed = sparing_blends(track, spelling.undoing(run), sums_only=True)
+        if freed and gets_no_longer(track, result := respell_exactly(*freed)):
+            return result
+    return respell_exactly(track, spelling)
 
 
 def respell_exactly(track: Track, spelling: Spelling) -> Track:
     """Respell as given, whatever that does to NLA blends."""
-    require_unread(track)
     result = respelled(track, spelling)
     for curve in track.curves:
         if curve is not None and curve.modifiers:
@@ -50,7 +42,7 @@ def respell_exactly(track: Track, spelling: Spelling) -> Track:
 
 def respelled(track: Track, spelling: Spelling) -> Track:
     """The mapped curves alone, for a track that nothing else depends on."""
-    if shared := _shared_frames(track):
+    if shared := track.shared_frames:
         scales, offsets = _maps(spelling, spelling.run_at(shared.times))
     else:
         track = _with_keys_at_breaks(track, spelling)
@@ -69,16 +61,6 @@ def _maps(spelling: Spelling, run: Array) -> tuple[Any, Any]:
     maps[0, ..., 0], maps[0, ..., 1], maps[1, ..., 1] = 1, spelling.scale, spelling.offset
     maps = maps.take(run, axis=2)
     return maps[0], maps[1]
-
-
-def _shared_frames(track: Track) -> Curve | None:
-    """One of the curves, if all of them play and are keyed on the same frames."""
-    frames = set()
-    for curve in track.curves:
-        if curve is None or curve.silent:
-            return None
-        frames.add(curve.co[:, 0].tobytes())
-    return track.curves[0] if len(frames) == 1 else None
 
 
 def _respelled_curve(
@@ -107,7 +89,7 @@ def _require_symmetric_easing(curve: Curve, scale: Array) -> None:
     lopsided = (amplitude != 0) & (amplitude >= np.abs(np.diff(curve.values)))
     negated = (scale[:-1] < 0) & (scale[1:] < 0)
     if (lopsided & negated & (curve["interpolation"][:-1] == ELASTIC)).any():
-        raise RefusalError("its Elastic easing would swing the other way: set its Amplitude to 0")
+        raise RefusalError("its Elastic easing has an Amplitude, and would swing the other way")
 
 
 def _respelled_modifier(modifier: Modifier, spelling: Spelling, channel: int) -> Modifier:
@@ -131,7 +113,9 @@ def _respelled_modifier(modifier: Modifier, spelling: Spelling, channel: int) ->
         elif len(scales) == 1:
             return modifier.changed(strength=settings["strength"] * scales.pop())
     name = modifier.kind.title()
-    raise RefusalError(f"its {name} modifier would give other poses: mute or bake the modifier")
+    raise RefusalError(
+        f"its {name} modifier acts on these very numbers, and would give other poses"
+    )
 
 
 def _with_keys_at_breaks(track: Track, spelling: Spelling) -> Track:
@@ -169,13 +153,15 @@ def _unkeyed_channel(track: Track, spelling: Spelling, channel: int) -> Curve | 
     scale, offset = spelling.scale[channel], spelling.offset[channel]
     if (scale == 1).all() and not offset.any():
         return curve
+    if curve is not None and curve.generated:
+        raise RefusalError(f"its {name} channel comes from a modifier, which cannot be respelled")
     if not track.host.rest_is_certain(track):
-        raise RefusalError(f"its {name} channel has no keys, and differs from use to use: key it")
+        raise RefusalError(f"its {name} channel has no keys, and differs from use to use")
     rest = track.host.rest(track)[channel]
     if np.abs(rest * scale + offset - rest).max() < 1e-6:
         return curve
     if curve is not None:
-        raise RefusalError(f"its {name} channel is muted or empty: unmute or delete it")
+        raise RefusalError(f"its {name} channel is muted or empty, so it cannot follow the others")
     ends = track.keys.times[[0, -1]] if cycles.has_cycles(track) else track.keys.times[:0]
     times = np.unique(np.concatenate([spelling.before, spelling.after, ends]))
     times = times if len(times) else track.keys.times[:1]
@@ -211,9 +197,7 @@ def _keeping_cycles(before: Track, after: Track, spelling: Spelling) -> Track:
         first, last = spelling.run_at(np.array([cycle.start, cycle.end]))
         if cycle.offsets and (spelling.scale[:, first] != spelling.scale[:, last]).any():
             if not cycles.closes(before, cycle):
-                raise RefusalError(
-                    "its Repeat with Offset cycles would play other poses: switch them to Repeat"
-                )
+                raise RefusalError("its Repeat with Offset cycles would play other poses")
             after = cycles.without_offset(after)
         if cycles.ends_opposite(after, cycle) and not cycles.ends_opposite(before, cycle):
             after = cycles.with_even_seam(after, cycle)
@@ -229,6 +213,5 @@ def require_same_poses(before: Track, after: Track, times: Array, tolerance: flo
         changed = core.angle_between(before.poses(times), after.poses(times)) > tolerance
     if changed.any():
         raise RefusalError(
-            "it would play other poses outside its keys: give every channel the same first and "
-            "last frame and the same Cycles, or key the extrapolated motion"
+            "its channels repeat differently, so it would play other poses outside its keys"
         )

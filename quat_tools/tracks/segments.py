@@ -8,7 +8,7 @@ import numpy as np
 from ..core import Array
 from .curve import BEZIER, CONSTANT, FREE, HANDLES, LINEAR, SAME_FRAME, Curve
 from .forms import Form, to_quaternions, unit_keys
-from .table import runs
+from .table import Rows, Table, runs
 from .track import Track
 
 
@@ -59,6 +59,12 @@ class Segments:
         rows, first = np.zeros(len(self.times), bool), self.first[chosen]
         rows[first] = rows[first + 1] = True
         return rows
+
+    @cached_property
+    def table(self) -> Table:
+        """The same keys for the checks. Segment `i` is its pair `first[i]`."""
+        counts = np.bincount(self.row_owner, minlength=len(self.tracks))
+        return Table(self.form, self.tracks, Rows(self.times, self.values, counts))
 
     @cached_property
     def end_poses(self) -> tuple[Array, Array]:

@@ -19,7 +19,9 @@ from .spelling import nearest_correction
 from .track import Track
 
 # Numbers closer than this differ only by rounding to 32 bits.
-_SAME_NUMBER = 1e-6
+_SAME_NUMBER = 1e-5
+# Beyond this many, whole frames are thinned out. Every key still counts.
+MOST_WHOLE_FRAMES = 10_000
 
 
 class StandIn(NamedTuple):
@@ -42,39 +44,91 @@ class StandIns(NamedTuple):
         return np.asarray(self.differ[held])
 
 
-def stand_ins(original: Track, edited: Track) -> StandIns | None:
-    """None if every pose that the edit keeps also keeps its numbers, so that nothing can tell."""
-    times = _pose_times(original, edited)
-    old, new = _values(original, times), _values(edited, times)
-    finite = np.isfinite(old).all(axis=0) & np.isfinite(new).all(axis=0)
-    times, old, new = times[finite], old[:, finite], new[:, finite]
-    old_poses = to_quaternions(old, original.mode)
-    kept = core.angle_between(old_poses, to_quaternions(new, edited.mode)) <= SAME_POSE
-    if edited.new_mode:
-        # Between its keys a conversion is only within its tolerance, which a rig can magnify.
-        exact = from_quaternions(old_poses, edited.mode)
-        scale, offset = nearest_correction(edited.mode, exact, new)
-        on_key = kept & np.isin(times, original.keys.times)
-        new, kept = np.where(on_key, new, exact * scale + offset), np.ones_like(kept)
-    times, old, new = times[kept], old[:, kept], new[:, kept]
+def stand_ins(original: Track, edited: Track | None, *, mixed: bool = False) -> StandIns | None:
+    """None if every pose that the edit keeps also keeps its numbers, so that nothing can tell.
 
-    if edited.new_mode or original.playing.keys() != edited.playing.keys():
+    `edited` is None for curves that are to be removed. For a track that may be `mixed` in the NLA,
+    the in-betweens count as well as the keys, because a whole fade can lie between two keys.
+    """
+    if edited is None:
+        times, values, _ = original.keys
+        gone = StandIn(original.with_curves([None] * original.form.size), times, values)
+        return StandIns(StandIn(original, times, values), gone, np.ones(len(times), bool))
+    if edited.new_mode:
+        times, old, new = _converted_poses(original, edited)
+    else:
+        times, old, new = _kept_poses(original, edited)
+    other_channels = bool(edited.new_mode) or original.playing.keys() != edited.playing.keys()
+    if not len(times) or not (other_channels or (np.abs(new - old) > _SAME_NUMBER).any()):
+        return None
+    if mixed and not edited.new_mode:
+        times, old, new = _with_in_betweens(original, times, old, new)
+    if other_channels:
         differ = np.ones(len(times), bool)
     else:
         differ = (np.abs(new - old) > _SAME_NUMBER).any(axis=0)
-    if not differ.any():
-        return None
     return StandIns(StandIn(original, times, old), StandIn(edited, times, new), differ)
 
 
-def _pose_times(original: Track, edited: Track) -> Array:
-    """The frames of the keys, on every cycle that plays. A conversion keeps in-betweens too."""
-    times = original.keys.times
-    if edited.new_mode:
-        times = np.union1d(edited.keys.times, np.round((times[:-1] + times[1:]) / 2))
-    if cycles.has_cycles(original):
-        times = np.union1d(times, cycles.played_later_times(original))
-    return times
+def _kept_poses(original: Track, edited: Track) -> tuple[Array, Array, Array]:
+    """The keyed poses that stay, on every cycle that plays: their times, old and new values."""
+    times = _with_later_cycles(original, np.union1d(original.keys.times, edited.keys.times))
+    old, new = _values(original, times), _values(edited, times)
+    finite = np.isfinite(old).all(axis=0) & np.isfinite(new).all(axis=0)
+    times, old, new = times[finite], old[:, finite], new[:, finite]
+    poses = (to_quaternions(values, original.mode) for values in (old, new))
+    kept = core.angle_between(*poses) <= SAME_POSE
+    return times[kept], old[:, kept], new[:, kept]
+
+
+def _with_in_betweens(
+    original: Track, times: Array, old: Array, new: Array
+) -> tuple[Array, Array, Array]:
+    """Add the old motion, respelled, between keys that are respelled alike."""
+    scale, offset = nearest_correction(original.mode, old, new)
+    alike = (np.diff(scale) == 0).all(axis=0) & np.isclose(np.diff(offset), 0).all(axis=0)
+    between = np.setdiff1d(_in_between_times(times), times)
+    key = times.searchsorted(between) - 1
+    between, key = between[alike[key]], key[alike[key]]
+    values = original.sample(between)
+    finite = np.isfinite(values).all(axis=0)
+    between, key, values = between[finite], key[finite], values[:, finite]
+    return (
+        np.insert(times, key + 1, between),
+        np.insert(old, key + 1, values, axis=1),
+        np.insert(new, key + 1, values * scale[:, key] + offset[:, key], axis=1),
+    )
+
+
+def _converted_poses(original: Track, edited: Track) -> tuple[Array, Array, Array]:
+    """The old motion on every frame, converted exactly and spelled like the new keys.
+
+    The new curves themselves are only within a tolerance of it, which a rig could magnify.
+    """
+    key_times, key_values, _ = edited.keys
+    times = _with_later_cycles(original, np.union1d(key_times, _whole_frames(key_times)))
+    old = _values(original, times)
+    near = np.array([np.interp(times, key_times, channel) for channel in key_values])
+    if (outside := (times < key_times[0]) | (times > key_times[-1])).any():
+        near[:, outside] = edited.sample(times[outside])
+    exact = from_quaternions(to_quaternions(old, original.mode), edited.mode)
+    scale, offset = nearest_correction(edited.mode, exact, near)
+    return times, old, exact * scale + offset
+
+
+def _whole_frames(times: Array) -> Array:
+    first, last = np.ceil(times[0]), np.floor(times[-1])
+    return np.linspace(first, last, int(min(last - first + 1, MOST_WHOLE_FRAMES))).round()
+
+
+def _in_between_times(times: Array) -> Array:
+    return np.union1d(_whole_frames(times), ((times[:-1] + times[1:]) / 2).astype(np.float32))
+
+
+def _with_later_cycles(track: Track, times: Array) -> Array:
+    return (
+        np.union1d(times, cycles.played_later_times(track)) if cycles.has_cycles(track) else times
+    )
 
 
 def _values(track: Track, times: Array) -> Array:

@@ -29,6 +29,10 @@ class Host(Protocol):
     def played_range(self) -> tuple[float, float]:
         """The first and last frame of the action that can come up where it is used."""
 
+    @property
+    def adapts_to_any_mode(self) -> bool:
+        """Whether Blender itself converts these curves to the mode of what they are put on."""
+
     def target(self, track: "Track") -> str:
         """The name of the bone or object."""
 
@@ -45,9 +49,6 @@ class Host(Protocol):
 
     def obstacle(self, track: "Track") -> str:
         """Why the track must not be edited, if so."""
-
-    def reader(self, track: "Track") -> str:
-        """The name of something whose driver reads the track's numbers, if any does."""
 
     def has_curves(self, track: "Track", form: Form) -> bool:
         """Whether the same bone or object has curves of another form in this slot."""
@@ -110,6 +111,16 @@ class Track:
         return {i: c for i, c in enumerate(self.curves) if c is not None and not c.silent}
 
     @property
+    def shared_frames(self) -> Curve | None:
+        """One of the curves, if all of them play and are keyed on the same frames."""
+        frames = set()
+        for curve in self.curves:
+            if curve is None or curve.silent:
+                return None
+            frames.add(curve.co[:, 0].tobytes())
+        return self.curves[0] if len(frames) == 1 else None
+
+    @property
     def known_mode(self) -> str | None:
         """None for Euler curves whose order cannot be told: an action does not store it."""
         if self.form is not Form.EULER:
@@ -129,13 +140,23 @@ class Track:
             self._keys = self._pair_keys()
         return self._keys
 
+    def with_frames(self, frames: Array) -> "Track":
+        """The same curves, whose `keys` also list these frames as if they were keyed."""
+        times = np.union1d(self.keys.times, frames)
+        own = np.isin(times, self.keys.times)
+        values, keyed = self.bare().sample(times), np.zeros((self.form.size, len(times)), bool)
+        values[:, own], keyed[:, own] = self.keys.values, self.keys.keyed
+        result = self.with_curves(self.curves)
+        result._keys = Keys(times, values, keyed)
+        return result
+
     def forget_keys(self) -> None:
         """Free `keys`, which take as much memory as the curves themselves."""
         self._keys = None
 
     def sample(self, times: Array) -> Array:
         """The values that Blender plays, channels first."""
-        values = self._at_rest(len(times))
+        values = self._at_rest(times)
         for channel, curve in self.playing.items():
             values[channel] = curve.evaluate(times)
         return values
@@ -169,10 +190,14 @@ class Track:
             result |= curve.has_key(times) & curve["select_control_point"][curve.key_before(times)]
         return result
 
-    def _at_rest(self, count: int) -> Array:
-        values = np.empty((self.form.size, count))
+    def _at_rest(self, times: Array) -> Array:
+        """Values ``(channels, times)``, filled in for the channels that have no keys to play."""
+        values = np.empty((self.form.size, len(times)))
         if len(self.playing) < self.form.size:
             values[:] = self.host.rest(self)[:, None]
+            for channel, curve in enumerate(self.curves):
+                if curve is not None and curve.generated:
+                    values[channel] = curve.evaluate(times)
         return values
 
     def _pair_keys(self) -> Keys:
@@ -184,7 +209,7 @@ class Track:
             times = np.unique(np.concatenate(frames)).astype(np.float64)
             times = times[np.isfinite(times)]
             times = times[np.diff(times, prepend=-np.inf) > SAME_FRAME]
-        values = self._at_rest(len(times))
+        values = self._at_rest(times)
         keyed = np.ones(values.shape, bool)
         for channel, curve in playing.items():
             if even:

@@ -4,6 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ..core import Array
+from .curve import Modifier
 
 
 class TrackId(NamedTuple):
@@ -37,7 +38,9 @@ class Blend(NamedTuple):
     partner_times: Array
     on_top: bool
     scene_frames: tuple[float, float]
-    owner: str
+    modifiers: tuple[Modifier, ...]
+    """Those of its strip, and of the meta strips around it, that change values."""
+    partner_modifiers: tuple[Modifier, ...]
 
     @property
     def has_direction(self) -> bool:

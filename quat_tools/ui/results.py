@@ -10,6 +10,7 @@ from bpy.types import ViewLayer
 
 from ..blender import scope as scopes
 from ..blender.library import Library
+from ..blender.subjects import in_pose_mode
 from ..blender.users import Role
 from ..core import Array
 from ..tracks.checks import findings_in
@@ -68,8 +69,8 @@ class Scan:
 
     def __init__(self, library: Library, view_layer: ViewLayer, scope: str) -> None:
         self.scope = scope
-        self._selected = bool(scopes.selection(view_layer))
-        self._posing = scopes.in_pose_mode(view_layer)
+        self._selected = {owner.name_full for owner in scopes.selection(view_layer)}
+        self._posing = in_pose_mode(view_layer)
         self._listed = _paths_by_slot(library, scope, view_layer)
         wider = _paths_by_slot(library, "RIG", view_layer) if scope != "FILE" else {}
         # The scope's own tracks come first, then the rest of the selected rigs.
@@ -126,7 +127,7 @@ class Scan:
                 ).reshape(-1, 3)
                 results.flagged[name] = marks[:, :2]
                 use = next((u for u in slot.uses if u.role is Role.ACTIVE), None)
-                if listed and use and use.owner.select_get():
+                if listed and use and use.owner.name_full in self._selected:
                     frames = use.to_scene(marks[:, :2].ravel()).reshape(-1, 2)
                     self._bands.append(np.column_stack([np.sort(frames), marks[:, 2]]))
         if rows:

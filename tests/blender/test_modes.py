@@ -11,6 +11,7 @@ from tests.support.scenes import (
     animate,
     assert_plays,
     between,
+    drive,
     key_counts,
     kinds,
     new_action,
@@ -145,15 +146,9 @@ def shared_with_another(owner, _curves):
 
 
 def read_by_a_driver(owner, _curves):
-    variable = owner.driver_add("scale", 0).driver.variables.new()
-    variable.type = "TRANSFORMS"
-    variable.targets[0].id, variable.targets[0].transform_type = owner, "ROT_X"
-
-
-def extrapolated(_owner, curves):
-    for curve in curves:
-        curve.extrapolation = "LINEAR"
-    set_keys(curves)
+    reader = new_object("Reader")
+    reader.select_set(False)
+    drive(reader, "scale", owner, "rotation_euler[0]", "1 + value")
 
 
 REFUSED = {
@@ -161,10 +156,9 @@ REFUSED = {
     "a driver": read_by_a_driver,
     "Noise": lambda _, c: c[0].modifiers.new("NOISE"),
     "locked": lambda _, c: setattr(c[0], "lock", True),
-    "blends it": lambda o, _: push_down(o, blend_in=5),
+    "the NLA of Thing would turn": lambda o, _: push_down(o, blend_in=5),
     "ignored quaternion curves": lambda o, _: animate(o, turns(0, 30), "rotation_quaternion"),
-    "key one whole turn": lambda _, c: add_cycles(c, "REPEAT_OFFSET"),
-    "outside its keys": extrapolated,
+    "one whole turn": lambda _, c: add_cycles(c, "REPEAT_OFFSET"),
     "keys its rotation mode": lambda o, _: o.keyframe_insert("rotation_mode"),
 }
 
@@ -180,10 +174,11 @@ def test_refusals_change_nothing(run, reason):
 
 def test_a_constraint_that_follows_the_order_is_not_broken(run):
     owner, _ = thing(EULER_KEYS, "ZXY")
-    owner.constraints.new("LIMIT_ROTATION")
-    assert "follows its Euler order" in run("convert_mode", mode="QUATERNION")
+    limit = owner.constraints.new("LIMIT_ROTATION")
+    limit.use_limit_x, limit.max_x = True, 0.2
+    assert "a constraint would turn Thing" in run("convert_mode", mode="QUATERNION")
     owner.constraints[0].euler_order = "ZXY"
-    assert_converts(run, owner, "QUATERNION", between(1, 61))
+    assert_converts(run, owner, "QUATERNION", list(EULER_KEYS))
 
 
 def test_two_users_convert_together(run):

@@ -15,7 +15,8 @@ COUNTS = {
     "quaternius_bat.blend": {"sign_flip": 1, "wide_turn": 1, "non_unit": 1},
     "m2m_human_backflip.blend": {"wide_turn": 4},
     "yofrankie_sheep.blend": {"wide_turn": 5, "loop_seam": 2},
-    "cmu_05_06.bvh": {"sign_flip": 40, "pop": 17},
+    "cmu_05_06.bvh": {"sign_flip": 40, "pop": 16},
+    "quaternius_man.blend": {"sign_flip": 2, "wide_turn": 1, "loop_seam": 8, "pop": 2},
     "quaternius_robot.blend": {"pop": 1},
     "m2m_fox_fall.blend": {},
     "chronolooper_character.blend": {},
@@ -65,7 +66,9 @@ def test_findings_and_fix_all(run, name):
     assert Counter(kinds()) == COUNTS[name]
     before = keyed_poses()
     assert "Left" not in run("fix_all", scope="FILE")
-    assert Counter(kinds()) == {kind: n for kind, n in COUNTS[name].items() if kind != "sign_flip"}
+    left = {kind: n for kind, n in COUNTS[name].items() if kind != "sign_flip"}
+    # One pop of this take shares its keys, and so its row, with a flip.
+    assert Counter(kinds()) == left | ({"pop": 17} if name == "cmu_05_06.bvh" else {})
     assert_poses_kept(before)
 
 

@@ -144,6 +144,15 @@ def push_down(owner, start=None, action=None, track=None, **settings):
     return strip
 
 
+def drive(holder, name, source, path, expression="value", index=0):
+    """Drive a property from the value at `path` of `source`."""
+    fcurve = holder.driver_add(name, index)
+    variable = fcurve.driver.variables.new()
+    variable.name, fcurve.driver.expression = "value", expression
+    variable.targets[0].id, variable.targets[0].data_path = source, path
+    return fcurve
+
+
 def nla_operator(operator):
     area = bpy.context.window_manager.windows[0].screen.areas[0]
     area.type = "NLA_EDITOR"

@@ -152,7 +152,8 @@ def noise(curves, **settings):
 
 
 def driver_reading(owner, _curves):
-    variable = new_object("Reader").driver_add("location", 0).driver.variables.new()
+    driver = new_object("Reader").driver_add("location", 0).driver
+    variable, driver.type = driver.variables.new(), "SUM"
     variable.targets[0].id, variable.targets[0].data_path = owner, "rotation_quaternion[3]"
 
 
@@ -175,10 +176,21 @@ def under(blend_type, **settings):
     return build
 
 
+def over(blend_type, **settings):
+    def build(owner, _curves):
+        action = owner.animation_data.action
+        new_action(owner)
+        animate(owner, {1: turn(50, TILT), 31: turn(70, TILT)})
+        push_down(owner)
+        push_down(owner, action=action, blend_type=blend_type, **settings)
+
+    return build
+
+
 UNSAFE = {
     "partial replace": (lambda o, _: push_down(o, influence=0.5), "NLA"),
     "partial combine": (lambda o, _: push_down(o, influence=0.5, blend_type="COMBINE"), "NLA"),
-    "partial multiply": (lambda o, _: push_down(o, influence=0.5, blend_type="MULTIPLY"), "NLA"),
+    "partial multiply": (over("MULTIPLY", influence=0.5), "NLA"),
     "both fades": (lambda o, _: push_down(o, blend_in=12, blend_out=12), "NLA"),
     "add": (lambda o, _: push_down(o, blend_type="ADD"), "NLA"),
     "subtract": (lambda o, _: push_down(o, blend_type="SUBTRACT"), "NLA"),
@@ -266,7 +278,7 @@ def test_a_cyclic_full_turn_keeps_turning_after_the_fix(run, mode):
 def test_fix_all_may_shorten_a_blend_that_fix_signs_must_keep(run):
     owner, _ = thing(spaced([turn(10), -turn(50)]))
     push_down(owner, influence=0.5)
-    assert "Fix All can" in run("fix_signs", scope="SCENE")
+    assert "would turn Thing by 180° at frame 11" in run("fix_signs", scope="SCENE")
     run("fix_all", scope="SCENE")
     assert_plays(owner, [1, 11], [turn(5), turn(25)])
 

@@ -9,8 +9,10 @@ from ...core.arrays import inner, unit
 from ..findings import Finding, Kind
 from ..forms import TURN
 from ..table import Table
-from .euler import SLACK, WIDEST_TURN, EulerSteps
-from .steps import LongSteps, is_steady
+from . import intent
+from .euler import EulerSteps
+from .intent import SLACK
+from .steps import LongSteps
 
 _REVERSED = np.cos(np.radians(120))
 
@@ -22,20 +24,21 @@ def long_steps(table: Table) -> Iterator[EulerSteps]:
     pairs = pairs[~table.stepped(pairs)]
     mirrored, angles = reverses[pairs], table.values[0, np.stack([pairs, pairs + 1])]
     size = np.abs(np.where(mirrored, -angles[1], angles[1]) - angles[0])
-    dense, steady = table.within_a_frame(pairs), is_steady(table, pairs)[0]
     # Blender spells angles from 0° to 360°, and other programs within ±180°.
     in_range = (np.abs(angles) <= np.pi + SLACK).all(axis=0) | ((angles > 0) & (angles < TURN)).all(
         axis=0
     )
-    accident = dense | (in_range & (mirrored | ((size > WIDEST_TURN) & (size < TURN - SLACK))))
-    long = (size > np.pi + SLACK) & ~(steady & dense)
-    wrapped = long & accident & (mirrored | ~steady)
+    plain = intent.judge_wraps(table, pairs, table.steps[:, pairs], in_range)
+    long = np.where(mirrored, size > np.pi + SLACK, plain.flip[0] | plain.wide[0])
+    wrapped = np.where(mirrored, long & (in_range | table.within_a_frame(pairs)), plain.flip[0])
     kept = mirrored | long
     short = core.angle_between(table.poses(pairs), table.poses(pairs + 1))
     # Half-way through a reversal the pose jumps from the angle to its negative.
     jump = mirrored * np.abs(core.wrap_angle(angles.sum(axis=0)))
     travel = np.abs(angles[1] - angles[0]) + jump
-    columns = (pairs, mirrored | wrapped, ~in_range, travel, short)
+    flip = mirrored | wrapped
+    cut = flip & intent.is_cut(table, pairs, short)
+    columns = (pairs, flip & ~cut, cut, ~in_range, travel, short)
     steps = LongSteps(table, *(column[kept] for column in columns))
     yield EulerSteps(steps, mirrored[kept], wrapped[None, kept], (long & ~wrapped)[None, kept])
 

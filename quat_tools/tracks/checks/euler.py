@@ -7,16 +7,17 @@ import numpy as np
 
 from ... import core
 from ...core import Array
-from ...core.euler import second_solution
+from ...core.euler import order_axes, second_solution
 from ..findings import Finding, Kind
 from ..forms import TURN, Form
 from ..table import Rows, Table
 from ..track import Track, has_cuts
-from .steps import LongSteps, is_steady
+from . import intent
+from .intent import SLACK
+from .steps import LongSteps
 
-WIDEST_TURN = np.radians(280)
-# Float32 keys at 180° and 360° land a little to either side.
-SLACK = 1e-4
+# A second solution that cuts the travel by this factor is no coincidence.
+MUCH_SHORTER = 3
 
 
 class EulerSteps(NamedTuple):
@@ -49,26 +50,45 @@ def _classified(table: Table, *, mirrors: bool, wraps: Array) -> EulerSteps:
     for track, share in table.by_track(pairs):
         if has_cuts(track.curves):
             step[:, share][track.cuts(table.times[pairs[share]])] = 0
-    size, short = np.abs(step), np.abs(core.wrap_angle(step))
+    size = np.abs(step)
     in_range = np.maximum(np.abs(earlier), np.abs(later)) <= np.pi + SLACK
-    dense, steady = table.within_a_frame(pairs), is_steady(table, pairs)
+    mirrored = _mirrored(table, pairs, step, in_range) if mirrors else np.zeros(len(pairs), bool)
+    counts = wraps[table.owner[pairs]] & ~mirrored
+    wrapped, wide = (each & counts for each in intent.judge_wraps(table, pairs, step, in_range))
 
-    mirrored = np.zeros(len(pairs), bool)
-    modes = table.modes(pairs)
-    for order in set(modes.tolist()) - {""} if mirrors else ():
-        other = np.abs(core.wrap_angle(second_solution(later.T, order).T - earlier)).sum(axis=0)
-        accident = in_range.all(axis=0) & (other < size.sum(axis=0) / 3)
-        accident |= dense & ~steady.any(axis=0)
-        mirrored |= (modes == order) & accident & (other < short.sum(axis=0) - SLACK)
-
-    long = (size > np.pi + SLACK) & wraps[table.owner[pairs]] & ~mirrored
-    wrapped = long & ~steady & (dense | (in_range & (size > WIDEST_TURN) & (size < TURN - SLACK)))
-    wide = long & ~wrapped & ~(steady & dense)
     flip = mirrored | wrapped.any(axis=0)
     shortest = core.angle_between(table.poses(pairs), table.poses(pairs + 1))
+    cut = flip & intent.is_cut(table, pairs, shortest)
     spin = ~(wide & in_range & (size < TURN - SLACK)).any(axis=0)
-    steps = LongSteps(table, pairs, flip, spin, size.max(axis=0, initial=0), shortest)
+    steps = LongSteps(table, pairs, flip & ~cut, cut, spin, size.max(axis=0, initial=0), shortest)
     return _selected(EulerSteps(steps, mirrored, wrapped, wide), flip | wide.any(axis=0))
+
+
+def second_solution_travel(earlier: Array, later: Array, order: str) -> Array:
+    """The sum of the steps between channels-first keys, with `later` in its other solution."""
+    steps = core.wrap_angle(second_solution(later.T, order).T - earlier)
+    return np.asarray(np.abs(steps).sum(axis=0))
+
+
+def _mirrored(table: Table, pairs: Array, step: Array, in_range: Array) -> Array:
+    """Per pair, whether the later key is in the second solution by mistake."""
+    result = np.zeros(len(pairs), bool)
+    earlier, later = table.values[:, pairs].astype(float), table.values[:, pairs + 1].astype(float)
+    travel, wrapped_travel = np.abs(step).sum(axis=0), np.abs(core.wrap_angle(step)).sum(axis=0)
+    dense, modes = table.within_a_frame(pairs), table.modes(pairs)
+    for order in set(modes.tolist()) - {""}:
+        other = second_solution_travel(earlier, later, order)
+        nearer = (modes == order) & (other < wrapped_travel - SLACK)
+        if not nearer.any():
+            continue
+        # A conversion also gives exactly 180°, to both outer axes as the middle one passes 90°.
+        middle = order_axes(order)[1]
+        converted = np.maximum(np.abs(earlier[middle]), np.abs(later[middle])) < np.pi / 2
+        typed = (intent.at_half_turn(table, pairs) & (step != 0)).any(axis=0) & ~converted
+        accident = in_range.all(axis=0) & (other < travel / MUCH_SHORTER) & (dense | ~typed)
+        accident |= dense & ~intent.is_steady(table, pairs).any(axis=0)
+        result |= nearer & accident & ~intent.is_tumble(table, pairs)
+    return result
 
 
 def _selected(found: EulerSteps, chosen: Array) -> EulerSteps:

@@ -11,6 +11,7 @@ from ..forms import to_quaternions
 from ..orders import NEAR_LOCK, best_order, lock_distance, order_table
 from ..table import Table
 from . import euler
+from .intent import SLACK
 
 _VISIBLE_STRAY = np.radians(5)
 _FRACTIONS = np.linspace(0, 1, 17)[1:-1]
@@ -20,7 +21,7 @@ def check(table: Table) -> Iterator[Finding]:
     size = np.abs(table.steps)
     # A turn on one axis is a perfect arc, and small steps cannot stray far.
     pairs = np.flatnonzero(np.sort(size, axis=0)[1] > _VISIBLE_STRAY)
-    pairs = pairs[size[:, pairs].max(axis=0, initial=0) <= np.pi + euler.SLACK]
+    pairs = pairs[size[:, pairs].max(axis=0, initial=0) <= np.pi + SLACK]
     if not len(pairs):
         return
     pairs = np.setdiff1d(pairs, next(euler.long_steps(table)).steps.pairs)

@@ -10,13 +10,16 @@ from ..forms import SAME_POSE, Form, to_quaternions
 from ..table import Table
 from ..track import Track
 
+_SAMPLES_WITHOUT_KEYS = 7
+
 
 def is_ignored(track: Track) -> bool:
     modes = track.host.modes(track)
     for mode in modes:
         if Form.of(mode) is track.form:
             return False
-    return bool(modes and track.playing)
+    plays = track.playing or any(curve and curve.generated for curve in track.curves)
+    return bool(modes and plays) and not track.host.adapts_to_any_mode
 
 
 def check(table: Table) -> Iterator[Finding]:
@@ -24,7 +27,8 @@ def check(table: Table) -> Iterator[Finding]:
         form = Form.of(track.host.modes(track)[0])
         times, values, _ = track.keys
         if not len(times):
-            continue
+            times = np.linspace(*track.host.played_range, _SAMPLES_WITHOUT_KEYS)
+            values = track.sample(times)
         poses = to_quaternions(np.nan_to_num(values, posinf=0, neginf=0), track.mode)
         lost = float(core.angle_between(poses, (1, 0, 0, 0)).max())
         if lost < SAME_POSE or track.host.has_curves(track, form):

@@ -11,8 +11,8 @@ from ..curve import BREAKDOWN
 from ..findings import Finding, Kind, Severity, Verdict, pair_findings
 from ..forms import Form
 from ..table import Table
-
-_SUDDEN = np.pi / 2 + 1e-4
+from .intent import JUMP
+from .steps import POPS
 
 
 def _velocity(table: Table, pairs: Array) -> Array:
@@ -32,7 +32,7 @@ def _is_in_between(table: Table, pairs: Array) -> Array:
 
 def check(table: Table) -> Iterator[Finding]:
     if table.form is Form.QUATERNION:
-        pairs = np.flatnonzero(np.abs(table.cosines) < np.cos(_SUDDEN / 2))
+        pairs = np.flatnonzero(np.abs(table.cosines) < np.cos(JUMP / 2))
     else:
         pairs = np.flatnonzero(np.abs(table.steps).sum(axis=0) > 0.4)
     # No turn is over 180° the short way, so keys further apart than this cannot be a pop.
@@ -41,7 +41,7 @@ def check(table: Table) -> Iterator[Finding]:
         return
     velocity = _velocity(table, pairs)
     speed = length(velocity)
-    sudden = speed > _SUDDEN
+    sudden = speed > JUMP
     for other, exists in table.neighbours(pairs):
         other_velocity = _velocity(table, other)
         # At half a turn a frame the direction cannot be told.
@@ -50,6 +50,6 @@ def check(table: Table) -> Iterator[Finding]:
         )[:, None]
         sudden &= ~(exists & (length(other_velocity - velocity) < 0.25 * speed))
     sudden[sudden] = ~table.stepped(pairs[sudden]) & ~_is_in_between(table, pairs[sudden])
-    verdict = Verdict(Kind.POP, Severity.WARNING, "pops {degrees} in one frame")
+    verdict = Verdict(Kind.POP, Severity.WARNING, POPS)
     choice = np.zeros(sudden.sum(), int)
     yield from pair_findings(table, pairs[sudden], [verdict], choice, speed[sudden], speed[sudden])

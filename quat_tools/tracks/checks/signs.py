@@ -9,6 +9,7 @@ from ...core import Array
 from ..findings import Finding, Kind, Severity, Verdict, pair_findings
 from ..forms import SAME_POSE, TURN
 from ..table import Table
+from . import intent
 from .steps import LongSteps
 
 # In public rigs, accidents travel 292° or more and deliberate turns 212° or less.
@@ -28,7 +29,13 @@ def _opposite_pairs(table: Table) -> tuple[Array, Array, Array]:
 
 def _classified(table: Table, pairs: Array, short: Array) -> LongSteps:
     flip = (TURN - short > WIDEST_TURN) | table.within_a_frame(pairs)
-    return LongSteps(table, pairs, flip, np.zeros_like(flip), TURN - short, short)
+    spin = np.zeros_like(flip)
+    if (maybe := TURN - short < intent.WIDEST_SPIN_STEP).any():
+        spin[maybe] = intent.in_steady_spin(table, pairs[maybe])
+    cut = intent.is_cut(table, pairs, short) & ~spin
+    return LongSteps(
+        table, pairs, flip & ~spin & ~cut, cut, np.zeros_like(flip), TURN - short, short
+    )
 
 
 def long_steps(table: Table) -> LongSteps:

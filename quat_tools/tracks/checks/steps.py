@@ -8,8 +8,10 @@ import numpy as np
 from ...core import Array
 from ..findings import Finding, Kind, Severity, Verdict, no_frame_between, pair_findings
 from ..table import Table
+from .intent import JUMP
 
 TURNS = "turns {degrees} instead of {expected}"
+POPS = "pops {degrees} in one frame"
 _BETWEEN_FRAMES = TURNS + ", only between frames (motion blur, retiming)"
 _WIDE = "turns {degrees}; the short way is {expected}"
 
@@ -18,34 +20,33 @@ class LongSteps(NamedTuple):
     table: Table
     pairs: Array
     flip: Array
-    """False for a wide turn, which may be meant."""
+    """False for a wide turn, which may be meant, and for a cut."""
+    cut: Array
+    """No flip repair touches these, even when asked to shorten wide turns."""
     keyed_as_spin: Array
     travel: Array
     short: Array
 
     def findings(self, kind: Kind) -> Iterator[Finding]:
-        verdicts = [
-            Verdict(kind, Severity.ERROR, TURNS),
-            Verdict(kind, Severity.ERROR, _BETWEEN_FRAMES, hidden=True),
-            Verdict(
-                kind, Severity.ERROR, "will turn {degrees} instead of {expected} once splined", True
+        stepped, hidden = self.table.stepped(self.pairs), no_frame_between(self.table, self.pairs)
+        once_splined = "will turn {degrees} instead of {expected} once splined"
+        also_pops = _BETWEEN_FRAMES + ", and pops either way"
+        cases = [
+            (
+                self.cut & stepped,
+                Verdict(Kind.POP, Severity.NOTE, "cuts {degrees}; keep it stepped"),
             ),
-            Verdict(Kind.WIDE_TURN, Severity.WARNING, _WIDE),
-            Verdict(Kind.WIDE_TURN, Severity.NOTE, "spins {degrees}"),
+            (self.cut, Verdict(Kind.POP, Severity.WARNING, POPS)),
+            (self.flip & stepped, Verdict(kind, Severity.ERROR, once_splined, hidden=True)),
+            (self.flip & hidden & (self.short > JUMP), Verdict(kind, Severity.ERROR, also_pops)),
+            (self.flip & hidden, Verdict(kind, Severity.ERROR, _BETWEEN_FRAMES, hidden=True)),
+            (self.flip, Verdict(kind, Severity.ERROR, TURNS)),
+            (self.keyed_as_spin, Verdict(Kind.WIDE_TURN, Severity.NOTE, "spins {degrees}")),
+            # A propeller has one of these on every frame, and hidden findings share a row.
+            (hidden, Verdict(Kind.WIDE_TURN, Severity.WARNING, _WIDE, hidden=True)),
+            (~self.flip, Verdict(Kind.WIDE_TURN, Severity.WARNING, _WIDE)),
         ]
-        flips = np.where(
-            self.table.stepped(self.pairs), 2, no_frame_between(self.table, self.pairs)
-        )
-        choice = np.where(self.flip, flips, 3 + self.keyed_as_spin)
-        return pair_findings(self.table, self.pairs, verdicts, choice, self.travel, self.short)
-
-
-def is_steady(table: Table, pairs: Array) -> Array:
-    """Per channel, whether a neighbouring pair turns as fast the same way, as a propeller does."""
-    speed = table.steps[:, pairs] / table.gaps(pairs)
-    steady = np.zeros(speed.shape, bool)
-    for other, exists in table.neighbours(pairs):
-        other_speed = table.steps[:, other] / np.where(exists, table.gaps(other), 1)
-        fast = np.abs(table.steps[:, other]) > np.pi / 2
-        steady |= fast & exists & (np.abs(other_speed - speed) < 0.25 * np.abs(speed))
-    return steady
+        choice = np.argmax([applies for applies, _ in cases], axis=0)
+        verdicts = [verdict for _, verdict in cases]
+        angle = np.where(self.cut, self.short, self.travel)
+        return pair_findings(self.table, self.pairs, verdicts, choice, angle, self.short)

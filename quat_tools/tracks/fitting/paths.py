@@ -8,7 +8,10 @@ from ... import core
 from ...core import Array
 from ...core.arrays import inner, length, split, unit
 from ..arcs import Arcs
-from ..checks.euler import SLACK
+from ..checks import intent
+from ..checks.euler import MUCH_SHORTER, second_solution_travel
+from ..checks.intent import SLACK
+from ..checks.signs import HALF_TURN_COSINE
 from ..forms import TURN, Form, to_quaternions
 from ..segments import Segments, bernstein
 from ..spelling import angle_channels
@@ -18,6 +21,8 @@ from .fitter import Path
 STILL = 2e-6
 # The two times at which the cubic is made to meet slerp; these minimise the error between them.
 _MEETING_TIMES = np.array([0.101, 0.28])
+# An arc that misses the keyed turn by more than this share of it is another motion.
+_OTHER_MOTION = 0.35
 
 
 def slerp_controls(arcs: Arcs) -> Array:
@@ -64,25 +69,52 @@ def nearest_arcs(short: Arcs, turns: Array) -> Arcs:
     return Arcs.about(short.start, axis * angle[:, None])
 
 
-def course(segments: Segments) -> Course:
-    """The shortest arcs, except where the keys ask for more, as wide turns and spins do."""
+def course(segments: Segments, *, keep_turns: bool = False) -> Course:
+    """The shortest arcs, except where the keys ask for more, as wide turns and spins do.
+
+    With `keep_turns`, that includes Euler keys that go the long way, or tumble, although no single
+    angle changes by over 180°.
+    """
     start, end = segments.end_poses
     arcs = Arcs.between(start, end, shortest=segments.form is not Form.QUATERNION)
     first, last = segments.ends(segments.values)
     spins = (np.abs(last - first) * angle_channels(segments.form) > np.pi + SLACK).any(axis=0)
-    tumbles = np.zeros_like(spins)
-    if spins.any():
-        step = (last - first)[:, spins, None]
-        nudge = 1e-3 / np.abs(step).max(axis=0)
-        places = first[:, spins, None] + step * (np.arange(1, 25) * 0.618034 % 1)
-        here, next_ = (to_quaternions(p, segments.mode) for p in (places, places + step * nudge))
-        played = (
-            core.to_rotation_vector(core.multiply(core.conjugate(here), next_)).mean(axis=1) / nudge
-        )
-        turned = nearest_arcs(arcs.take(np.flatnonzero(spins)), played)
-        tumbles[spins] = length(turned.turn - played) > 0.35 * length(played)
-        arcs.heading[spins], arcs.angle[spins] = turned.heading, turned.angle
+    long_way, meant, tumbles = np.zeros((3, len(spins)), bool)
+    if keep_turns and segments.form is Form.EULER:
+        # Quaternions follow the angles without a jump, so their signs tell the way that it goes.
+        long_way, meant = inner(start, end) < -HALF_TURN_COSINE, _look_like_tumbles(segments)
+    if len(index := np.flatnonzero(spins | long_way | meant)):
+        played = _mean_turns(first[:, index], last[:, index], segments.mode)
+        turned = nearest_arcs(arcs.take(index), played)
+        no_arc = length(turned.turn - played) > _OTHER_MOTION * length(played)
+        tumbles[index] = (no_arc & spins[index]) | meant[index]
+        spins[index] |= ~no_arc & (turned.angle > np.pi)
+        kept = spins[index]
+        arcs.heading[spins], arcs.angle[spins] = turned.heading[kept], turned.angle[kept]
     return Course(arcs, spins, tumbles)
+
+
+def _look_like_tumbles(segments: Segments) -> Array:
+    """Large steps on several axes that climb steadily, or only resemble a second solution."""
+    first, last = segments.ends(segments.values)
+    size = np.abs(last - first)
+    travel, result = size.sum(axis=0), (size > intent.JUMP).sum(axis=0) > 1
+    if len(index := np.flatnonzero(result)):
+        other = second_solution_travel(first[:, index], last[:, index], segments.mode)
+        steady = intent.is_tumble(segments.table, segments.first[index])
+        result[index] = steady | (other < travel[index] / MUCH_SHORTER)
+    return np.asarray(result)
+
+
+def _mean_turns(first: Array, last: Array, mode: str) -> Array:
+    """The rotation vectors that add up as angles go evenly from `first` to `last`."""
+    step = (last - first)[..., None]
+    nudge = 1e-3 / np.abs(step).max(axis=0)
+    # The golden ratio spreads the samples so that no whole number of turns can hide among them.
+    places = first[..., None] + step * (np.arange(1, 25) * 0.618034 % 1)
+    here, next_ = (to_quaternions(p, mode) for p in (places, places + step * nudge))
+    turns = core.to_rotation_vector(core.multiply(core.conjugate(here), next_))
+    return np.asarray(turns.mean(axis=1) / nudge)
 
 
 def constant_speed(arcs: Arcs) -> Path:

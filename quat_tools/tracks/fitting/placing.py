@@ -30,7 +30,7 @@ def require_fittable(track: Track) -> None:
         raise RefusalError("its Euler order is unknown: assign the action to one rig")
     for curve in track.curves:
         if curve is not None and curve.silent:
-            raise RefusalError("a channel is muted or empty: unmute or delete it")
+            raise RefusalError("a channel is muted or has no keys, and its curve would be lost")
         if curve is not None and not curve.finite:
             raise RefusalError("a key is not a number: key that pose again first")
     for times in {curve.times.tobytes(): curve.times for curve in track.playing.values()}.values():
@@ -38,7 +38,7 @@ def require_fittable(track: Track) -> None:
             frame = frame_text(float(times[np.diff(times).argmin() + 1]))
             raise RefusalError(f"keys are doubled or out of order at frame {frame}: delete one")
     if None in track.curves and not track.host.rest_is_certain(track):
-        raise RefusalError("a channel has no keys, and differs from use to use: key it")
+        raise RefusalError("a channel has no keys, and differs from use to use")
     values = track.keys.values
     if track.mode == "QUATERNION" and not (np.einsum("cn,cn->n", values, values) > 1e-12).all():
         raise RefusalError("a key is all zeros: key that pose again first")

@@ -8,6 +8,7 @@ from ... import core
 from ...core import Array
 from ...core.arrays import cross, inner, length, unit
 from ...core.euler import euler_from_planes, euler_planes, order_axes
+from ..checks.euler import second_solution_travel
 from ..forms import TURN, Form, from_quaternions, to_quaternions
 
 # Nearer than this to gimbal lock, or to no rotation, an angle or axis is only rounding noise.
@@ -115,7 +116,10 @@ class Eulers(Space):
         return np.moveaxis(euler_from_planes(angles[0], angles[1], tilt, self.mode), -1, 0)
 
     def step(self, start: Array, end: Array) -> Array:
-        return np.asarray(np.abs(end - start).max(axis=0))
+        size = np.abs(end - start)
+        # A check would take a key that is nearer in its second solution for a flip.
+        mirrored = second_solution_travel(start, end, self.mode) < size.sum(axis=0)
+        return np.asarray(np.where(mirrored, np.pi, size.max(axis=0)))
 
     def error(self, values: Array, wanted: Array) -> Array:
         first, middle, last, hand = order_axes(self.mode)

@@ -9,6 +9,7 @@ from ...core import Array
 from ...core.arrays import length
 from .. import cycles
 from ..arcs import Arcs
+from ..checks.intent import JUMP
 from ..checks.signs import WIDEST_TURN
 from ..curve import ALIGNED, BREAKDOWN
 from ..editing import without_keys
@@ -29,6 +30,10 @@ class Spline:
         span = segments.span
         mean = np.where(segments.stepped[:, None], 0, arcs.turn / span[:, None])
         earlier = np.flatnonzero(segments.owner[:-1] == segments.owner[1:])
+        # A cut between two shots is no motion to carry on from.
+        jumps = segments.dense & (arcs.angle > JUMP)
+        sparse = ~segments.dense
+        earlier = earlier[~((jumps[:-1] & sparse[1:]) | (sparse[:-1] & jumps[1:]))[earlier]]
         later = earlier + 1
         for owner, share in runs(segments.owner):
             if _runs_on(segments.tracks[owner]):

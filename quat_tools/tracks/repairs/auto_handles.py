@@ -1,44 +1,37 @@
 """Back to Auto Handles: return rebuilt tracks to ordinary editing."""
 
+from functools import partial
+
 import numpy as np
 
+from ...core import Array
 from .. import cycles
-from ..curve import ALIGNED, AUTO_CLAMPED, BREAKDOWN, FREE, HANDLE_TYPES, Curve
-from ..track import Track
+from ..curve import AUTO_CLAMPED, FREE, HANDLE_TYPES, SAME_FRAME, Curve
+from ..fitting.placing import require_fittable
+from ..rebuilt import placed_by_rebuild
+from ..track import RefusalError, Track
 from ..wording import counted
 from .job import Job
 
 
-def _looks_rebuilt(track: Track) -> bool:
-    """Hand-made Free handles are the animator's work, and do not sit at thirds on every channel."""
-    if not track.playing:
+def _may_be_rebuilt(track: Track) -> bool:
+    curves = track.playing.values()
+    if not curves or not all(FREE in curve.handle_types for curve in curves):
         return False
-    model = next(iter(track.playing.values()))
-    for curve in track.playing.values():
-        free = (curve["handle_right_type"] == FREE) & (curve["handle_left_type"] == FREE)
-        reach = curve["handle_right"][:, 0] - curve.times
-        at_thirds = np.isclose(3 * reach[:-1], np.diff(curve.times), rtol=0.02)
-        # Retiming moves the thirds, but leaves every channel's handles equally long.
-        retimed = np.array_equal(curve["handle_right"][:, 0], model["handle_right"][:, 0])
-        if not (
-            (free[:-1] & at_thirds).any() or (free.any() and retimed and len(track.playing) > 1)
-        ):
-            return False
-    return True
+    try:
+        require_fittable(track)
+    except RefusalError:
+        return False
+    return len(track.keys.times) > 1
 
 
-def _automatic(curve: Curve) -> Curve:
-    added = curve["type"] == BREAKDOWN
-    placed = {
-        name: (curve[name] == FREE) | (added & (curve[name] == ALIGNED)) for name in HANDLE_TYPES
-    }
-    return curve.edited(
-        **{n: np.where(placed[n], np.uint8(AUTO_CLAMPED), curve[n]) for n in HANDLE_TYPES}
-    )
+def _with_auto_handles(track: Track, placed: Array) -> Track:
+    def automatic(curve: Curve) -> Curve:
+        own = placed[:, track.keys.times.searchsorted(curve.times - SAME_FRAME)]
+        types = np.where(own, np.uint8(AUTO_CLAMPED), [curve[name] for name in HANDLE_TYPES])
+        return curve.edited(**dict(zip(HANDLE_TYPES, types, strict=True)))
 
-
-def _with_auto_handles(track: Track) -> Track:
-    result = track.map_curves(_automatic)
+    result = track.map_curves(automatic)
     cycle = cycles.track_cycle(result)
     if cycle and not cycle.offsets and cycles.ends_opposite(result, cycle):
         return cycles.with_even_seam(result, cycle)
@@ -46,8 +39,9 @@ def _with_auto_handles(track: Track) -> Track:
 
 
 def back_to_auto_handles(job: Job) -> None:
-    for track in filter(_looks_rebuilt, job.tracks):
-        job.attempt(track, _with_auto_handles)
+    for track in filter(_may_be_rebuilt, job.tracks):
+        if (placed := placed_by_rebuild(track)).any():
+            job.attempt(track, partial(_with_auto_handles, placed=placed))
     job.result = (
         f"Gave {counted(len(job.edits), 'track')} automatic handles"
         if job.edits

@@ -62,6 +62,7 @@ class _Groups:
 
 
 def fix_blends(job: Job) -> None:
+    job.shorten_blends = True
     by_path: dict[str, dict[TrackId, Track]] = defaultdict(dict)
     for track in job.tracks:
         if track.host.blends(track) and track.playing and not is_ignored(track):
@@ -96,7 +97,8 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
         for name in list(swaps):
             try:
                 edits[name] = _respelled(tracks[name], swaps[name], groups, ties)
-                if edits[name] is not tracks[name] and (why := job.obstacle(tracks[name])):
+                why = job.obstacle(tracks[name]) or job.pinned.get(job.original(tracks[name]))
+                if why and edits[name] is not tracks[name]:
                     raise RefusalError(why)
             except RefusalError as refusal:
                 refusals[name] = refusal
@@ -153,7 +155,7 @@ def _respelled(track: Track, swaps: list[Swap], groups: _Groups, ties: list[_Tie
     layered = any(tie.track is track and tie.blend.mixing is Mixing.LAYER for tie in ties)
     scale, offset = np.split(np.hstack(maps), 2)
     if layered and track.form is not Form.QUATERNION and (scale != 1).any():
-        raise RefusalError("another NLA layer adds to its angles: bake the NLA first")
+        raise RefusalError("another NLA layer adds to its angles, and would give other poses")
     used = [part for part in range(len(swaps)) if not np.allclose(maps[part], maps[part + 1])]
     for part in used:
         track = stepped_at(track, swaps[part])

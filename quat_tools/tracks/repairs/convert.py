@@ -1,26 +1,29 @@
 """Convert tracks to another rotation mode, keeping their motion."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 
 from ...core import Array
 from .. import cycles
-from ..curve import Curve
+from ..curve import BREAKDOWN, Curve
 from ..editing import modelled_on
+from ..extrapolation import change_outside, continued_like, extrapolates
 from ..fitting.fitter import Goal, fit, require_sane_spin, require_sane_tolerance
 from ..fitting.pieces import Pieces
 from ..fitting.placing import require_fittable, with_pieces
-from ..forms import SAME_POSE, Form, to_quaternions
+from ..forms import Form, to_quaternions
 from ..orders import best_order, order_table, unwrapped
-from ..respell import require_same_poses, require_unread, respelled
+from ..respell import respelled
 from ..segments import Segments
 from ..table import runs
 from ..track import RefusalError, Track
 from ..wording import frames_text
 from .job import Job
+from .modifiers import active_modifiers, carried_modifiers
+from .outside import require_same_cycles
 from .planning import key_values
 from .rebuild import FIT_BATCH_KEYS
 
@@ -28,40 +31,59 @@ from .rebuild import FIT_BATCH_KEYS
 def convert(job: Job, mode: str) -> None:
     """Each edit is a track of another form, or of the same form in another Euler order."""
     require_sane_tolerance(job.options.tolerance)
+    job.keeps_cycles = True
     for batch in job.batches(FIT_BATCH_KEYS):
         by_mode: dict[str, list[Track]] = defaultdict(list)
         for track in batch:
             if job.admits(track, _require_convertible):
                 by_mode[track.mode].append(track)
         for tracks in by_mode.values():
-            _convert_group(job, tracks, mode)
+            _convert_group(job, {track: track.bare() for track in tracks}, mode)
+            # A straight line in one mode is a curve in another, which needs keys to follow.
+            longer = {
+                track: track.bare().with_frames(frames)
+                for track in tracks
+                if len(frames := _frames_to_key(job, track))
+            }
+            if longer:
+                _convert_group(job, longer, mode)
+
+
+def _frames_to_key(job: Job, track: Track) -> Array:
+    """The ends of the played range at which the extrapolated motion has not been kept."""
+    if track not in job.edits or not extrapolates(track):
+        return np.empty(0)
+    start, end = track.host.played_range
+    ends = np.array([np.floor(start), np.ceil(end)])
+    differs = change_outside(track, job.edits[track], ends) > job.options.tolerance
+    return np.asarray(ends[differs])
 
 
 def _model(track: Track) -> Curve:
     """The curve whose interpolation, key types and modifiers the new ones take."""
-    return max(track.playing.values(), key=lambda curve: (np.ptp(curve.values) > 0, len(curve.co)))
+    return max(
+        track.playing.values(),
+        key=lambda curve: (np.ptp(curve.values) > 0, curve.extrapolates, len(curve.co)),
+    )
 
 
 def _require_convertible(track: Track) -> None:
-    require_unread(track)
     require_fittable(track)
-    if blends := track.host.blends(track):
-        raise RefusalError(
-            f"the NLA of {blends[0].owner} blends it, and each mode blends differently: "
-            "mute those strips, or bake the NLA"
-        )
     for curve in track.playing.values():
         for modifier in curve.modifiers:
             if modifier.changes_values:
                 name = modifier.kind.title()
-                raise RefusalError(f"its {name} modifier has no equal in another mode: bake it")
-        if np.ptp(curve.values) > 0 and curve.modifiers != _model(track).modifiers:
-            raise RefusalError("its channels have different modifiers: give them all the same")
+                raise RefusalError(f"its {name} modifier has no equal in another mode")
+        if curve.modifiers != (model := _model(track)).modifiers:
+            differs = active_modifiers(curve) != active_modifiers(model)
+            if differs and np.ptp(curve.values) > 0:
+                raise RefusalError("its channels have different modifiers, which cannot be mixed")
     require_sane_spin(np.diff(track.keys.values))
 
 
-def _convert_group(job: Job, tracks: Sequence[Track], mode: str) -> None:
-    segments = Segments([track.bare() for track in tracks])
+def _convert_group(job: Job, sources: Mapping[Track, Track], mode: str) -> None:
+    """`sources` has, for each original, the keys and the motion to follow."""
+    segments = Segments(list(sources.values()))
     values = key_values(segments, segments.poses, mode)
     rows = dict(runs(segments.row_owner))
     for share in rows.values():
@@ -88,14 +110,15 @@ def _convert_group(job: Job, tracks: Sequence[Track], mode: str) -> None:
 
     failures = {owner: failed[share.start] for owner, share in runs(segments.owner[failed])}
     shares = dict(runs(segments.owner[pieces.segment]))
-    for owner, track in enumerate(tracks):
-        if owner in failures:
-            frames = segments.start[failures[owner]], segments.end[failures[owner]]
-            job.refused[track] = str(_unfit(track, mode, *frames))
-        own = pieces.take(shares.get(owner, slice(0)))
-        job.attempt(
-            track, partial(_converted, mode=mode, values=values[:, rows[owner]], pieces=own)
-        )
+
+    def edit(track: Track, owner: int) -> Track:
+        if (segment := failures.get(owner)) is not None:
+            raise _unfit(track, mode, segments.start[segment], segments.end[segment])
+        keys = segments.times[rows[owner]], values[:, rows[owner]]
+        return _converted(track, mode, *keys, pieces.take(shares.get(owner, slice(0))))
+
+    for owner, track in enumerate(sources):
+        job.attempt(track, partial(edit, owner=owner))
 
 
 def _unfit(track: Track, mode: str, start: float, end: float) -> RefusalError:
@@ -108,26 +131,36 @@ def _unfit(track: Track, mode: str, start: float, end: float) -> RefusalError:
     )
 
 
-def _converted(track: Track, mode: str, values: Array, pieces: Pieces) -> Track:
-    form, times, model = Form.of(mode), track.keys.times, _model(track)
+def _converted(track: Track, mode: str, times: Array, values: Array, pieces: Pieces) -> Track:
+    form, model = Form.of(mode), _model(track)
     path = track.path.removesuffix(track.form.property_name) + form.property_name
-    curves = [modelled_on(model, times, channel) for channel in values]
+    curves = [
+        modelled_on(model, times, channel).with_modifiers(modifiers)
+        for channel, modifiers in zip(values, carried_modifiers(track, model, form), strict=True)
+    ]
+    if len(times) > len(track.keys.times):
+        added = ~np.isin(times, track.keys.times)
+        curves = [c.edited(type=np.where(added, np.uint8(BREAKDOWN), c["type"])) for c in curves]
     result = Track(track.host, path, track.bone, form, curves, new_mode=mode)
     if len(pieces.segment):
         result, spelling = with_pieces(result, pieces)
         if spelling:
             result = respelled(result, spelling)
+    if cycles.has_cycles(track):
+        result = _repeating_like(result, track)
+    return continued_like(result, track)
+
+
+def _repeating_like(result: Track, track: Track) -> Track:
     cycle = cycles.track_cycle(track)
     if cycle and cycles.closes(track, cycle):
         result = cycles.without_offset(result)
-    elif cycle and cycle.offsets and Form.QUATERNION in (form, track.form):
-        raise RefusalError(
-            "Repeat with Offset adds up differently in that mode: key one whole turn"
-        )
-    if cycles.has_cycles(track):
-        require_same_poses(track, result, cycles.later_times(track), SAME_POSE)
-    elif any(curve.extrapolates for curve in track.playing.values()):
-        beyond = np.array([1, 10, 100.0])
-        outside = np.concatenate([times[0] - beyond, times[-1] + beyond])
-        require_same_poses(track, result, outside, SAME_POSE * 5)
+    try:
+        require_same_cycles(track, result)
+    except RefusalError:
+        if cycle and cycle.offsets:
+            raise RefusalError(
+                "Repeat with Offset adds up differently in that mode, unless it is one whole turn"
+            ) from None
+        raise
     return result

@@ -10,7 +10,7 @@ from ... import core
 from ...core import Array
 from ...core.arrays import unit
 from ..arcs import Arcs
-from ..checks.euler import SLACK
+from ..checks.intent import SLACK
 from ..curve import SAME_FRAME
 from ..fitting import paths
 from ..fitting.fitter import Goal, Path, fit, require_sane_spin

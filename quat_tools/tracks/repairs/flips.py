@@ -17,6 +17,7 @@ from ..spelling import Spelling, correction
 from ..table import Table, tables
 from ..track import RefusalError, Track
 from .job import Job
+from .new_errors import new_errors
 
 
 def fix_flips(job: Job) -> None:
@@ -83,20 +84,25 @@ def fix_euler(job: Job) -> None:
 
 
 def _unwrapped(track: Track, job: Job, passes: list[_Breaks], *, has_spins: bool) -> Track:
-    for breaks in passes:
-        track = respell(track, _spelling(track, breaks), shorten_blends=job.shorten_blends)
-    if has_spins and not job.options.is_partial:
-        _require_spins_intact(track)
-    return track
+    """The first keys keep their numbers, unless that would shift a spin to where it reads as a
+    flip. Then the last keys do."""
+    for kept_run in (0, -1):
+        result = track
+        for breaks in passes:
+            spelling = _spelling(result, breaks).undoing(kept_run)
+            result = respell(result, spelling, shorten_blends=job.shorten_blends)
+        if not has_spins or not (reason := new_errors({track: result}).get(track)):
+            return result
+    raise RefusalError(reason)
 
 
 def _chosen(job: Job, steps: LongSteps) -> Array:
     """Which of the steps to shorten. Wide turns that stay are counted, for the report."""
-    covered = np.ones(len(steps.pairs), bool)
+    covered = ~steps.cut
     if job.options.is_partial:
         for track, share in steps.table.by_track(steps.pairs):
             pairs, times = steps.pairs[share], steps.table.times
-            covered[share] = job.options.covers(track, times[pairs], times[pairs + 1])
+            covered[share] &= job.options.covers(track, times[pairs], times[pairs + 1])
     if job.options.wide_turns:
         return covered
     job.wide_turns_kept += int((covered & ~steps.flip).sum())
@@ -129,11 +135,3 @@ def _spelling(track: Track, breaks: _Breaks) -> Spelling:
     earlier, later = (values[:, times.searchsorted(t - SAME_FRAME)] for t in breaks[:2])
     scale, offset = correction(track.mode, later, earlier, breaks.mirrored, breaks.wrapped)
     return Spelling.chained(breaks.before, breaks.after, scale, offset)
-
-
-def _require_spins_intact(track: Track) -> None:
-    """Shifted into ±180°, a deliberate spin would look like a flip to the next repair."""
-    check = euler if track.form is Form.EULER else axis_angle
-    for table in tables([track]):
-        if any(found.steps.flip.any() for found in check.long_steps(table)):
-            raise RefusalError("a later spin would then look like a flip: use Keep This Turn on it")

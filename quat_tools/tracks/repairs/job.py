@@ -13,6 +13,7 @@ from ..stand_ins import stand_ins
 from ..table import BATCH_KEYS, Table, batches, tables
 from ..track import RefusalError, Track
 from ..wording import counted
+from . import outside
 from .report import Report, Skip
 
 DEFAULT_TOLERANCE = float(np.radians(0.05))
@@ -56,10 +57,11 @@ class Job:
     """From each original to its repaired version."""
     shorten_blends: bool = False
     """Whether an NLA blend may change, by getting shorter."""
+    keeps_cycles: bool = False
+    """Whether a change on later cycles is a side effect to report, rather than the repair."""
     wide_turns_kept: int = 0
     result: str = ""
     """For a repair with more to say than counts."""
-    warnings: list[str] = field(default_factory=list)
     _fixed: dict[Track, list[str]] = field(default_factory=dict)
     _notes: dict[Track, list[str]] = field(default_factory=dict)
     _original_of: dict[Track, Track] = field(default_factory=dict)
@@ -146,7 +148,7 @@ class Job:
             skipped=tuple(skip for track, skip in left.items() if track not in self.edits),
             unfinished=tuple(skip for track, skip in left.items() if track in self.edits),
             wide_turns_kept=self.wide_turns_kept,
-            warnings=tuple(self.warnings),
+            warnings=tuple(outside.warnings(self.edits, with_cycles=self.keeps_cycles)),
         )
 
     def _counts(self, *, any_left: bool) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..checks.keys import distorted_pairs
 from ..cycles import curve_cycle
+from ..extrapolation import continued_like
 from ..forms import Form
 from ..respell import respell_exactly
 from ..spelling import Spelling
@@ -15,7 +16,7 @@ from .job import Job
 
 
 def length_matters(track: Track) -> str:
-    """What else depends on how long the keys are, if anything does."""
+    """What depends on how long the keys are, as far as can be told without playing."""
     if any(blend.mixing is not Mixing.LAYER for blend in track.host.blends(track)):
         return "an NLA blend"
     for curve in track.playing.values():
@@ -24,7 +25,7 @@ def length_matters(track: Track) -> str:
         cycle = curve_cycle(curve)
         if cycle and cycle.offsets and curve.values[0] != curve.values[-1]:
             return "Repeat with Offset"
-    return "a driver" if track.host.reader(track) else ""
+    return ""
 
 
 def normalize_keys(job: Job) -> None:
@@ -46,4 +47,4 @@ def normalize_keys(job: Job) -> None:
 def _normalized(track: Track, spelling: Spelling) -> Track:
     if dependent := length_matters(track):
         raise RefusalError(f"{dependent} depends on the keys' length, so poses would change")
-    return respell_exactly(track, spelling)
+    return continued_like(respell_exactly(track, spelling), track)

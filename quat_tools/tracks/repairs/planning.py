@@ -6,6 +6,7 @@ from ... import core
 from ...core import Array
 from ...core.arrays import length, unit
 from ...core.euler import order_axes
+from .. import checks
 from ..checks.signs import WIDEST_TURN
 from ..curve import BEZIER, LINEAR
 from ..fitting import paths
@@ -31,7 +32,7 @@ class Plan:
 
     def __init__(self, segments: Segments, options: Options, free: Array) -> None:
         self.segments, self.options = segments, options
-        self.route = paths.course(segments)
+        self.route = paths.course(segments, keep_turns=not options.wide_turns)
         self.smooth = options.timing == "SMOOTH"
         self.path = paths.constant_speed(self.route.arcs)
         self._is_slerp = np.ones(len(segments), bool)
@@ -47,6 +48,8 @@ class Plan:
             for owner, share in runs(segments.owner):
                 ends = segments.start[share], segments.end[share]
                 covered[share] = options.covers(segments.tracks[owner], *ends)
+        if segments.dense.any() and not segments.dense.all():
+            covered &= segments.stepped | ~np.isin(segments.first, checks.cuts(segments.table))
         self.tumbles = np.flatnonzero(covered & self.route.tumbles & ~segments.stepped)
         self.failed = self.tumbles[:0]
         self.todo = covered & ~(self.route.tumbles & ~segments.stepped)

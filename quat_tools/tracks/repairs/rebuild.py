@@ -11,12 +11,14 @@ from ... import core
 from ...core import Array
 from .. import cycles
 from ..checks.ignored import is_ignored
+from ..curve import FIELDS
+from ..extrapolation import continued_like, extrapolates
 from ..fitting import paths
 from ..fitting.fitter import require_sane_spin, require_sane_tolerance
 from ..fitting.pieces import Pieces
 from ..fitting.placing import all_frozen, require_fittable, thawed_like, with_pieces
 from ..forms import SAME_POSE, Form
-from ..respell import require_same_poses, respell
+from ..respell import respell
 from ..segments import Segments
 from ..table import runs
 from ..track import RefusalError, Track
@@ -24,6 +26,7 @@ from ..wording import counted, frame_text, frames_text, in_degrees
 from .flips import fix_flips
 from .job import Job, Options
 from .lengths import length_matters
+from .outside import require_same_cycles
 from .planning import Plan
 
 TIMINGS = ("CONSTANT_SPEED", "KEEP_EASING", "SMOOTH")
@@ -64,6 +67,7 @@ def rebuild(job: Job) -> None:
         for group in by_mode.values():
             _rebuild_group(job, group, totals)
     job.result = _report(job, totals)
+    job.keeps_cycles = True
 
 
 def _can_rebuild(job: Job, track: Track, totals: _Totals) -> bool:
@@ -111,6 +115,11 @@ def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
     segments = Segments([versions.fixed.bare() for versions in group])
     pinned = [each.original in job.pinned or bool(length_matters(each.fixed)) for each in group]
     free = ~np.array(pinned)[segments.row_owner]
+    if segments.form is not Form.QUATERNION:
+        # Other numbers for the same end pose would extrapolate along another path.
+        for owner, share in runs(segments.row_owner):
+            if extrapolates(segments.tracks[owner]):
+                free[[share.start, share.stop - 1]] = False
     plan = Plan(segments, job.options, free)
     # A segment that stays as it is needs its keys as they are, so its track is planned again.
     while (stuck := free & np.isin(segments.row_owner, segments.owner[plan.failed])).any():
@@ -164,7 +173,7 @@ def _rebuilt(original: Track, versions: _Versions, pieces: Pieces, *, smooth: bo
     if result is base:
         return fixed
     if cycles.has_cycles(fixed) and not (fixed.keys.keyed.all() and cycles.track_cycle(fixed)):
-        require_same_poses(fixed, result, cycles.later_times(original), SAME_POSE)
+        require_same_cycles(fixed, result)
     return result
 
 
@@ -182,11 +191,22 @@ def placed(track: Track, pieces: Pieces, model: Track, *, smooth: bool = False) 
         result, spelling = with_pieces(all_frozen(track), pieces, smooth=smooth)
     if spelling:
         result = respell(result, spelling)
-    if not partial:
+    if partial:
+        if not track.keys.keyed.all():
+            _require_rest_unchanged(track, result, pieces)
+        result = thawed_like(result, model, pieces)
+    if not extrapolates(model):
         return result
-    if not track.keys.keyed.all():
-        _require_rest_unchanged(track, result, pieces)
-    return thawed_like(result, model, pieces)
+    result = continued_like(result, model)
+    return track if _same_but_for_rounding(track, result) else result
+
+
+def _same_but_for_rounding(first: Track, second: Track) -> bool:
+    return first.playing.keys() == second.playing.keys() and all(
+        old.co.shape == new.co.shape
+        and all(np.allclose(old[name], new[name], rtol=1e-6, atol=1e-6) for name in FIELDS)
+        for old, new in zip(first.playing.values(), second.playing.values(), strict=True)
+    )
 
 
 def _require_rest_unchanged(before: Track, after: Track, pieces: Pieces) -> None:
@@ -197,7 +217,7 @@ def _require_rest_unchanged(before: Track, after: Track, pieces: Pieces) -> None
     if core.angle_between(before.poses(probes), after.poses(probes)).max() > SAME_POSE:
         raise RefusalError(
             "with channels keyed on different frames, one part cannot change alone: "
-            "key all channels"
+            "rebuild the whole track"
         )
 
 

@@ -119,7 +119,7 @@ class QUAT_TOOLS_OT_fix_blends(_Scoped, RepairOperator):
     bl_description = "Make NLA blends and transitions turn the short way"
 
     def run(self, _context: Context, progress: Progress) -> Report:
-        tracks = in_scope("STACK" if self.scope == "SELECTED" else self.scope)
+        tracks = in_scope(self.scope, with_strips=True)
         return repair(tracks, repairs.fix_blends, None, progress)
 
 

@@ -1,0 +1,241 @@
+"""Play the file with and without some edits, and find those that move anything."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import bpy
+import numpy as np
+
+from ...core import Array
+from ...tracks.stand_ins import StandIns, stand_ins
+from ...tracks.track import Track
+from ...tracks.wording import frame_text
+from .. import users
+from ..drivers import Driver
+from ..library import Library
+from ..sampler import Samples, sample
+from ..slots import slot_of
+from ..subjects import Who
+from ..writing import Trial, trial
+from . import blends
+from .dependants import Dependants
+from .movement import Movement, Results
+from .situations import Situation, frames_to_play, may_be_mixed, situations
+
+# To find which edit is to blame, only the worst frames are played again.
+_FRAMES_FOR_BLAME = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """Edits that stand or fall together."""
+
+    edits: Mapping[Track, Track | None] = field(default_factory=dict)
+    """From each original to its new version, or to None if its curves are to go."""
+    switch: tuple[Who, str] | None = None
+    """A bone or object, and its new rotation mode."""
+
+    @property
+    def subjects(self) -> set[Who]:
+        turned = {Who(o, track.bone) for track in self.edits for o in slot_of(track).owners}
+        return turned | {self.switch[0]} if self.switch else turned
+
+
+def find_damage(
+    library: Library,
+    proposals: Sequence[Proposal],
+    *,
+    shorten_blends: bool = False,
+    drivers_only: bool = False,
+) -> dict[Proposal, str]:
+    """The proposals that would move something, each with what. The file is left as it was.
+
+    With `shorten_blends`, an NLA blend may change if it gets no longer. With `drivers_only`,
+    poses are meant to change, and only drivers that would stop working count.
+    """
+    if not proposals:
+        return {}
+    dependants = Dependants(library.drivers)
+    staged: dict[Track, StandIns] = {}
+    suspects = []
+    for proposal in proposals:
+        followed = any(dependants.exist_for(who.owner) for who in proposal.subjects)
+        mixed = any(may_be_mixed(library, original) for original in proposal.edits)
+        if followed or mixed:
+            pairs = {
+                original: pair
+                for original, edited in proposal.edits.items()
+                if (pair := stand_ins(original, edited, mixed=mixed))
+            }
+            if pairs or proposal.switch:
+                staged |= pairs
+                suspects.append(proposal)
+    switched = [proposal.switch[0] for proposal in suspects if proposal.switch]
+    damage: dict[Proposal, str] = {}
+    for situation in list(situations(library, dependants, set(map(slot_of, staged)), switched)):
+        if drivers_only and not situation.drivers_only:
+            continue
+        own = {track: pair for track, pair in staged.items() if slot_of(track) in situation.slots}
+        owners = set(situation.owners)
+        involved = [
+            proposal
+            for proposal in suspects
+            if proposal not in damage
+            and (
+                proposal.switch[0].owner in owners
+                if proposal.switch
+                else any(original in own for original in proposal.edits)
+            )
+        ]
+        if involved:
+            with trial() as arrangement:
+                for owner in owners:
+                    arrangement.leave_tweak_mode(owner)
+                situation.arrange(arrangement)
+                with Library() as arranged:
+                    playback = _Playback(situation, arranged, dependants, own, shorten_blends)
+                    damage |= playback.damage(involved)
+    return damage
+
+
+class _Playback:
+    """One situation, already arranged, played with any choice of the proposals."""
+
+    def __init__(
+        self,
+        situation: Situation,
+        arranged: Library,
+        dependants: Dependants,
+        staged: Mapping[Track, StandIns],
+        shorten_blends: bool,
+    ) -> None:
+        self._situation, self._staged = situation, staged
+        self._watched = dependants.watching(situation.owners)
+        self._windows = list(blends.windows(arranged, staged)) if shorten_blends else []
+        frames = frames_to_play(situation, arranged, self._watched, staged)
+        self._frames = np.unique(
+            np.concatenate([frames, *(w.contact.frames for w in self._windows)])
+        )
+        self._before = self._play((), self._frames)
+        self._results = Results(self._before.subjects, self._watched.drivers)
+
+    def _play(
+        self,
+        proposals: Collection[Proposal],
+        frames: Array,
+        arrange: Callable[[Trial], None] = lambda _: None,
+    ) -> Samples:
+        edited = {original for proposal in proposals for original in proposal.edits}
+        with trial() as stage:
+            arrange(stage)
+            for original, pair in self._staged.items():
+                stage.stand_in(original, pair.after if original in edited else pair.before)
+            for proposal in proposals:
+                if proposal.switch:
+                    stage.switch_mode(*proposal.switch)
+            return sample(self._watched.objects, frames, self._watched.drivers)
+
+    def damage(self, proposals: list[Proposal]) -> dict[Proposal, str]:
+        found = {
+            proposal: f"a driver on {driver.block.name} may read these numbers, and Blender cannot "
+            "run it to make sure: allow the file's scripts, or mend the driver"
+            for driver in self._before.unplayed
+            for proposal in proposals
+            if _may_read(driver, proposal)
+        }
+        while proposals := [proposal for proposal in proposals if proposal not in found]:
+            moved = self._harmful_movement(proposals)
+            if not moved.amount.any():
+                break
+            found |= self._blame(proposals, moved)
+            # The other strips were edited to suit the one taken back, so the caller plans again.
+            if self._windows:
+                break
+        return found
+
+    def _harmful_movement(self, proposals: list[Proposal]) -> Movement:
+        results, frames, before = self._results, self._frames, self._before
+        after = self._play(proposals, frames)
+        moved = Movement.between(before, after)
+        moved.amount[:, results.ignored] = 0
+        if self._situation.drivers_only:
+            moved.amount[:, ~results.by_driver] = 0
+        followers = results.is_final | results.by_driver
+        for window in self._windows:
+            rows, column = blends.rows_of(window, frames), results.own_column[window.who]
+            changed = moved.amount[rows, column] > 0
+            replay = partial(self._play, ())
+            if changed.any() and blends.is_no_longer(window, frames, column, before, after, replay):
+                moved.amount[rows, column] = 0
+                moved.amount[rows][np.ix_(changed, followers)] = 0
+        return moved
+
+    def _blame(self, proposals: list[Proposal], moved: Movement) -> dict[Proposal, str]:
+        """At least one of the proposals, each with the largest movement that it causes."""
+        found: dict[Proposal, str] = {}
+        # Unless a driver sets them, a bone's own channels follow nothing but its own tracks.
+        turning: dict[Who, list[Proposal]] = {}
+        for proposal in proposals:
+            for who in proposal.subjects - self._results.driven:
+                turning.setdefault(who, []).append(proposal)
+        for who, own in turning.items():
+            column = self._results.own_column.get(who)
+            if column is not None and moved.amount[:, column].any():
+                evidence = np.zeros(moved.amount.shape, bool)
+                evidence[:, column] = moved.amount[:, column] > 0
+                found.update(self._narrow_down(own, moved, evidence))
+        return found or dict(self._narrow_down(proposals, moved, moved.amount > 0))
+
+    def _narrow_down(
+        self, proposals: list[Proposal], moved: Movement, evidence: Array
+    ) -> Iterator[tuple[Proposal, str]]:
+        """Halve the proposals, and follow each half that brings back some of the `evidence`."""
+        worst_rows = np.where(evidence, moved.amount, 0).argmax(axis=0)[evidence.any(axis=0)]
+        rows = np.unique(worst_rows)
+        rows = np.sort(rows[np.argsort(-moved.amount[rows].max(axis=1))[:_FRAMES_FOR_BLAME]])
+        frames = self._frames[rows]
+        before = self._play((), frames) if len(proposals) > 1 else self._before
+
+        def search(group: list[Proposal], shown: Array) -> Iterator[tuple[Proposal, str]]:
+            guilty = []
+            for half in (group[: len(group) // 2], group[len(group) // 2 :]) if group[1:] else ():
+                again = shown & (Movement.between(before, self._play(half, frames)).amount > 0)
+                if again.any():
+                    guilty.append((half, again))
+            for half, again in guilty:
+                yield from search(half, again)
+            if not guilty:
+                reason = self._reason(moved, rows, shown)
+                yield from ((proposal, reason) for proposal in group)
+
+        return search(proposals, evidence[rows])
+
+    def _reason(self, moved: Movement, rows: Array, shown: Array) -> str:
+        """Of what moved, name what is nearest to the cause, and a turn before anything else."""
+        angle, amount = (np.where(shown, each[rows], 0) for each in moved)
+        if (direct := amount * ~self._results.is_final).any():
+            angle, amount = angle * (direct > 0), direct
+        row, column = np.unravel_index((angle if angle.any() else amount).argmax(), amount.shape)
+        text = self._results.describe(int(column), angle[row, column], amount[row, column])
+        frame = float(self._frames[rows[row]])
+        if not self._situation.own_range and bpy.context.scene:
+            frame *= users.time_stretch(bpy.context.scene)
+        moment = "" if self._situation.drivers_only else f"at frame {frame_text(round(frame, 1))}"
+        return " ".join(filter(None, (text, moment, self._situation.condition)))
+
+
+def _may_read(driver: Driver, proposal: Proposal) -> bool:
+    """For a driver that cannot be played, naming the rotation at all is enough."""
+    settings = driver.fcurve.driver
+    words = [settings.expression, driver.fcurve.data_path if settings.use_self else ""]
+    for variable in settings.variables:
+        target = variable.targets[0]
+        if variable.type == "TRANSFORMS" and target.transform_type.startswith("ROT"):
+            words += ["rotation_", target.bone_target]
+        words.append(target.data_path)
+    text = " ".join(words)
+    bones = {who.bone for who in proposal.subjects}
+    return "rotation_" in text and any(
+        bone is None or bone in text or bpy.utils.escape_identifier(bone) in text for bone in bones
+    )

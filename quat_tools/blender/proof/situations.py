@@ -1,0 +1,190 @@
+"""The ways in which an action can come to play: as the file is, unmuted, or once assigned."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ... import core
+from ...core import Array
+from ...tracks.forms import Form, from_quaternions
+from ...tracks.stand_ins import MOST_WHOLE_FRAMES, StandIns
+from ...tracks.track import Track
+from .. import users
+from ..library import Library
+from ..slots import Slot, slot_of
+from ..subjects import Who
+from ..users import Role
+from ..writing import Trial
+from .dependants import Dependants, Watched
+
+# Where nothing has keys only an expression can change, so a few frames of the scene will do.
+_FRAMES_WITHOUT_KEYS = 12
+# A pose that is special in no rotation mode.
+_TEST_POSE = core.from_euler((0.5, 0.4, 0.6))
+
+
+class Situation(NamedTuple):
+    owners: list[Object]
+    slots: set[Slot]
+    """The edited slots that play in it."""
+    arrange: Callable[[Trial], None]
+    condition: str = ""
+    """For messages: what the user would have to do to see it."""
+    own_range: bool = False
+    """Whether a clip plays by itself, rather than as a part of the scene."""
+    drivers_only: bool = False
+
+
+def may_be_mixed(library: Library, track: Track) -> bool:
+    return any(library.may_mix(owner, track.path) for owner in slot_of(track).owners)
+
+
+def situations(
+    library: Library, dependants: Dependants, slots: set[Slot], switched: Sequence[Who]
+) -> Iterator[Situation]:
+    """For edits of these slots, together with a change of mode on the `switched`."""
+    by_owner: dict[Object, set[Slot]] = {who.owner: set() for who in switched}
+    for slot in slots:
+        for use in slot.uses:
+            by_owner.setdefault(use.owner, set()).add(slot)
+    owners, used = list(by_owner), {slot for slot in slots if slot.uses}
+    if owners:
+        yield Situation(owners, used, lambda _: None)
+        if muted := _muted_readers(dependants.watching(owners)):
+            condition = "with muted constraints and drivers on"
+            yield Situation(owners, used, partial(_unmute, muted), condition)
+    for owner, own in by_owner.items():
+        if any(library.may_mix(owner, path) for slot in own for path in slot.fcurves):
+            for condition, arrange in _unmuted_stacks(owner):
+                yield Situation([owner], own, arrange, condition)
+    for slot in sorted(slots, key=lambda slot: slot.name):
+        followed = [owner for owner in slot.owners if dependants.exist_for(owner)]
+        if followed and not _plays_whole(slot):
+            assign = partial(_assign, followed, slot)
+            yield Situation(followed, {slot}, assign, "when the action plays", own_range=True)
+    # A driver that reads an unanimated rotation shows nothing now, yet would go dead.
+    posed = [who for who in switched if dependants.exist_for(who.owner)]
+    rigs = list({who.owner: None for who in posed})
+    if posed and (watched := dependants.watching(rigs)).drivers:
+        pose = partial(_pose, posed, _muted_readers(watched))
+        yield Situation(rigs, set(), pose, "when it is posed", own_range=True, drivers_only=True)
+
+
+def _plays_whole(slot: Slot) -> bool:
+    """An Action constraint's action is made for the constraint, and need not suit assigning."""
+    return bool(slot.uses) and all(use.role is not Role.STRIP for use in slot.uses)
+
+
+def _muted_readers(watched: Watched) -> list[Any]:
+    constraints = [c for each in watched.objects for c in users.constraints(each)]
+    return [each for each in (*constraints, *(d.fcurve for d in watched.drivers)) if each.mute]
+
+
+def _unmute(muted: Iterable[Any], trial: Trial) -> None:
+    for each in muted:
+        trial.assign(each, "mute", False)
+
+
+def _unmuted_stacks(owner: Object) -> Iterator[tuple[str, Callable[[Trial], None]]]:
+    """Each muted track by itself, since the one above may hide it, and then all together."""
+    animation: Any = owner.animation_data
+    tracks = list(animation.nla_tracks)
+    muted = {
+        track.name: parts
+        for track in tracks
+        if (parts := [each for each in (track, *users.all_strips(track.strips)) if each.mute])
+    }
+
+    def turn_on(parts: list[Any], trial: Trial) -> None:
+        trial.assign(animation, "use_nla", True)
+        for track in tracks:
+            if track.is_solo:
+                trial.assign(track, "is_solo", False)
+        _unmute(parts, trial)
+
+    if not animation.use_nla or any(track.is_solo for track in tracks):
+        yield "with the whole NLA on", partial(turn_on, [])
+    for name, parts in muted.items():
+        yield f"with the NLA track {name} on", partial(turn_on, parts)
+    if len(muted) > 1:
+        everything = [each for parts in muted.values() for each in parts]
+        yield "with every NLA track on", partial(turn_on, everything)
+
+
+def _assign(owners: list[Object], slot: Slot | None, trial: Trial) -> None:
+    for owner in owners:
+        trial.play_alone(owner, slot.key if slot else None)
+
+
+def _pose(posed: list[Who], muted: list[Any], trial: Trial) -> None:
+    _assign(list({who.owner: None for who in posed}), None, trial)
+    _unmute(muted, trial)
+    for who in posed:
+        mode = who.subject.rotation_mode
+        values = from_quaternions(_TEST_POSE, mode).tolist()
+        trial.assign(who.subject, Form.of(mode).property_name, values)
+
+
+def frames_to_play(
+    situation: Situation, arranged: Library, watched: Watched, stand_ins: Mapping[Track, StandIns]
+) -> Array:
+    """Every key and blend, and the whole frames on which anything that matters is animated.
+
+    `arranged` is a view of the file once the situation has been arranged.
+    """
+    frames = [each.before.times[each.differ] for each in stand_ins.values()]
+    ranges = [slot.own_range for slot in situation.slots]
+    if not situation.own_range:
+        ranges = [*ranges, *_animated_ranges(watched)]
+        scene = bpy.context.scene
+        assert scene is not None
+        frames.append(np.linspace(*users.scene_range(scene), _FRAMES_WITHOUT_KEYS).round())
+    stacked = [o for o in situation.owners if any(c.strip for c in arranged.stacked_slots(o))]
+    for owner in stacked:
+        frames += _strip_frames(arranged, owner, stand_ins)
+        ranges += [(clip.start, clip.end) for clip in arranged.stacked_slots(owner) if clip.strip]
+    frames += [_whole_frames(start, end) for start, end in set(ranges)]
+    result = np.unique(np.concatenate([np.empty(0), *frames]))
+
+    time_is_mapped = stacked or any(
+        use.role is Role.CONSTRAINT for slot in situation.slots for use in slot.uses
+    )
+    if stand_ins and not time_is_mapped:
+        result = result[np.any([each.differ_at(result) for each in stand_ins.values()], axis=0)]
+    return result if len(result) else np.ones(1)
+
+
+def _animated_ranges(watched: Watched) -> Iterator[tuple[float, float]]:
+    """A keyed switch anywhere upstream may turn a constraint or a driver on for a few frames."""
+    for block in watched.inputs:
+        animation = getattr(block, "animation_data", None)
+        if animation and animation.action:
+            yield animation.action.curve_frame_range.to_tuple()
+
+
+def _whole_frames(start: float, end: float) -> Array:
+    if not np.isfinite(end - start):
+        return np.empty(0)
+    count = int(min(np.ceil(end) - np.floor(start), MOST_WHOLE_FRAMES)) + 1
+    return np.linspace(np.floor(start), np.ceil(end), count).round()
+
+
+def _strip_frames(
+    arranged: Library, owner: Object, stand_ins: Mapping[Track, StandIns]
+) -> Iterator[Array]:
+    """A strip may be scaled until its keys and fades lie between whole frames."""
+    times: dict[users.SlotKey, list[Array]] = {}
+    for track, each in stand_ins.items():
+        times.setdefault(slot_of(track).key, []).append(each.before.times)
+    for clip in arranged.stacked_slots(owner):
+        edges = np.unique(clip.moments())
+        yield (edges[:-1] + edges[1:]) / 2
+        if clip.key in times:
+            keys = np.unique(np.concatenate(times[clip.key]))
+            inside = clip.to_scene((keys[:-1] + keys[1:]) / 2)
+            held = np.diff(keys) * (abs(clip.strip.scale) if clip.strip else 1)
+            yield inside[(held < 1) & (inside >= clip.start) & (inside <= clip.end)]

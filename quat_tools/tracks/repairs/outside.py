@@ -1,0 +1,44 @@
+"""What a repair may do to the motion outside a track's keys, and how that is reported."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ... import core
+from .. import cycles
+from ..extrapolation import change_beyond_keys, extrapolates
+from ..forms import SAME_POSE
+from ..respell import require_same_poses
+from ..track import Track
+from ..wording import counted, in_degrees
+
+_WORTH_SAYING = float(np.radians(0.1))
+
+
+def require_same_cycles(before: Track, after: Track) -> None:
+    """Only the cycles that can play count. A change on the others is reported."""
+    require_same_poses(before, after, cycles.played_later_times(before), SAME_POSE)
+
+
+def warnings(edits: Mapping[Track, Track], *, with_cycles: bool) -> Iterator[str]:
+    """`with_cycles` is for repairs that are not meant to change how a track repeats."""
+    changes = {
+        before: angle
+        for before, after in edits.items()
+        if (angle := _change(before, after, with_cycles)) > _WORTH_SAYING
+    }
+    if changes:
+        worst = max(changes, key=changes.__getitem__)
+        yield (
+            f"Beyond the keys, the motion of {counted(len(changes), 'track')} would now differ, by "
+            f"{in_degrees(float(np.degrees(changes[worst])))} on {worst.id.action} › {worst.target}"
+        )
+
+
+def _change(before: Track, after: Track, with_cycles: bool) -> float:
+    if extrapolates(before):
+        return change_beyond_keys(before, after)
+    if with_cycles and cycles.has_cycles(before):
+        times = cycles.later_times(before)
+        return float(core.angle_between(before.poses(times), after.poses(times)).max())
+    return 0
