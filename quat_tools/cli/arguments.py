@@ -42,8 +42,9 @@ def parser(program: str) -> ArgumentParser:
     fix = command("fix", "apply the safe repairs to a copy")
     rebuild = command("rebuild", "rebuild the curves of a copy as slerp")
     for writer in (fix, rebuild):
+        # Kept as text, because a Path drops the separator at the end that marks a folder.
         writer.add_argument(
-            "--output", type=Path, metavar="OUT", help="a file, or a folder for many"
+            "--output", metavar="OUT", help="a file, or a folder for many or if it ends in /"
         )
         writer.add_argument("--dry-run", action="store_true", help="report, but write nothing")
         writer.add_argument(

@@ -1,6 +1,7 @@
 """The demo: a small scene with typical faults, checked and fixed."""
 
 from collections.abc import Iterator
+from os.path import lexists
 from pathlib import Path
 from typing import Any
 
@@ -62,13 +63,13 @@ def _played_degrees(scene: Scene, objects: list[Object]) -> Array:
 
 def run(folder: Path) -> Iterator[str]:
     faulty, fixed = folder / "demo.blend", folder / "demo_fixed.blend"
-    if faulty.exists() or fixed.exists():
+    if lexists(faulty) or lexists(fixed):
         raise RefusalError("it already holds a demo: choose another folder")
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     scene = bpy.data.scenes[0]
     objects = build(scene)
     before = _played_degrees(scene, objects)
-    files.save_copy(faulty)
+    files.save_as(faulty)
     yield f"Saved a scene with typical faults as {faulty}"
     yield ""
     for finding in repairing.scan("FILE"):
@@ -76,7 +77,7 @@ def run(folder: Path) -> Iterator[str]:
 
     job = repairing.repair(repairing.in_scope("FILE"), repairs.fix_all)
     after = _played_degrees(scene, objects)
-    files.save_copy(fixed)
+    files.save_as(fixed)
     yield ""
     yield f"{job.summary()}, and saved the result as {fixed}"
     yield ""

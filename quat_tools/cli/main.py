@@ -2,20 +2,21 @@
 
 import json
 import os
-import signal
 import sys
 import tempfile
 from argparse import Namespace
-from contextlib import closing, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from . import paths, pool, printing
+from . import paths, printing, signals
 from .arguments import parser
 from .paths import Item, UsageError
-from .pool import Message
+from .pool import Message, Pool
 from .printing import say
+from .writing import Writer
 
-CLEAN, ERRORS_FOUND, FAILED, INTERRUPTED = 0, 1, 2, 130
+CLEAN, ERRORS_FOUND, FAILED = 0, 1, 2
 _PRINTERS = {
     "check": printing.checked,
     "fix": printing.repaired,
@@ -30,40 +31,35 @@ def main(arguments: list[str], blender: str = "") -> int:
         options = parser("blender -c quat_tools" if blender else "quat-tools").parse_args(arguments)
     except SystemExit as stop:
         return int(stop.code or 0)
-    # Blender has a handler of its own, which would ignore the first Ctrl+C.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        status = _demo(options, blender) if options.command == "demo" else _batch(options, blender)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Without this, Python complains again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return FAILED
-    except (UsageError, OSError) as error:
-        say(str(error), sys.stderr)
-        return FAILED
-    except KeyboardInterrupt:
-        say("Stopped. Files that were not listed have not been written.", sys.stderr)
-        return INTERRUPTED
+    with signals.raising():
+        try:
+            status = (_demo if options.command == "demo" else _batch)(options, blender)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # The reader has gone, as `head` does. Without this, Python complains again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return FAILED
+        except (UsageError, OSError) as error:
+            say(str(error), sys.stderr)
+            return FAILED
+        except signals.Stopped as stop:
+            # After SIGHUP there may be no terminal to write to.
+            with suppress(OSError):
+                say("Stopped. Files that were not listed have not been written.", sys.stderr)
+            return stop.exit_status
     return status
 
 
 def _demo(options: Namespace, blender: str) -> int:
     folder = options.output or Path(tempfile.mkdtemp(prefix="quat-tools-demo-"))
-    (answer,) = pool.answers([{"command": "demo", "folder": str(folder.absolute())}], 1, blender)
+    with Pool(1, blender) as pool:
+        (answer,) = pool.answers([{"command": "demo", "folder": str(paths.absolute(folder))}])
+    _print_traceback(answer)
     if answer["error"]:
         raise UsageError(f"{folder}: {answer['error']}")
     for line in answer["lines"]:
         say(line)
     return CLEAN
-
-
-def _draft(item: Item, options: Namespace) -> Path | None:
-    """Beside the output, so that relative links suit it and the final rename is atomic."""
-    if item.output is None or options.dry_run:
-        return None
-    output = item.output.absolute()
-    return output.with_name(f".{output.name}.{os.getpid()}.blend")
 
 
 def _batch(options: Namespace, blender: str) -> int:
@@ -73,49 +69,45 @@ def _batch(options: Namespace, blender: str) -> int:
             f"{options.command} needs --output or --dry-run: it never changes its input"
         )
     items = paths.items(options.paths, options.output if writes else None)
-    drafts = [_draft(item, options) for item in items]
     shared = {
         name: value for name, value in vars(options).items() if name not in ("paths", "output")
     }
-    tasks = [
-        {**shared, "source": os.path.abspath(item.source), "draft": draft and str(draft)}  # noqa: PTH100
-        for item, draft in zip(items, drafts, strict=True)
-    ]
-    status, documents = CLEAN, []
+    pool = Pool(min(options.jobs, len(items)), blender)
+    if writes:
+        with Writer(items, shared) as writer, pool:
+            return _report_all(items, writer.answers(pool), options)
+    tasks = [{**shared, "source": str(paths.absolute(item.source))} for item in items]
+    with pool:
+        return _report_all(items, zip(items, pool.answers(tasks), strict=True), options)
+
+
+def _report_all(
+    items: Sequence[Item], answers: Iterable[tuple[Item, Message]], options: Namespace
+) -> int:
+    """Text comes as the answers do. JSON comes at the end, in the order of the items."""
+    listed = "tracks" if options.command == "compare" else "findings"
+    status, documents = CLEAN, {}
     try:
         printing.progress_bar(0, len(items))
-        with closing(pool.answers(tasks, options.jobs, blender)) as answers:
-            for done, (item, draft, answer) in enumerate(
-                zip(items, drafts, answers, strict=True), 1
-            ):
-                listed = "tracks" if options.command == "compare" else "findings"
-                document = {"path": str(item.source), "error": None, listed: [], **answer}
-                if writes:
-                    _publish(document, draft, item.output)
-                printing.progress_bar(len(items), len(items))
-                status = max(status, _report(document, options))
-                documents += [document] * options.json
-                printing.progress_bar(done, len(items))
+        for done, (item, answer) in enumerate(answers, 1):
+            printing.progress_bar(len(items), len(items))
+            _print_traceback(answer)
+            document = {"path": str(item.source), "error": None, listed: [], **answer}
+            status = max(status, _report(document, options))
+            if options.json:
+                documents[item] = document
+            printing.progress_bar(done, len(items))
     finally:
         printing.progress_bar(len(items), len(items))
-        for draft in filter(None, drafts):
-            # Blender itself saves to a name with an @, and renames that.
-            for leftover in (draft, draft.with_name(draft.name + "@")):
-                with suppress(OSError):
-                    leftover.unlink()
     if options.json:
-        print(json.dumps({"files": documents}, indent=1))
+        print(json.dumps({"files": [documents[item] for item in items]}, indent=1))
     return status
 
 
-def _publish(document: Message, draft: Path | None, output: Path | None) -> None:
-    document["output"] = None
-    if draft and output and not document["error"]:
-        try:
-            draft.replace(output)
-            document["output"] = str(output)
-        except OSError as error:
-            document["error"] = f"cannot write {output} ({error.strerror})"
+def _print_traceback(answer: Message) -> None:
+    """It is for the console, so it is taken out of the answer."""
+    for line in answer.pop("traceback", "").splitlines():
+        say(line, sys.stderr)
 
 
 def _report(document: Message, options: Namespace) -> int:

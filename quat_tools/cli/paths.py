@@ -1,7 +1,7 @@
 """From the paths on the command line to one input, and perhaps one output, for each file."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,47 +11,83 @@ class UsageError(Exception):
 
 
 class Item(NamedTuple):
+    """The paths are as typed, for messages. Use them through `absolute`."""
+
     source: Path
     output: Path | None = None
 
 
-def _files(paths: Sequence[Path], skip: Path | None) -> Iterator[tuple[Path, Path]]:
+def absolute(path: Path) -> Path:
+    """Without `..`, which Blender and the system read differently after a link or a new folder.
+
+    Other links stay, since a file's relative paths start from the name that it is opened by.
+    """
+    parts = path.absolute().parts
+    end = max((index + 1 for index, part in enumerate(parts) if part == ".."), default=0)
+    return Path(os.path.realpath(Path(*parts[:end])), *parts[end:]) if end else Path(*parts)
+
+
+def identity(path: Path) -> Hashable:
+    """The same for every name of one file or folder: links, `..` and upper case included."""
+    real = Path(os.path.realpath(path))
+    try:
+        status = real.stat()
+    except OSError:
+        return real
+    # Some network drives give every file the number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else real
+
+
+def backup_of(output: Path) -> Path:
+    return Path(f"{output}1" if output.suffix.lower() == ".blend" else f"{output}.blend1")
+
+
+def _search(folder: Path, output: Path | None) -> list[Path]:
+    """Names under the folder. An output folder inside it holds an earlier run's results."""
+    names = [p.relative_to(folder) for p in folder.rglob("*") if p.suffix.lower() == ".blend"]
+    # Hidden ones are macOS's resource forks and our own unfinished saves.
+    names = [n for n in names if not n.name.startswith(".") and not (folder / n).is_dir()]
+    if output:
+        subfolders, skip = {sub for name in names for sub in name.parents[:-1]}, identity(output)
+        skipped = {sub for sub in subfolders if identity(folder / sub) == skip}
+        names = [name for name in names if skipped.isdisjoint(name.parents)]
+    return sorted(names)
+
+
+def _files(paths: Sequence[Path], output: Path | None) -> Iterator[tuple[Path, Path]]:
     """Each file with its name under an output folder. An empty folder stands for itself."""
     for path in paths:
-        found = (
-            sorted(p for p in path.rglob("*") if p.suffix.lower() == ".blend")
-            if path.is_dir()
-            else []
-        )
-        if skip and not path.resolve().is_relative_to(skip):
-            found = [file for file in found if not file.resolve().is_relative_to(skip)]
-        # Hidden ones are macOS's resource forks and our own unfinished saves.
-        found = [file for file in found if not file.name.startswith(".") and not file.is_dir()]
-        yield from [(file, file.relative_to(path)) for file in found] or [(path, Path(path.name))]
+        names = _search(absolute(path), output) if absolute(path).is_dir() else []
+        yield from [(path / name, name) for name in names] or [(path, Path(path.name))]
 
 
-def _identity(path: Path) -> object:
-    """The same for every name of one file, links included."""
-    if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it never raises)
-        return os.path.realpath(path)
-    status = path.stat()
-    return status.st_dev, status.st_ino
+def _is_folder(output: str, paths: Sequence[Path]) -> bool:
+    # Unlike `Path.name`, this is empty after a final separator.
+    last_part = os.path.split(output)[1]
+    return (
+        last_part in ("", ".", "..")
+        or len(paths) > 1
+        or any(absolute(path).is_dir() for path in (paths[0], Path(output)))
+    )
 
 
-def items(paths: Sequence[Path], output: Path | None) -> list[Item]:
-    files = dict(_files(paths, output and output.resolve()))
-    if output is None:
-        return [Item(source) for source in files]
-    one_file = len(paths) == 1 and not paths[0].is_dir() and not output.is_dir()
-    if not one_file and output.is_file():
-        raise UsageError(f"{output}: several files need a folder for --output")
-    result = [Item(source, output if one_file else output / name) for source, name in files.items()]
-    sources, taken = set(map(_identity, files)), set()
-    for source, target in result:
-        assert target is not None
-        if _identity(target) in sources:
-            raise UsageError(f"{target}: this is an input, and inputs are never overwritten")
+def items(paths: Sequence[Path], typed_output: str | None) -> list[Item]:
+    if not typed_output:
+        return [Item(source) for source in dict(_files(paths, None))]
+    output, is_folder = Path(typed_output), _is_folder(typed_output, paths)
+    if is_folder and absolute(output).is_file():
+        raise UsageError(f"{output}: this is a file, and --output needs a folder here")
+    targets = {
+        source: output / name if is_folder else output for source, name in _files(paths, output)
+    }
+    inputs, taken = set(map(identity, targets)), set()
+    for source, target in targets.items():
+        if identity(target) in inputs:
+            raise UsageError(
+                f"{target}: this is an input, and inputs are never overwritten: "
+                "choose another --output"
+            )
         if target in taken:
             raise UsageError(f"{source}: another input would also be written to {target}")
         taken.add(target)
-    return result
+    return [Item(source, target) for source, target in targets.items()]

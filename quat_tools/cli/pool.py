@@ -3,12 +3,15 @@
 import json
 import subprocess
 import sys
-from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
+
+from . import signals
 
 Message: TypeAlias = dict[str, Any]
 # Blender prints to the same stream, so answers are marked.
@@ -16,6 +19,13 @@ MARK = b"quat-tools-answer:"
 _START = (
     "import sys; sys.path.insert(0, {root!r}); from quat_tools.cli.worker import serve; serve()"
 )
+# Ctrl+C must reach only the parent, which tidies up. Windows has a way of its own to say so.
+if sys.platform == "win32":
+    _DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _DETACHED: dict[str, Any] = {"start_new_session": True}
+# On Windows Ctrl+C does not end a wait, so no wait is longer than this.
+_WAIT_SECONDS = 0.1
 
 
 def _command(blender: str) -> list[str]:
@@ -40,13 +50,12 @@ class _Worker:
 
     def ask(self, task: Message) -> Message:
         if self._process is None:
-            # In a session of its own, so that Ctrl+C reaches only the parent, which tidies up.
             self._process = subprocess.Popen(
                 self._command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                start_new_session=True,
+                **_DETACHED,
             )
         process, last_words = self._process, b""
         assert process.stdin is not None
@@ -71,26 +80,37 @@ class _Worker:
             process.wait()
 
 
-def answers(tasks: Sequence[Message], jobs: int, blender: str) -> Generator[Message, None, None]:
-    """In the order of the tasks. Closing the iterator stops every worker."""
-    workers = [_Worker(_command(blender)) for _ in range(min(jobs, len(tasks)))]
-    idle: SimpleQueue[_Worker] = SimpleQueue()
-    for worker in workers:
-        idle.put(worker)
+class Pool:
+    """Workers start when first needed, and are stopped as the `with` block ends."""
 
-    def work(task: Message) -> Message:
-        worker = idle.get()
+    def __init__(self, jobs: int, blender: str) -> None:
+        self._workers = [_Worker(_command(blender)) for _ in range(jobs)]
+        self._idle: SimpleQueue[_Worker] = SimpleQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._executor = ThreadPoolExecutor(jobs)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with signals.held_back():
+            self._executor.shutdown(wait=False, cancel_futures=True)
+            for worker in self._workers:
+                worker.retired = True
+                worker.stop()
+            self._executor.shutdown()
+
+    def _work(self, task: Message) -> Message:
+        worker = self._idle.get()
         try:
             return worker.ask(task)
         finally:
-            idle.put(worker)
+            self._idle.put(worker)
 
-    executor = ThreadPoolExecutor(len(workers))
-    try:
-        yield from executor.map(work, tasks)
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
-        for worker in workers:
-            worker.retired = True
-            worker.stop()
-        executor.shutdown()
+    def answers(self, tasks: Iterable[Message]) -> Iterator[Message]:
+        """In the order of the tasks."""
+        futures = deque(self._executor.submit(self._work, task) for task in tasks)
+        while futures:
+            if wait([futures[0]], _WAIT_SECONDS).done:
+                yield futures.popleft().result()

@@ -3,13 +3,14 @@
 import json
 import os
 import sys
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterable, Iterator
 from math import degrees, radians
 from pathlib import Path
 
 import bpy
 
-from ..blender import files, repairing
+from ..blender import bakes, files, links, repairing
 from ..blender.library import Library
 from ..blender.scope import tracks_in
 from ..tracks import repairs
@@ -44,13 +45,31 @@ def _findings() -> list[Message]:
     return list(map(_finding, repairing.scan("FILE")))
 
 
+def _open(task: Message) -> str | None:
+    return files.warning(files.open_file(Path(task["source"])))
+
+
 def _check(task: Message) -> Message:
-    return {"warning": files.open_file(Path(task["source"])), "findings": _findings()}
+    return {"warning": _open(task), "findings": _findings()}
 
 
-def _repair(task: Message, operation: Repair, options: Options) -> Message:
-    files.open_file(Path(task["source"]))
-    files.require_savable()
+def _libraries() -> list[str]:
+    return list(map(str, links.library_paths()))
+
+
+def _repair(task: Message, operation: Repair, options: Options) -> Iterator[Message]:
+    source, draft = Path(task["source"]), task["draft"] and Path(task["draft"])
+    opened = files.open_file(source)
+    # Sent whatever goes wrong later, because no output may replace these.
+    yield {"libraries": _libraries(), "bakes": [str(path.folder) for path in bakes.bake_paths()]}
+    files.require_savable(opened)
+    if task["fixed_libraries"] is None and _libraries():
+        yield {"waits_for_libraries": True}
+        return
+    if draft and not task["dry_run"]:
+        files.copy_point_caches(source, draft)
+    if fixed := task["fixed_libraries"]:
+        files.open_relinked(source, draft, {Path(old): Path(new) for old, new in fixed.items()})
     job = repairing.repair(repairing.in_scope("FILE"), operation, options)
     answer = {
         "summary": job.summary(),
@@ -58,17 +77,18 @@ def _repair(task: Message, operation: Repair, options: Options) -> Message:
         "wide_turns_kept": job.wide_turns_kept,
         "findings": _findings(),
         "blender": bpy.app.version_string,
+        "libraries": _libraries(),
     }
-    if task["draft"]:
-        files.save_copy(Path(task["draft"]))
-    return answer
+    if draft:
+        files.save_as(draft)
+    yield answer
 
 
-def _fix(task: Message) -> Message:
+def _fix(task: Message) -> Iterator[Message]:
     return _repair(task, repairs.fix_all, Options(task["wide_turns"]))
 
 
-def _rebuild(task: Message) -> Message:
+def _rebuild(task: Message) -> Iterator[Message]:
     timing = task["timing"].upper().replace("-", "_")
     return _repair(task, rebuild, Options(task["wide_turns"], radians(task["tolerance"]), timing))
 
@@ -108,11 +128,7 @@ def _compared(track: Track, task: Message) -> Message:
 
 
 def _compare(task: Message) -> Message:
-    answer: Message = {
-        "warning": files.open_file(Path(task["source"])),
-        "tracks": [],
-        "skipped": [],
-    }
+    answer: Message = {"warning": _open(task), "tracks": [], "skipped": []}
     with Library() as library:
         for track in tracks_in(library, "FILE"):
             if len(track.keys.times) > 1 and not is_ignored(track):
@@ -125,13 +141,27 @@ def _compare(task: Message) -> Message:
     return answer
 
 
-_TASKS: dict[str, Callable[[Message], Message]] = {
-    "check": _check,
+# Each gives its answer in parts. Those that come before a failure are kept.
+_TASKS: dict[str, Callable[[Message], Iterable[Message]]] = {
+    "check": lambda task: [_check(task)],
     "fix": _fix,
     "rebuild": _rebuild,
-    "compare": _compare,
-    "demo": lambda task: {"lines": list(demo.run(Path(task["folder"])))},
+    "compare": lambda task: [_compare(task)],
+    "demo": lambda task: [{"lines": list(demo.run(Path(task["folder"])))}],
 }
+
+
+def _answer(task: Message) -> Message:
+    answer: Message = {"error": None}
+    try:
+        for part in _TASKS[task["command"]](task):
+            answer |= part
+    except RefusalError as refusal:
+        answer["error"] = str(refusal)
+    except Exception as error:
+        answer["error"] = f"it could not be processed ({error!r})"
+        answer["traceback"] = traceback.format_exc()
+    return answer
 
 
 def serve() -> None:
@@ -139,14 +169,7 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     for line in sys.stdin:
-        task = json.loads(line)
-        try:
-            answer = {"error": None, **_TASKS[task["command"]](task)}
-        except RefusalError as refusal:
-            answer = {"error": str(refusal)}
-        except Exception as error:
-            answer = {"error": f"it could not be processed ({error!r})"}
-        answers.write(b"\n" + MARK + json.dumps(answer).encode() + b"\n")
+        answers.write(b"\n" + MARK + json.dumps(_answer(json.loads(line))).encode() + b"\n")
         answers.flush()
     # Some Blender versions crash or hang while the interpreter shuts down.
     os._exit(0)

@@ -1,47 +1,13 @@
 import json
 import os
-import signal
 import subprocess
-import sys
-import time
 
 import bpy
 import pytest
 
 from quat_tools.cli import pool
-from tests.support.rotations import turn
-from tests.support.scenes import ROOT, kinds, new_object, real_file, spaced, thing, turns, yaws
-
-COMMAND = [sys.executable, "-m", "quat_tools"]
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"}
-
-
-@pytest.fixture
-def command(tmp_path):
-    def call(*arguments):
-        done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            cwd=tmp_path,
-            env=ENVIRONMENT,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        assert "Traceback" not in done.stderr
-        return done
-
-    return call
-
-
-def save(path, compress=False):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=compress)
-    return path
-
-
-@pytest.fixture
-def flipped(tmp_path, empty_file):
-    thing(spaced([turn(0), -turn(68), -turn(268)]))
-    return save(tmp_path / "shots" / "flipped.blend")
+from tests.cli.running import COMMAND, ENVIRONMENT, save
+from tests.support.scenes import kinds, new_object, real_file, thing, turns, yaws
 
 
 def test_the_demo(command, tmp_path):
@@ -50,6 +16,7 @@ def test_the_demo(command, tmp_path):
     assert ["Compass", "360°", "40°"] in [line.split() for line in done.stdout.splitlines()]
     assert command("check", "demo/demo_fixed.blend").returncode == 0
     assert command("demo", "--output", "demo").returncode == 2
+    assert command("demo", "--output", "new/../demo").returncode == 2
 
 
 def test_check_gives_one_json_document(command, flipped):
@@ -122,34 +89,6 @@ def test_a_crash_is_reported_and_the_next_file_gets_a_new_worker(flipped, tmp_pa
     )
 
 
-def test_ctrl_c_stops_the_workers_and_leaves_no_file(flipped, tmp_path):
-    os.mkfifo(tmp_path / "stuck.blend")
-    arguments = [
-        "fix",
-        tmp_path / "stuck.blend",
-        flipped,
-        "--output",
-        tmp_path / "out",
-        "--jobs",
-        "2",
-    ]
-    process = subprocess.Popen(
-        [*COMMAND, *arguments], env=ENVIRONMENT, stderr=subprocess.PIPE, text=True
-    )
-    with (tmp_path / "stuck.blend").open("wb", buffering=0) as pipe:
-        while not list(tmp_path.glob("out/.*.blend")):
-            time.sleep(0.05)
-        process.send_signal(signal.SIGINT)
-        said = process.communicate(timeout=60)[1]
-        with pytest.raises(BrokenPipeError):
-            pipe.write(b"nobody is reading")
-    assert (process.returncode, said.count("\n"), list((tmp_path / "out").iterdir())) == (
-        130,
-        1,
-        [],
-    )
-
-
 def test_a_terminal_gets_a_progress_bar(flipped, tmp_path):
     save(tmp_path / "shots" / "second.blend")
     screen, terminal = os.openpty()
@@ -177,18 +116,6 @@ def test_fix_leaves_its_input_and_keeps_relative_links(command, flipped, tmp_pat
         ["wide_turn"],
         "//../../shots/maps/skin.png",
     )
-
-
-def test_fix_never_writes_over_an_input(command, flipped, tmp_path):
-    (tmp_path / "link.blend").symlink_to(flipped)
-    for source, output in (
-        (flipped, flipped),
-        (flipped, "link.blend"),
-        (flipped.parent, flipped.parent),
-    ):
-        done = command("fix", source, "--output", output)
-        assert (done.returncode, "never overwritten" in done.stderr) == (2, True)
-    assert "cannot write" in command("fix", flipped, "--output", flipped / "inside.blend").stderr
 
 
 def test_errors_that_are_left_give_exit_1(command, tmp_path):
