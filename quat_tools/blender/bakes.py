@@ -29,17 +29,15 @@ def _point_caches(modifier: Any) -> Iterator[Any]:
 
 
 def _properties() -> Iterator[tuple[Any, str]]:
-    worlds = [scene.rigidbody_world for scene in bpy.data.scenes if not scene.library]
-    caches = [world.point_cache for world in worlds if world]
+    """Not a rigid body world's: its panel offers no external cache, and setting one crashes."""
     for owner in bpy.data.objects:
         for modifier in () if owner.library else owner.modifiers:
-            caches += _point_caches(modifier)
             if isinstance(modifier, bpy.types.NodesModifier):
                 yield modifier, "bake_directory"
                 yield from ((bake, "directory") for bake in modifier.bakes)
-    for cache in caches:
-        # The others are in `on_disk.cache_folder`, whatever their path says.
-        yield from ((each, "filepath") for each in cache.point_caches if each.use_external)
+            for cache in _point_caches(modifier):
+                # The others are in `on_disk.cache_folder`, whatever their path says.
+                yield from ((each, "filepath") for each in cache.point_caches if each.use_external)
 
 
 def bake_paths() -> list[BakePath]:

@@ -8,7 +8,8 @@ import bpy
 import pytest
 
 from tests.cli.running import ENVIRONMENT, contents, link, load, new_file, save
-from tests.support.scenes import real_file
+from tests.support.rotations import turn
+from tests.support.scenes import animate, real_file
 
 LAST_FRAME = 6
 STUDIO_CONFIG = """ocio_profile_version: 2
@@ -72,7 +73,11 @@ def new_plane(path):
 
 
 def bake_cloth(path, mass=0.3):
-    cloth = new_plane(path).modifiers.new("Cloth", "CLOTH")
+    """The cloth's object has a flip, so that the repair touches what was baked."""
+    plane = new_plane(path)
+    plane.rotation_mode = "QUATERNION"
+    animate(plane, {1: turn(0), 100: -turn(20)})
+    cloth = plane.modifiers.new("Cloth", "CLOTH")
     cloth.settings.mass, cloth.point_cache.name = mass, "Fall"
     cloth.point_cache.frame_end, cloth.point_cache.use_disk_cache = LAST_FRAME, True
     bpy.ops.ptcache.bake_all()
