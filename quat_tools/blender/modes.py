@@ -259,10 +259,8 @@ def convert_ignored_curves(name: TrackId) -> Report:
             raise RefusalError("Axis-angle mode has no delta rotation: switch the mode instead")
         job = Job([track])
         convert(job, mode)
-        job.result = (
-            f"Converted the curves of {track.target}" if job.edits else "Nothing was converted"
-        )
-        report = job.report()
+        text = f"Converted the curves of {track.target}" if job.edits else "Nothing was converted"
+        report = job.tally().report(lambda _: text)
         with posing_kept(library, slot_of(track).owners, {track.path}):
             # The new curves are meant to turn it. Losing the old ones must move nothing.
             _require_harmless(find_damage(library, [Proposal({old: None}) for old in job.edits]))

@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from functools import partial
 
 from ..tracks import checks
 from ..tracks.findings import Finding
 from ..tracks.repairs import Job, Options, Repair, Report
 from ..tracks.repairs.new_errors import new_errors
+from ..tracks.repairs.report import Tally
 from ..tracks.track import Track
+from ..tracks.uses import TrackId
 from .library import Library
 from .posing import posing_kept
 from .proof import Proposal, find_damage
 from .scope import tracks_in
 from .slots import slot_of
-from .writing import write
+from .writing import Transaction
 
 Chooser = Callable[[Library], Iterable[Track]]
+_MOST_PASSES = 6
 
 
 def in_scope(scope: str, *, with_strips: bool = False) -> Chooser:
@@ -33,36 +37,73 @@ def repair(
     options: Options | None = None,
     progress: Callable[[float], None] = lambda _fraction: None,
 ) -> Report:
-    """Plan the edits, prove them, and write those that pass.
+    """Plan the edits, prove them, and write those that pass: all of them, or on a failure none.
 
-    When a track is taken back, the plan is made again with that track pinned to its numbers. A
-    blend may then be mended from its other side, and a rebuild may leave the keys' length alone.
+    Tracks that a second click would change again get that second pass now.
     """
-    with Library() as library, ExitStack() as afterwards:
-        tracks = list(choose(library))
-        pinned: dict[Track, str] = {}
-        refused: dict[Track, str] = {}
-        proven: set[Track] = set()
-        while True:
-            job = Job(tracks, options or Options(), progress, pinned, dict(refused))
+    options = options or Options()
+    with ExitStack() as libraries:
+
+        def plan(choose: Chooser) -> tuple[Library, Job]:
+            library = libraries.enter_context(Library())
+            job = Job(list(choose(library)), options, progress)
             operation(job)
-            if not pinned:
-                owners = {o: None for track in job.edits for o in slot_of(track).owners}
-                paths = {track.path for track in job.edits}
-                afterwards.enter_context(posing_kept(library, owners, paths))
-            unproven = {old: new for old, new in job.edits.items() if old not in proven}
-            harm = new_errors(unproven)
+            return library, job
+
+        library, job = plan(choose)
+        owners = {owner: None for track in job.edits for owner in slot_of(track).owners}
+        paths = {track.path for track in job.edits}
+        with posing_kept(library, owners, paths), ExitStack() as undo:
+            job = _proven(library, job, operation)
+            tally, summarize = _write(job, undo), job.summarize
+            for _ in range(_MOST_PASSES):
+                if not (job.edits and (names := job.unsettled)):
+                    break
+                job = _proven(*plan(partial(_find_all, names)), operation)
+                tally = tally.then(_write(job, undo), names)
+            report = tally.report(summarize)
+            undo.pop_all()
+            return report
+
+
+def _write(job: Job, undo: ExitStack) -> Tally:
+    tally, changes = job.tally(), Transaction(undo)
+    changes.write(job.edits)
+    changes.show()
+    return tally
+
+
+def _find_all(names: set[TrackId], library: Library) -> Iterator[Track]:
+    return filter(None, map(library.find, sorted(names)))
+
+
+def _proven(library: Library, job: Job, operation: Repair) -> Job:
+    """The job, planned again for as long as any of its edits does harm.
+
+    A track that is taken back is first only pinned to its numbers. A blend may then be mended from
+    its other side, and a rebuild may leave the keys' length alone.
+    """
+    pinned: dict[Track, str] = {}
+    refused: dict[Track, str] = {}
+    proven: set[Track] = set()
+    while True:
+        unproven = {old: new for old, new in job.edits.items() if old not in proven}
+        harm = new_errors(unproven)
+        if not harm:
+            harm = dict(_damage(library, unproven, shorten_blends=job.shorten_blends))
             if not harm:
-                harm = dict(_damage(library, unproven, shorten_blends=job.shorten_blends))
-                # Tracks in an NLA stack are planned together, so their edits may yet change.
-                proven |= {t for t in unproven if t not in harm and not slot_of(t).stacked_owners}
-            if not harm:
-                # The report compares with the stored curves, so it comes before they are written.
-                report = job.report()
-                write(job.edits)
-                return report
-            for track, reason in harm.items():
-                (refused if track in pinned else pinned)[track] = reason
+                return job
+            # Tracks in an NLA stack are planned together, so their edits may yet change.
+            proven |= {t for t in unproven if t not in harm and not _is_stacked(t)}
+        for track, reason in harm.items():
+            (refused if track in pinned else pinned)[track] = reason
+        job = Job(job.originals, job.options, job.progress, pinned, dict(refused))
+        operation(job)
+        job.unsettled.update(track.id for track in job.originals if _is_stacked(track))
+
+
+def _is_stacked(track: Track) -> bool:
+    return bool(slot_of(track).stacked_owners)
 
 
 def _damage(

@@ -92,7 +92,8 @@ class Transaction:
         """Free a curve's path for another, in a way that can be taken back."""
         self.assign(stored(curve).fcurve, "data_path", "replaced")
 
-    def finish(self) -> None:
+    def show(self) -> None:
+        """Make what has been written play. This can still be taken back."""
         for old, new in self._edited:
             self._solved += 1
             if new.modifiers is not old.modifiers:
@@ -101,6 +102,9 @@ class Transaction:
         for fcurve in self._touched.values():
             # Bulk writes tell nobody, and `update_tag` does not refresh the pose. This does.
             fcurve.mute = fcurve.mute
+
+    def finish(self) -> None:
+        self.show()
         self._undo.pop_all()
         for slot, curve in self._replaced:
             slot.bag.fcurves.remove(curve.fcurve)
@@ -176,8 +180,3 @@ def transaction() -> Iterator[Transaction]:
         changes = Transaction(undo)
         yield changes
         changes.finish()
-
-
-def write(edits: Mapping[Track, Track]) -> None:
-    with transaction() as changes:
-        changes.write(edits)

@@ -75,11 +75,11 @@ def run(folder: Path) -> Iterator[str]:
     for finding in repairing.scan("FILE"):
         yield f"  {finding.severity.name.lower():8}{describe(finding)}"
 
-    job = repairing.repair(repairing.in_scope("FILE"), repairs.fix_all)
+    report = repairing.repair(repairing.in_scope("FILE"), repairs.fix_all)
     after = _played_degrees(scene, objects)
     files.save_as(fixed)
     yield ""
-    yield f"{job.summary()}, and saved the result as {fixed}"
+    yield f"{report.summary()}, and saved the result as {fixed}"
     yield ""
     yield f"  {'Rotation as Blender plays it':30}{'before':>8}{'after':>8}"
     for each, old, new in zip(objects, before, after, strict=True):

@@ -38,8 +38,9 @@ def _findings(findings: list[Message]) -> Iterator[str]:
 
 
 def _skipped(answer: Message) -> Iterator[str]:
-    for skip in answer["skipped"]:
-        yield f"  left alone: {skip['action']} › {skip['target']}: {skip['reason']}"
+    for label, field in (("left alone", "skipped"), ("partly done", "unfinished")):
+        for skip in answer.get(field, ()):
+            yield f"  {label}: {skip['action']} › {skip['target']}: {skip['reason']}"
 
 
 def checked(answer: Message) -> Iterator[str]:

@@ -70,11 +70,12 @@ def _repair(task: Message, operation: Repair, options: Options) -> Iterator[Mess
         files.copy_point_caches(source, draft)
     if fixed := task["fixed_libraries"]:
         files.open_relinked(source, draft, {Path(old): Path(new) for old, new in fixed.items()})
-    job = repairing.repair(repairing.in_scope("FILE"), operation, options)
+    report = repairing.repair(repairing.in_scope("FILE"), operation, options)
     answer = {
-        "summary": job.summary(),
-        "skipped": [skip._asdict() for skip in job.skipped],
-        "wide_turns_kept": job.wide_turns_kept,
+        "summary": report.summary(),
+        "skipped": [skip._asdict() for skip in report.skipped],
+        "unfinished": [skip._asdict() for skip in report.unfinished],
+        "wide_turns_kept": report.wide_turns_kept,
         "findings": _findings(),
         "blender": bpy.app.version_string,
         "libraries": _libraries(),

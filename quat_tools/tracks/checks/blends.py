@@ -8,7 +8,7 @@ from ..blending import blend_travel, blend_values, partner_of, wanted_correction
 from ..findings import Finding, Kind, Severity, track_finding
 from ..table import Table
 from ..track import Track
-from ..uses import Mixing
+from ..uses import Blend, Mixing
 from .ignored import is_ignored
 from .signs import WIDEST_TURN
 
@@ -19,21 +19,28 @@ def makes_full_turn(track: Track) -> bool:
     return wanted_correction(track.mode, Mixing.FADE, values[:, -1:], values[:, :1]) is not None
 
 
+def long_way(track: Track, partner: Track | None, blend: Blend) -> tuple[float, float] | None:
+    """How far a blend turns, and how far it need turn. None if it takes the short way."""
+    if not blend.has_direction or not track.playing or is_ignored(track):
+        return None
+    own, other = blend_values(track, partner, blend)
+    if not (wanted := wanted_correction(track.mode, blend.mixing, own, other)):
+        return None
+    short = blend_travel(track.form, own * wanted[0] + wanted[1], other)
+    return float(blend_travel(track.form, own, other).mean()), float(short.mean())
+
+
 def check(table: Table) -> Iterator[Finding]:
     for track in table.tracks:
         for blend in track.host.blends(track):
-            if not blend.has_direction or not track.playing or is_ignored(track):
-                continue
             partner = partner_of(track, blend, {})
-            own, other = blend_values(track, partner, blend)
-            if not (wanted := wanted_correction(track.mode, blend.mixing, own, other)):
+            if not (angles := long_way(track, partner, blend)):
                 continue
             # Both sides see the same blend. It is the fault of a full turn, or else of the top.
             full_turn = makes_full_turn(track)
             if partner and (full_turn, blend.on_top) < (makes_full_turn(partner), not blend.on_top):
                 continue
-            travel = float(blend_travel(track.form, own, other).mean())
-            short = blend_travel(track.form, own * wanted[0] + wanted[1], other).mean()
+            travel, short = angles
             message = "blends {degrees} instead of {expected} with {name}"
             finding = track_finding(
                 track,

@@ -55,7 +55,8 @@ def judge_wraps(table: Table, pairs: Array, step: Array, in_range: Array) -> Wra
     flip = np.where(
         dense,
         across_the_seam | ~around.long_reading_suits(),
-        (across_the_seam | (continues & (size > _WIDEST_SWING))) & ~at_half_turn(table, pairs),
+        (across_the_seam | (continues & (size > _WIDEST_SWING) & (size < TURN)))
+        & ~at_half_turn(table, pairs),
     )
     steady = is_steady(table, pairs)
     flip &= long & ~steady

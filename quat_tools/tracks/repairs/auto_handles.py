@@ -12,6 +12,7 @@ from ..rebuilt import placed_by_rebuild
 from ..track import RefusalError, Track
 from ..wording import counted
 from .job import Job
+from .report import Tally
 
 
 def _may_be_rebuilt(track: Track) -> bool:
@@ -42,8 +43,10 @@ def back_to_auto_handles(job: Job) -> None:
     for track in filter(_may_be_rebuilt, job.tracks):
         if (placed := placed_by_rebuild(track)).any():
             job.attempt(track, partial(_with_auto_handles, placed=placed))
-    job.result = (
-        f"Gave {counted(len(job.edits), 'track')} automatic handles"
-        if job.edits
-        else "No rebuilt track here"
-    )
+    job.summarize = _summary
+
+
+def _summary(tally: Tally) -> str:
+    if tally.edited:
+        return f"Gave {counted(len(tally.edited), 'track')} automatic handles"
+    return "Nothing was changed" if tally.left else "No rebuilt track here"

@@ -70,6 +70,9 @@ def fix_blends(job: Job) -> None:
     for done, tracks in enumerate(by_path.values()):
         _align(job, tracks)
         job.progress(done / len(by_path))
+        # One track's edit can clear the way for another that was left.
+        if any(job.original(track) in job.edits for track in tracks.values()):
+            job.unsettled.update(tracks)
 
 
 def _ties(tracks: dict[TrackId, Track]) -> Iterator[_Tie]:

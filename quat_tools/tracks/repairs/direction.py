@@ -37,21 +37,20 @@ class Direction(NamedTuple):
 
 
 def set_direction(job: Job, direction: Direction) -> None:
-    for track in job.tracks:
-        if not job.attempt(track, partial(_directed, direction=direction, options=job.options)):
-            continue
-        result, frames = job.latest(track), _pair_around(track, direction.frame)
-        place = f"{track.target}, {frames_text(*frames)}"
-        if result is track:
-            job.result = f"{place} already turns that way"
-        else:
-            segments = Segments([result.bare()])
-            inside = (segments.start >= frames[0] - SAME_FRAME) & (
-                segments.end <= frames[1] + SAME_FRAME
-            )
-            travel = float(np.degrees(paths.course(segments).arcs.angle[inside].sum()))
-            added = counted(key_count(result) - key_count(track), "key")
-            job.result = f"{place} turns {in_degrees(travel)}, with {added} added"
+    (track,) = job.tracks
+    if job.attempt(track, partial(_directed, direction=direction, options=job.options)):
+        text = _summary(track, job.latest(track), _pair_around(track, direction.frame))
+        job.summarize = lambda _: text
+
+
+def _summary(track: Track, result: Track, frames: tuple[float, float]) -> str:
+    place = f"{track.target}, {frames_text(*frames)}"
+    if result is track:
+        return f"{place} already turns that way"
+    segments, inside = _segments_in(result, Options(frames=frames))
+    travel = float(np.degrees(paths.course(segments).arcs.angle[inside].sum()))
+    added = counted(key_count(result) - key_count(track), "key")
+    return f"{place} turns {in_degrees(travel)}, with {added} added"
 
 
 def _pair_around(track: Track, frame: float) -> tuple[float, float]:

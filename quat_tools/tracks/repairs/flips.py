@@ -17,7 +17,7 @@ from ..spelling import Spelling, correction
 from ..table import Table, tables
 from ..track import RefusalError, Track
 from .job import Job
-from .new_errors import new_errors
+from .new_errors import new_key_errors, takes_short_steps
 
 
 def fix_flips(job: Job) -> None:
@@ -81,6 +81,9 @@ def fix_euler(job: Job) -> None:
             }
             edit = partial(_unwrapped, job=job, passes=passes, has_spins=track in spins)
             job.attempt(track, edit, _nouns("Euler flip", list(flips.values())))
+            # A step is judged by its neighbours, which may just have changed.
+            if not takes_short_steps(job.latest(track)):
+                job.unsettled.add(track.id)
 
 
 def _unwrapped(track: Track, job: Job, passes: list[_Breaks], *, has_spins: bool) -> Track:
@@ -91,7 +94,10 @@ def _unwrapped(track: Track, job: Job, passes: list[_Breaks], *, has_spins: bool
         for breaks in passes:
             spelling = _spelling(result, breaks).undoing(kept_run)
             result = respell(result, spelling, shorten_blends=job.shorten_blends)
-        if not has_spins or not (reason := new_errors({track: result}).get(track)):
+        # Across uneven channels a new flip may be a real one, which the next pass mends.
+        if not (has_spins or track.shared_frames) or not (
+            reason := new_key_errors({track: result}).get(track)
+        ):
             return result
     raise RefusalError(reason)
 

@@ -12,9 +12,9 @@ from ..forms import Form
 from ..stand_ins import stand_ins
 from ..table import BATCH_KEYS, Table, batches, tables
 from ..track import RefusalError, Track
-from ..wording import counted
+from ..uses import TrackId
 from . import outside
-from .report import Report, Skip
+from .report import Change, Skip, Tally, faults_fixed
 
 DEFAULT_TOLERANCE = float(np.radians(0.05))
 
@@ -60,8 +60,12 @@ class Job:
     keeps_cycles: bool = False
     """Whether a change on later cycles is a side effect to report, rather than the repair."""
     wide_turns_kept: int = 0
-    result: str = ""
-    """For a repair with more to say than counts."""
+    keys_added: int = 0
+    largest_error: float = 0.0
+    largest_change: Change = field(default_factory=Change)
+    summarize: Callable[[Tally], str] = faults_fixed
+    unsettled: set[TrackId] = field(default_factory=set)
+    """Tracks in which these edits may bring out more to do. They get another pass."""
     _fixed: dict[Track, list[str]] = field(default_factory=dict)
     _notes: dict[Track, list[str]] = field(default_factory=dict)
     _original_of: dict[Track, Track] = field(default_factory=dict)
@@ -138,24 +142,17 @@ class Job:
         if reason not in notes:
             notes.append(reason)
 
-    def report(self) -> Report:
+    def tally(self) -> Tally:
+        """Call it before the edits are written: it compares them with the stored curves."""
         reasons = {track: "; ".join(notes) for track, notes in self._notes.items()} | self.refused
-        left = {t: Skip(t.id.action, t.target, reason) for t, reason in reasons.items()}
-        return Report(
-            self.result or self._counts(any_left=bool(left)),
-            changed=bool(self.edits),
+        return Tally(
             track_count=len(self.originals),
-            skipped=tuple(skip for track, skip in left.items() if track not in self.edits),
-            unfinished=tuple(skip for track, skip in left.items() if track in self.edits),
+            edited=frozenset(track.id for track in self.edits),
+            left={t.id: Skip(t.id.action, t.target, reason) for t, reason in reasons.items()},
+            fixed=Counter(noun for track in self.edits for noun in self._fixed[track]),
+            keys_added=self.keys_added,
+            largest_error=self.largest_error,
+            largest_change=self.largest_change,
             wide_turns_kept=self.wide_turns_kept,
             warnings=tuple(outside.warnings(self.edits, with_cycles=self.keeps_cycles)),
         )
-
-    def _counts(self, *, any_left: bool) -> str:
-        fixed: Counter[str] = Counter()
-        for track in self.edits:
-            fixed.update(self._fixed[track])
-        if not fixed:
-            return "Nothing was fixed" if any_left else "Nothing to fix"
-        counts = ", ".join(counted(count, noun) for noun, count in fixed.items())
-        return f"Fixed {counts} in {counted(len(self.edits), 'track')}"

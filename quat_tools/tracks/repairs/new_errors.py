@@ -1,22 +1,44 @@
 """No repair may leave an error where there was none: the next repair would act on it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
 from .. import checks
+from ..blending import partner_of
+from ..checks.blends import long_way
+from ..checks.signs import WIDEST_TURN
 from ..curve import SAME_FRAME
 from ..findings import Finding, Severity
 from ..forms import Form
 from ..track import Track
 from ..uses import TrackId
-from ..wording import NOUNS, frames_text
+from ..wording import NOUNS, frames_text, in_degrees
 
 
 def new_errors(edits: Mapping[Track, Track]) -> dict[Track, str]:
     """The originals whose edits have an error on frames that had none, each with the reason."""
-    suspects = {old: new for old, new in edits.items() if not _turns_the_short_way(new)}
+    return new_key_errors(edits) | dict(_new_blend_errors(edits))
+
+
+def _new_blend_errors(edits: Mapping[Track, Track]) -> Iterator[tuple[Track, str]]:
+    """Mending a flip inside a fade can leave that fade to go the long way."""
+    blended = {old: new for old, new in edits.items() if not new.new_mode and old.host.blends(old)}
+    by_id = {old.id: new for old, new in blended.items()}
+    for old, new in blended.items():
+        for blend in old.host.blends(old):
+            after = long_way(new, partner_of(old, blend, by_id), blend)
+            if after and after[0] > WIDEST_TURN:
+                before = long_way(old, partner_of(old, blend, {}), blend)
+                if not before or before[0] <= WIDEST_TURN:
+                    frames = frames_text(*(round(frame) for frame in blend.scene_frames))
+                    degrees = in_degrees(float(np.degrees(after[0])))
+                    yield old, f"its NLA blend at frames {frames} would then turn {degrees}"
+
+
+def new_key_errors(edits: Mapping[Track, Track]) -> dict[Track, str]:
+    suspects = {old: new for old, new in edits.items() if not takes_short_steps(new)}
     after = _errors(suspects.values())
     before = _errors(old for old, new in suspects.items() if new.id in after)
     found = {}
@@ -31,11 +53,15 @@ def new_errors(edits: Mapping[Track, Track]) -> dict[Track, str]:
     return found
 
 
-def _turns_the_short_way(track: Track) -> bool:
-    """A shortcut for most edits, which would otherwise cost a whole scan."""
-    if track.form is not Form.QUATERNION or not (first := track.shared_frames) or first.modifiers:
+def takes_short_steps(track: Track) -> bool:
+    """True only if the keys can hold no error. For most edits this spares a whole scan."""
+    if track.form is Form.AXIS_ANGLE or not (first := track.shared_frames) or first.modifiers:
         return False
     values = np.array([curve.values for curve in track.playing.values()])
+    if not np.isfinite(values).all():
+        return False
+    if track.form is Form.EULER:
+        return bool(np.abs(np.diff(values)).max(initial=0) < np.pi / 2)
     return bool(np.einsum("cn,cn->n", values[:, 1:], values[:, :-1]).min(initial=1) > 0)
 
 

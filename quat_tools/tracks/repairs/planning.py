@@ -24,6 +24,7 @@ from .job import Options
 _LINEAR_ENOUGH = np.radians(7.4)
 # Nearer to gimbal lock, keys between frames would only chase angles that swing wildly.
 _IN_LOCK = np.radians(5)
+_UNIT_LENGTH = 1e-6
 _PROBES = (np.arange(32) + 0.5) / 32
 
 
@@ -55,6 +56,20 @@ class Plan:
         self.todo = covered & ~(self.route.tumbles & ~segments.stepped)
         self.values = self._key_values(free)
         self.pieces = self._pieces()
+
+    @property
+    def unusual(self) -> Array:
+        """A mask of the segments that may be judged differently once their track is rebuilt."""
+        segments = self.segments
+        result = ~self.todo | self.route.spins | (self.route.arcs.angle > np.pi)
+        result[self.failed] = True
+        split = np.bincount(self.pieces.segment, minlength=len(segments)) > 1
+        if split.any():
+            # An added key takes its length from the keys beside it, and is normalised next time.
+            off_unit = np.abs(length(self.values.T) - 1) > _UNIT_LENGTH
+            uneven = np.logical_or(*segments.ends(off_unit)) & (segments.form is Form.QUATERNION)
+            result |= split & (uneven | (segments.rough & (self.options.timing == "KEEP_EASING")))
+        return np.asarray(result)
 
     def _key_values(self, free: Array) -> Array:
         segments = self.segments

@@ -1,7 +1,6 @@
 """Rebuild: make Blender play the true arc between keys."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -28,25 +27,11 @@ from .job import Job, Options
 from .lengths import length_matters
 from .outside import require_same_cycles
 from .planning import Plan
+from .report import Change, Tally
 
 TIMINGS = ("CONSTANT_SPEED", "KEEP_EASING", "SMOOTH")
 # Fitting holds a dozen samples for each key, so its batches are smaller than a scan's.
 FIT_BATCH_KEYS = 8000
-
-
-class Change(NamedTuple):
-    angle: float = 0.0
-    target: str = ""
-    frame: float = 0.0
-
-
-@dataclass
-class _Totals:
-    keys_added: int = 0
-    error: float = 0.0
-    change: Change = field(default_factory=Change)
-    idle: Counter[str] = field(default_factory=Counter)
-    """Why tracks needed no rebuild."""
 
 
 class _Versions(NamedTuple):
@@ -59,22 +44,22 @@ class _Versions(NamedTuple):
 
 def rebuild(job: Job) -> None:
     require_sane_tolerance(job.options.tolerance)
-    totals = _Totals()
+    idle: Counter[str] = Counter()
     for batch in job.batches(FIT_BATCH_KEYS):
         by_mode: dict[str, list[_Versions]] = defaultdict(list)
-        for versions in _without_flips(job, [t for t in batch if _can_rebuild(job, t, totals)]):
+        for versions in _without_flips(job, [t for t in batch if _can_rebuild(job, t, idle)]):
             by_mode[versions.original.mode].append(versions)
         for group in by_mode.values():
-            _rebuild_group(job, group, totals)
-    job.result = _report(job, totals)
+            _rebuild_group(job, group, idle)
+    job.summarize = partial(_summary, idle=idle)
     job.keeps_cycles = True
 
 
-def _can_rebuild(job: Job, track: Track, totals: _Totals) -> bool:
+def _can_rebuild(job: Job, track: Track, idle: Counter[str]) -> bool:
     if is_ignored(track):
-        totals.idle["curves that the rotation mode ignores"] += 1
+        idle["curves that the rotation mode ignores"] += 1
     elif len(track.keys.times) < 2:
-        totals.idle["one key only"] += 1
+        idle["one key only"] += 1
     else:
         return job.admits(track, require_fittable)
     return False
@@ -92,6 +77,7 @@ def _without_flips(job: Job, tracks: list[Track]) -> list[_Versions]:
         # Removing a flip moves the automatic handles around it, also outside the selection.
         base = unflipped([all_frozen(track) for track in tracks], job.options)
     job.wide_turns_kept += fixed.wide_turns_kept
+    job.unsettled |= fixed.unsettled
 
     def require_rebuildable(track: Track) -> None:
         if track in fixed.refused:
@@ -111,7 +97,7 @@ def _require_sane_spins(track: Track, timing: str) -> None:
         require_sane_spin(steps)
 
 
-def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
+def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None:
     segments = Segments([versions.fixed.bare() for versions in group])
     pinned = [each.original in job.pinned or bool(length_matters(each.fixed)) for each in group]
     free = ~np.array(pinned)[segments.row_owner]
@@ -137,13 +123,15 @@ def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
         result = job.latest(versions.original)
         if result is versions.original:
             if job.options.is_partial and not plan.todo[segments.owner == owner].any():
-                totals.idle["no two neighboring keys selected"] += 1
+                idle["no two neighboring keys selected"] += 1
             elif owner not in segments.owner[np.append(plan.failed, plan.tumbles)]:
-                totals.idle["motion that already follows the path"] += 1
+                idle["motion that already follows the path"] += 1
             continue
         rebuilt[owner] = True
-        totals.keys_added += key_count(result) - key_count(versions.original)
-        totals.error = max(totals.error, float(pieces.error.max(initial=0)))
+        if not _keeps_its_keys(versions.fixed, result):
+            job.unsettled.add(result.id)
+        job.keys_added += key_count(result) - key_count(versions.original)
+        job.largest_error = max(job.largest_error, float(pieces.error.max(initial=0)))
 
     way_out = (
         "in quaternion mode it would be"
@@ -157,7 +145,18 @@ def _rebuild_group(job: Job, group: list[_Versions], totals: _Totals) -> None:
     )
     changed = plan.pieces.segment[np.diff(plan.pieces.segment, prepend=-1) > 0]
     changed = changed[rebuilt[segments.owner[changed]] & ~segments.stepped[changed]]
-    totals.change = _largest_change(group, plan, changed, totals.change)
+    job.largest_change = _largest_change(group, plan, changed, job.largest_change)
+    for owner in np.unique(segments.owner[plan.unusual]).tolist():
+        if rebuilt[owner]:
+            job.unsettled.add(group[owner].original.id)
+
+
+def _keeps_its_keys(before: Track, after: Track) -> bool:
+    """False if an arc has reached its key in another spelling, which the later keys then took."""
+    if before.form is Form.QUATERNION:
+        return True
+    ends = [(old.values[-1], after.playing[c].values[-1]) for c, old in before.playing.items()]
+    return all(old == new for old, new in ends)
 
 
 def key_count(track: Track) -> int:
@@ -257,17 +256,18 @@ def _largest_change(group: list[_Versions], plan: Plan, index: Array, so_far: Ch
     return max(so_far, Change(float(close.max()), target, float(frame)))
 
 
-def _report(job: Job, totals: _Totals) -> str:
-    if not job.edits:
-        reasons = [f"{counted(count, 'track')} with {why}" for why, count in totals.idle.items()]
+def _summary(tally: Tally, idle: Counter[str]) -> str:
+    """`idle` counts the tracks that needed no rebuild, by reason."""
+    if not tally.edited:
+        reasons = [f"{counted(count, 'track')} with {why}" for why, count in idle.items()]
         return ": ".join(
             ["Nothing was rebuilt", ", ".join(reasons)] if reasons else ["Nothing was rebuilt"]
         )
     text = (
-        f"Rebuilt {counted(len(job.edits), 'track')}, {counted(totals.keys_added, 'key')} added, "
-        f"largest error {np.degrees(totals.error):.4f}°"
+        f"Rebuilt {counted(len(tally.edited), 'track')}, {counted(tally.keys_added, 'key')} added, "
+        f"largest error {np.degrees(tally.largest_error):.4f}°"
     )
-    angle, target, frame = totals.change
+    angle, target, frame = tally.largest_change
     if target:
         moment = frame_text(round(frame, 1))
         text += (

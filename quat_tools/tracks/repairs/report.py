@@ -1,7 +1,12 @@
 """What a repair tells the user. A report holds only text and numbers, so it outlives an undo."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from ..uses import TrackId
+from ..wording import counted
 
 
 class Skip(NamedTuple):
@@ -28,3 +33,62 @@ class Report:
 
     def summary(self) -> str:
         return ". ".join([self.result, *self.warnings])
+
+
+class Change(NamedTuple):
+    """Where the motion differs most from what it was."""
+
+    angle: float = 0.0
+    target: str = ""
+    frame: float = 0.0
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What one or more passes of a repair have done, before it is put into words."""
+
+    track_count: int
+    edited: frozenset[TrackId]
+    left: Mapping[TrackId, Skip]
+    fixed: Counter[str]
+    keys_added: int
+    largest_error: float
+    largest_change: Change
+    wide_turns_kept: int
+    warnings: tuple[str, ...]
+
+    def then(self, later: "Tally", revisited: Collection[TrackId]) -> "Tally":
+        """With a later pass over some of the tracks, which may have mended what this one left."""
+        left = {
+            name: skip
+            for name, skip in self.left.items()
+            if name not in revisited or name in later.left
+        }
+        left |= {name: skip for name, skip in later.left.items() if name in later.edited}
+        return replace(
+            self,
+            edited=self.edited | later.edited,
+            left=left,
+            fixed=self.fixed + later.fixed,
+            keys_added=self.keys_added + later.keys_added,
+            largest_error=max(self.largest_error, later.largest_error),
+            largest_change=max(self.largest_change, later.largest_change),
+        )
+
+    def report(self, summarize: Callable[["Tally"], str]) -> Report:
+        return Report(
+            summarize(self),
+            changed=bool(self.edited),
+            track_count=self.track_count,
+            skipped=tuple(skip for name, skip in self.left.items() if name not in self.edited),
+            unfinished=tuple(skip for name, skip in self.left.items() if name in self.edited),
+            wide_turns_kept=self.wide_turns_kept,
+            warnings=self.warnings,
+        )
+
+
+def faults_fixed(tally: Tally) -> str:
+    if not tally.fixed:
+        return "Nothing was fixed" if tally.left else "Nothing to fix"
+    counts = ", ".join(counted(count, noun) for noun, count in tally.fixed.items())
+    return f"Fixed {counts} in {counted(len(tally.edited), 'track')}"
