@@ -1,11 +1,10 @@
 """Every driver in the file."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import bpy
 from bpy.types import ID, Object, PoseBone
 
+from .links import data_blocks
 from .paths import FORMS
 from .properties import Property
 from .subjects import Who
@@ -40,16 +39,10 @@ class Driver(NamedTuple):
         return is_script or any(variable.type == "CONTEXT_PROP" for variable in driver.variables)
 
 
-def _blocks() -> Iterator[Any]:
-    for prop in bpy.data.bl_rna.properties:
-        if prop.type == "COLLECTION" and prop.identifier != "all_ids":
-            yield from getattr(bpy.data, prop.identifier)
-
-
 def find_drivers() -> list[Driver]:
     return [
         Driver(block, holder, fcurve, number)
-        for block in _blocks()
+        for block in data_blocks()
         for holder in (block, getattr(block, "node_tree", None))
         if (animation := getattr(holder, "animation_data", None))
         for number, fcurve in enumerate(animation.drivers)

@@ -112,6 +112,10 @@ class Library:
         """What plays in the object's NLA stack."""
         return self._stack(owner)[1]
 
+    @property
+    def has_nla(self) -> bool:
+        return any(o.animation_data and o.animation_data.nla_tracks for o in bpy.data.objects)
+
     def may_mix(self, owner: Object, path: str) -> bool:
         """False only if one strip at a time sets the whole rotation, whichever are muted."""
         stack = self._stack(owner)[0]

@@ -142,7 +142,8 @@ class _Conversion:
                 Proposal({track: edits[track] for track in tracks}, (who, self.mode)): who
                 for who, tracks in self.tracks.items()
             }
-            for proposal, reason in find_damage(self.library, list(proposals)).items():
+            damage = find_damage(self.library, list(proposals))
+            for proposal, reason in damage.items():
                 self.leave(proposals[proposal], f"in that mode, {reason}")
             if not self.leave_entangled({}):
                 return

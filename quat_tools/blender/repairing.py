@@ -88,22 +88,20 @@ def _proven(library: Library, job: Job, operation: Repair) -> Job:
     proven: set[Track] = set()
     while True:
         unproven = {old: new for old, new in job.edits.items() if old not in proven}
-        harm = new_errors(unproven)
+        harm = new_errors(unproven, job.sound)
         if not harm:
             harm = dict(_damage(library, unproven, shorten_blends=job.shorten_blends))
             if not harm:
                 return job
-            # Tracks in an NLA stack are planned together, so their edits may yet change.
-            proven |= {t for t in unproven if t not in harm and not _is_stacked(t)}
+            bones = {track.bone for track in harm}
+            proven |= {track for track in unproven if track.bone not in bones}
         for track, reason in harm.items():
             (refused if track in pinned else pinned)[track] = reason
         job = Job(job.originals, job.options, job.progress, pinned, dict(refused))
         operation(job)
-        job.unsettled.update(track.id for track in job.originals if _is_stacked(track))
-
-
-def _is_stacked(track: Track) -> bool:
-    return bool(slot_of(track).stacked_owners)
+        # In an NLA stack, one track's edit can clear the way for another that was taken back.
+        paths = {track.path for track in pinned if slot_of(track).stacked_owners}
+        job.unsettled.update(track.id for track in job.originals if track.path in paths)
 
 
 def _damage(

@@ -77,8 +77,9 @@ def wanted_correction(
     return (scale, offset) if gain.mean() > np.radians(10) else None
 
 
-def gets_no_longer(before: Track, after: Track) -> bool:
-    """Whether every blend of a respelled track is at least as short as it was."""
+def blend_gain(before: Track, after: Track) -> float | None:
+    """How much shorter the blends of a respelled track are, in all. None if any is longer."""
+    gain = 0.0
     for blend in before.host.blends(before):
         if blend.has_direction:
             partner = partner_of(before, blend, {})
@@ -86,8 +87,9 @@ def gets_no_longer(before: Track, after: Track) -> bool:
             old = blend_travel(before.form, *blend_values(before, partner, blend))
             new = blend_travel(before.form, *blend_values(after, new_partner, blend))
             if old.shape != new.shape or new.sum() > old.sum() + 1e-3:
-                return False
-    return True
+                return None
+            gain += float(old.sum() - new.sum())
+    return gain
 
 
 def _runs_in(track: Track, spelling: Spelling, blend: Blend) -> Array:

@@ -32,7 +32,7 @@ def _extends(curve: Curve) -> bool:
 
 
 def extrapolates(track: Track) -> bool:
-    return any(c is not None and not c.silent and _extends(c) for c in track.curves)
+    return any(map(_extends, track.playing.values()))
 
 
 def _curve_slopes(curve: Curve, ends: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from .. import core
 from ..core import Array
 from . import cycles
-from .blending import gets_no_longer, sparing_blends
+from .blending import blend_gain, sparing_blends
 from .curve import ALIGNED, ELASTIC, FREE, HANDLES, SAME_FRAME, Curve, Modifier
 from .editing import modelled_on, split_at
 from .forms import SAME_POSE, Form
@@ -24,20 +24,19 @@ def respell(track: Track, spelling: Spelling, *, shorten_blends: bool = False) -
         return respell_exactly(track, spelling)
     if spared := sparing_blends(track, spelling):
         return respell_exactly(*spared)
+    gains: dict[Track, float] = {}
     for run in (0, -1) if shorten_blends else ():
-        freed = sparing_blends(track, spelling.undoing(run), sums_only=True)
-        if freed and gets_no_longer(track, result := respell_exactly(*freed)):
-            return result
-    return respell_exactly(track, spelling)
+        if freed := sparing_blends(track, spelling.undoing(run), sums_only=True):
+            result = respell_exactly(*freed)
+            if (gain := blend_gain(track, result)) is not None:
+                gains[result] = gain
+    return max(gains, key=gains.__getitem__) if gains else respell_exactly(track, spelling)
 
 
 def respell_exactly(track: Track, spelling: Spelling) -> Track:
     """Respell as given, whatever that does to NLA blends."""
     result = respelled(track, spelling)
-    for curve in track.curves:
-        if curve is not None and curve.modifiers:
-            return _keeping_cycles(track, result, spelling)
-    return result
+    return _keeping_cycles(track, result, spelling) if track.has_modifiers else result
 
 
 def respelled(track: Track, spelling: Spelling) -> Track:

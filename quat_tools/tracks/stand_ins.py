@@ -84,19 +84,22 @@ def _kept_poses(original: Track, edited: Track) -> tuple[Array, Array, Array]:
 def _with_in_betweens(
     original: Track, times: Array, old: Array, new: Array
 ) -> tuple[Array, Array, Array]:
-    """Add the old motion, respelled, between keys that are respelled alike."""
+    """Add the old motion, respelled, between keys that are respelled alike.
+
+    Between the others lies a flip, whose motion is meant to change. There both stand-ins hold the
+    new numbers.
+    """
     scale, offset = nearest_correction(original.mode, old, new)
     alike = (np.diff(scale) == 0).all(axis=0) & np.isclose(np.diff(offset), 0).all(axis=0)
     between = np.setdiff1d(_in_between_times(times), times)
     key = times.searchsorted(between) - 1
-    between, key = between[alike[key]], key[alike[key]]
-    values = original.sample(between)
-    finite = np.isfinite(values).all(axis=0)
-    between, key, values = between[finite], key[finite], values[:, finite]
+    played = original.sample(between)
+    kept = alike[key] & np.isfinite(played).all(axis=0)
+    respelled = np.nan_to_num(played) * scale[:, key] + offset[:, key]
     return (
         np.insert(times, key + 1, between),
-        np.insert(old, key + 1, values, axis=1),
-        np.insert(new, key + 1, values * scale[:, key] + offset[:, key], axis=1),
+        np.insert(old, key + 1, np.where(kept, played, new[:, key]), axis=1),
+        np.insert(new, key + 1, np.where(kept, respelled, new[:, key]), axis=1),
     )
 
 
@@ -122,7 +125,10 @@ def _whole_frames(times: Array) -> Array:
 
 
 def _in_between_times(times: Array) -> Array:
-    return np.union1d(_whole_frames(times), ((times[:-1] + times[1:]) / 2).astype(np.float32))
+    """Whole frames, the middle of each segment, and a moment after each key."""
+    fractions = np.array([[1 / 32], [1 / 2]])
+    inside = (times[:-1] + np.diff(times) * fractions).astype(np.float32)
+    return np.union1d(_whole_frames(times), inside[(inside > times[0]) & (inside < times[-1])])
 
 
 def _with_later_cycles(track: Track, times: Array) -> Array:

@@ -111,6 +111,10 @@ class Track:
         return {i: c for i, c in enumerate(self.curves) if c is not None and not c.silent}
 
     @property
+    def has_modifiers(self) -> bool:
+        return any(curve.modifiers for curve in self.curves if curve is not None)
+
+    @property
     def shared_frames(self) -> Curve | None:
         """One of the curves, if all of them play and are keyed on the same frames."""
         frames = set()

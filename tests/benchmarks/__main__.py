@@ -17,7 +17,7 @@ import quat_tools
 from quat_tools.ui import panels, refresh
 from quat_tools.ui.overlay import viewport
 from tests.benchmarks import baselines
-from tests.benchmarks.rigs import crowd, quiet, rig, seconds
+from tests.benchmarks.rigs import constrained, crowd, quiet, rig, rigify, seconds, timed_proofs
 from tests.support.layouts import NoLayout, draw
 from tests.support.rotations import degrees_apart, slerp
 from tests.support.scenes import ANIMATIONS, all_curves, between, open_real, played
@@ -101,6 +101,21 @@ def convert():
                     f"{len(all_curves()[0].keyframe_points)} keys",
                 ]
             row(*cells)
+
+
+def proof():
+    for label, scene in {
+        "Rigify, 60 controls × 50": partial(rigify, keys=50),
+        "Rigify, 60 controls × 500": partial(rigify, keys=500),
+        "65 × 500, a constraint on each bone": partial(constrained, keys=500),
+    }.items():
+        for name, flips, options in (("fix_all", 0.02, {}), ("convert_mode", 0, {"mode": "ZXY"})):
+            build = partial(scene, flips=flips)
+            with timed_proofs() as proofs:
+                seconds(build, operator(name, **options), 2)
+            time, frames = min(proofs, key=lambda each: each[0])
+            play = seconds(build, partial(baselines.play, frames), 2)
+            row(label, name, len(frames), ms(time), f"{time / play:.1f} plays of those frames")
 
 
 def _per_frame(work):
@@ -206,7 +221,8 @@ def commands():
 
 
 SECTIONS = {
-    f.__name__: f for f in (signs, rebuild, accuracy, convert, interface, scale, real, commands)
+    f.__name__: f
+    for f in (signs, rebuild, accuracy, convert, proof, interface, scale, real, commands)
 }
 
 quat_tools.register()

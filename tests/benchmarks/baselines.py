@@ -71,3 +71,8 @@ def blender_convert(mode):
     """Blender 5.3's own converter, with a key on every frame."""
     for bone in bpy.context.object.pose.bones:
         bone.convert_rotation_mode(mode, bake=True)
+
+
+def play(frames):
+    for frame in frames.tolist():
+        bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)

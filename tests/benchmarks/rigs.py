@@ -4,13 +4,16 @@ import gc
 import os
 import sys
 from contextlib import contextmanager
+from itertools import pairwise
 from time import perf_counter
+from unittest.mock import patch
 
 import bpy
 import numpy as np
 
 from quat_tools import core
-from quat_tools.blender import compat
+from quat_tools.blender import compat, modes, repairing, sampler
+from quat_tools.blender.proof import judge
 from tests.support.scenes import new_action, new_object, new_rig, property_of
 
 
@@ -55,6 +58,51 @@ def rig(
         for bone in owner.pose.bones:
             _key(bone, bag, track_values(random, keys, mode, flips, step), spacing, free)
     return owner
+
+
+def constrained(keys, flips):
+    owner = rig(keys=keys, flips=flips, step=15)
+    for bone, target in pairwise(owner.pose.bones):
+        constraint = bone.constraints.new("COPY_ROTATION")
+        constraint.target, constraint.subtarget, constraint.euler_order = owner, target.name, "XYZ"
+        constraint.influence = 0.5
+
+
+def rigify(keys, flips):
+    empty_file()
+    bpy.ops.preferences.addon_enable(module="rigify")
+    bpy.ops.object.armature_human_metarig_add()
+    bpy.ops.pose.rigify_generate()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.data.objects.remove(bpy.data.objects["metarig"])
+    owner, random = bpy.data.objects["rig"], np.random.default_rng(1)
+    (bag,) = compat.bags(new_action(owner))
+    controls = [b for b in owner.pose.bones if b.custom_shape and b.rotation_mode == "QUATERNION"]
+    for bone in controls[:60]:
+        _key(bone, bag, track_values(random, keys, "QUATERNION", flips, 10), 5, False)
+
+
+@contextmanager
+def timed_proofs():
+    """Collects, for each proof, its seconds and the frames of its longest play."""
+    proofs, plays = [], []
+
+    def sample(objects, frames, drivers):
+        plays.append(frames)
+        return sampler.sample(objects, frames, drivers)
+
+    def find_damage(*arguments, **options):
+        start = perf_counter()
+        damage = judge.find_damage(*arguments, **options)
+        proofs.append((perf_counter() - start, max(plays, key=len, default=())))
+        return damage
+
+    with (
+        patch.object(judge, "sample", sample),
+        patch.object(repairing, "find_damage", find_damage),
+        patch.object(modes, "find_damage", find_damage),
+    ):
+        yield proofs
 
 
 def crowd(count, keys=30):

@@ -14,6 +14,8 @@ from ..drivers import Driver
 class Watched(NamedTuple):
     objects: list[Object]
     drivers: list[Driver]
+    has_readers: bool
+    """Whether any of them has a constraint or a driver."""
     inputs: set[ID]
     """Every data-block that those may follow."""
 
@@ -41,6 +43,10 @@ class Dependants:
                     self._uses[user].add(block)
         self._read = _closure(self._readers, self._uses)
 
+    @property
+    def exist(self) -> bool:
+        return bool(self._readers)
+
     def exist_for(self, owner: Object) -> bool:
         return owner in self._read
 
@@ -52,6 +58,7 @@ class Dependants:
         return Watched(
             sorted(objects, key=lambda each: each.name_full),
             [driver for driver in self._drivers if driver.block in readers],
+            bool(readers),
             _closure(readers | owners, self._uses),
         )
 

@@ -6,6 +6,7 @@ from functools import partial
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
 from ...core import Array
 from ...tracks.stand_ins import StandIns, stand_ins
@@ -37,6 +38,11 @@ class Proposal:
     """A bone or object, and its new rotation mode."""
 
     @property
+    def owners(self) -> list[Object]:
+        owners = [owner for track in self.edits for owner in slot_of(track).owners]
+        return [*owners, self.switch[0].owner] if self.switch else owners
+
+    @property
     def subjects(self) -> set[Who]:
         turned = {Who(o, track.bone) for track in self.edits for o in slot_of(track).owners}
         return turned | {self.switch[0]} if self.switch else turned
@@ -51,16 +57,19 @@ def find_damage(
 ) -> dict[Proposal, str]:
     """The proposals that would move something, each with what. The file is left as it was.
 
+    Other proposals for the same bones as those are not proven: plan them again and ask again.
     With `shorten_blends`, an NLA blend may change if it gets no longer. With `drivers_only`,
     poses are meant to change, and only drivers that would stop working count.
     """
     if not proposals:
         return {}
     dependants = Dependants(library.drivers)
+    if not dependants.exist and not library.has_nla:
+        return {}
     staged: dict[Track, StandIns] = {}
     suspects = []
     for proposal in proposals:
-        followed = any(dependants.exist_for(who.owner) for who in proposal.subjects)
+        followed = any(map(dependants.exist_for, proposal.owners))
         mixed = any(may_be_mixed(library, original) for original in proposal.edits)
         if followed or mixed:
             pairs = {
@@ -80,9 +89,8 @@ def find_damage(
         owners = set(situation.owners)
         involved = [
             proposal
-            for proposal in suspects
-            if proposal not in damage
-            and (
+            for proposal in _untouched_by(damage, suspects)
+            if (
                 proposal.switch[0].owner in owners
                 if proposal.switch
                 else any(original in own for original in proposal.edits)
@@ -115,7 +123,7 @@ class _Playback:
         self._windows = list(blends.windows(arranged, staged)) if shorten_blends else []
         frames = frames_to_play(situation, arranged, self._watched, staged)
         self._frames = np.unique(
-            np.concatenate([frames, *(w.contact.frames for w in self._windows)])
+            np.concatenate([frames, *(w.contact.frames[::2] for w in self._windows)])
         )
         self._before = self._play((), self._frames)
         self._results = Results(self._before.subjects, self._watched.drivers)
@@ -125,12 +133,16 @@ class _Playback:
         proposals: Collection[Proposal],
         frames: Array,
         arrange: Callable[[Trial], None] = lambda _: None,
+        among: Collection[Proposal] = (),
     ) -> Samples:
+        """With these proposals applied. Given `among`, other tracks play their real curves."""
         edited = {original for proposal in proposals for original in proposal.edits}
+        stepped = {original for proposal in among for original in proposal.edits} or self._staged
         with trial() as stage:
             arrange(stage)
             for original, pair in self._staged.items():
-                stage.stand_in(original, pair.after if original in edited else pair.before)
+                if original in stepped:
+                    stage.stand_in(original, pair.after if original in edited else pair.before)
             for proposal in proposals:
                 if proposal.switch:
                     stage.switch_mode(*proposal.switch)
@@ -144,13 +156,12 @@ class _Playback:
             for proposal in proposals
             if _may_read(driver, proposal)
         }
-        while proposals := [proposal for proposal in proposals if proposal not in found]:
+        while proposals := _untouched_by(found, proposals):
             moved = self._harmful_movement(proposals)
             if not moved.amount.any():
                 break
             found |= self._blame(proposals, moved)
-            # The other strips were edited to suit the one taken back, so the caller plans again.
-            if self._windows:
+            if not self._watched.has_readers:
                 break
         return found
 
@@ -195,12 +206,13 @@ class _Playback:
         rows = np.unique(worst_rows)
         rows = np.sort(rows[np.argsort(-moved.amount[rows].max(axis=1))[:_FRAMES_FOR_BLAME]])
         frames = self._frames[rows]
-        before = self._play((), frames) if len(proposals) > 1 else self._before
+        before = self._play((), frames, among=proposals) if len(proposals) > 1 else self._before
 
         def search(group: list[Proposal], shown: Array) -> Iterator[tuple[Proposal, str]]:
             guilty = []
             for half in (group[: len(group) // 2], group[len(group) // 2 :]) if group[1:] else ():
-                again = shown & (Movement.between(before, self._play(half, frames)).amount > 0)
+                after = self._play(half, frames, among=proposals)
+                again = shown & (Movement.between(before, after).amount > 0)
                 if again.any():
                     guilty.append((half, again))
             for half, again in guilty:
@@ -223,6 +235,12 @@ class _Playback:
             frame *= users.time_stretch(bpy.context.scene)
         moment = "" if self._situation.drivers_only else f"at frame {frame_text(round(frame, 1))}"
         return " ".join(filter(None, (text, moment, self._situation.condition)))
+
+
+def _untouched_by(taken_back: Collection[Proposal], proposals: list[Proposal]) -> list[Proposal]:
+    """The other strips of a bone were edited to suit the one taken back, so they go with it."""
+    subjects = {who for proposal in taken_back for who in proposal.subjects}
+    return [proposal for proposal in proposals if subjects.isdisjoint(proposal.subjects)]
 
 
 def _may_read(driver: Driver, proposal: Proposal) -> bool:

@@ -15,12 +15,15 @@ from ...tracks.stand_ins import MOST_WHOLE_FRAMES, StandIns
 from ...tracks.track import Track
 from .. import users
 from ..library import Library
+from ..properties import Property
 from ..slots import Slot, slot_of
 from ..subjects import Who
 from ..users import Role
 from ..writing import Trial
 from .dependants import Dependants, Watched
 
+# Blender goes through every strip on every frame, so a long stack gets fewer whole frames.
+_MOST_STRIP_FRAMES = 10_000
 # Where nothing has keys only an expression can change, so a few frames of the scene will do.
 _FRAMES_WITHOUT_KEYS = 12
 # A pose that is special in no rotation mode.
@@ -80,8 +83,12 @@ def _plays_whole(slot: Slot) -> bool:
 
 
 def _muted_readers(watched: Watched) -> list[Any]:
+    """Not the constraints that a rig mutes itself, with a driver: those play when they should."""
+    switches = (Property.at(d.holder, d.fcurve.data_path) for d in watched.drivers)
+    switched = {each.struct for each in switches if each and each.name in ("mute", "enabled")}
     constraints = [c for each in watched.objects for c in users.constraints(each)]
-    return [each for each in (*constraints, *(d.fcurve for d in watched.drivers)) if each.mute]
+    readers = (*constraints, *(driver.fcurve for driver in watched.drivers))
+    return [each for each in readers if each.mute and each not in switched]
 
 
 def _unmute(muted: Iterable[Any], trial: Trial) -> None:
@@ -146,7 +153,6 @@ def frames_to_play(
     stacked = [o for o in situation.owners if any(c.strip for c in arranged.stacked_slots(o))]
     for owner in stacked:
         frames += _strip_frames(arranged, owner, stand_ins)
-        ranges += [(clip.start, clip.end) for clip in arranged.stacked_slots(owner) if clip.strip]
     frames += [_whole_frames(start, end) for start, end in set(ranges)]
     result = np.unique(np.concatenate([np.empty(0), *frames]))
 
@@ -166,25 +172,26 @@ def _animated_ranges(watched: Watched) -> Iterator[tuple[float, float]]:
             yield animation.action.curve_frame_range.to_tuple()
 
 
-def _whole_frames(start: float, end: float) -> Array:
+def _whole_frames(start: float, end: float, most: float = MOST_WHOLE_FRAMES) -> Array:
     if not np.isfinite(end - start):
         return np.empty(0)
-    count = int(min(np.ceil(end) - np.floor(start), MOST_WHOLE_FRAMES)) + 1
+    count = int(min(np.ceil(end) - np.floor(start), most)) + 1
     return np.linspace(np.floor(start), np.ceil(end), count).round()
 
 
 def _strip_frames(
     arranged: Library, owner: Object, stand_ins: Mapping[Track, StandIns]
 ) -> Iterator[Array]:
-    """A strip may be scaled until its keys and fades lie between whole frames."""
+    """Whole frames, the middle of every fade, and keys that whole frames might miss."""
     times: dict[users.SlotKey, list[Array]] = {}
     for track, each in stand_ins.items():
         times.setdefault(slot_of(track).key, []).append(each.before.times)
-    for clip in arranged.stacked_slots(owner):
-        edges = np.unique(clip.moments())
-        yield (edges[:-1] + edges[1:]) / 2
-        if clip.key in times:
+    clips = list(arranged.stacked_slots(owner))
+    edges = np.unique([moment for clip in clips for moment in clip.moments()])
+    yield (edges[:-1] + edges[1:]) / 2
+    yield _whole_frames(edges[0], edges[-1], _MOST_STRIP_FRAMES / len(clips))
+    for clip in clips:
+        if clip.strip and clip.key in times and (clip.modifiers or abs(clip.strip.scale) < 1):
             keys = np.unique(np.concatenate(times[clip.key]))
-            inside = clip.to_scene((keys[:-1] + keys[1:]) / 2)
-            held = np.diff(keys) * (abs(clip.strip.scale) if clip.strip else 1)
-            yield inside[(held < 1) & (inside >= clip.start) & (inside <= clip.end)]
+            held = clip.to_scene((keys[:-1] + keys[1:]) / 2)
+            yield held[(held >= clip.start) & (held <= clip.end)]

@@ -71,7 +71,7 @@ def fix_blends(job: Job) -> None:
         _align(job, tracks)
         job.progress(done / len(by_path))
         # One track's edit can clear the way for another that was left.
-        if any(job.original(track) in job.edits for track in tracks.values()):
+        if any(map(job.is_left, tracks.values())):
             job.unsettled.update(tracks)
 
 

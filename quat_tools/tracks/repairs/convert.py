@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from ...core import Array
-from .. import cycles
+from .. import checks, cycles
 from ..curve import BREAKDOWN, Curve
 from ..editing import modelled_on
 from ..extrapolation import change_outside, continued_like, extrapolates
+from ..findings import Severity
 from ..fitting.fitter import Goal, fit, require_sane_spin, require_sane_tolerance
 from ..fitting.pieces import Pieces
 from ..fitting.placing import require_fittable, with_pieces
@@ -126,6 +127,9 @@ def _unfit(track: Track, mode: str, start: float, end: float) -> RefusalError:
     if Form.of(mode) is Form.EULER:
         order = best_order(order_table(to_quaternions(track.keys.values, track.mode))).order
         way_out = "try quaternions" + (f" or {order} order" if order != mode else "")
+    errors = checks.findings_in([track], checks.KEY_CHECKS)
+    if any(f.severity is Severity.ERROR and f.start < end and f.end > start for f in errors):
+        way_out = "it is a flip, so use Fix All first"
     return RefusalError(
         f"the turn at {frames_text(start, end)} cannot be kept in that mode: {way_out}"
     )

@@ -51,6 +51,8 @@ def fix_signs(job: Job) -> None:
             )
             edit = partial(respell, spelling=spelling, shorten_blends=job.shorten_blends)
             job.attempt(track, edit, _nouns("sign flip", flip[share]))
+            if table.even and not job.options.is_partial and not track.has_modifiers:
+                job.sound.add(job.latest(track))
 
 
 class _Breaks(NamedTuple):

@@ -66,6 +66,8 @@ class Job:
     summarize: Callable[[Tally], str] = faults_fixed
     unsettled: set[TrackId] = field(default_factory=set)
     """Tracks in which these edits may bring out more to do. They get another pass."""
+    sound: set[Track] = field(default_factory=set)
+    """Edited versions that by construction have no new error in their keys, and need no scan."""
     _fixed: dict[Track, list[str]] = field(default_factory=dict)
     _notes: dict[Track, list[str]] = field(default_factory=dict)
     _original_of: dict[Track, Track] = field(default_factory=dict)
@@ -135,6 +137,11 @@ class Job:
             return track
 
         return self.attempt(track, checked)
+
+    def is_left(self, track: Track) -> bool:
+        """Whether the track was refused, or has a note."""
+        original = self.original(track)
+        return original in self.refused or original in self._notes
 
     def note(self, track: Track, reason: str) -> None:
         """Say why a part of the work on a track was not done. The rest of it stands."""

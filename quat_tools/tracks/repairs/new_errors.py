@@ -1,7 +1,7 @@
 """No repair may leave an error where there was none: the next repair would act on it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from ..uses import TrackId
 from ..wording import NOUNS, frames_text, in_degrees
 
 
-def new_errors(edits: Mapping[Track, Track]) -> dict[Track, str]:
+def new_errors(edits: Mapping[Track, Track], sound: Container[Track] = ()) -> dict[Track, str]:
     """The originals whose edits have an error on frames that had none, each with the reason."""
-    return new_key_errors(edits) | dict(_new_blend_errors(edits))
+    unsure = {old: new for old, new in edits.items() if new not in sound}
+    return new_key_errors(unsure) | dict(_new_blend_errors(edits))
 
 
 def _new_blend_errors(edits: Mapping[Track, Track]) -> Iterator[tuple[Track, str]]:
@@ -55,7 +56,7 @@ def new_key_errors(edits: Mapping[Track, Track]) -> dict[Track, str]:
 
 def takes_short_steps(track: Track) -> bool:
     """True only if the keys can hold no error. For most edits this spares a whole scan."""
-    if track.form is Form.AXIS_ANGLE or not (first := track.shared_frames) or first.modifiers:
+    if track.form is Form.AXIS_ANGLE or not track.shared_frames or track.has_modifiers:
         return False
     values = np.array([curve.values for curve in track.playing.values()])
     if not np.isfinite(values).all():
