@@ -1,6 +1,5 @@
 import ctypes
 import os
-import sys
 import tempfile
 
 # Set before Blender loads, so that the tests never touch the developer's own preferences.
@@ -15,7 +14,6 @@ import quat_tools  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-_SESSION = pytest.StashKey()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -46,16 +44,3 @@ def run(capfd):
         return printed
 
     return call
-
-
-def pytest_sessionfinish(session):
-    session.config.stash[_SESSION] = session
-
-
-@pytest.hookimpl(trylast=True)
-def pytest_unconfigure(config):
-    """The 4.2 wheel can crash as the interpreter shuts down, which would replace the result."""
-    if bpy.app.version < (4, 3) and _SESSION in config.stash:
-        _resources.cleanup()
-        sys.stdout.flush()
-        os._exit(int(config.stash[_SESSION].exitstatus))

@@ -122,6 +122,13 @@ class Transaction:
 class Trial(Transaction):
     """Changes that are only there to be played, and are always taken back."""
 
+    def switch_mode(self, who: Who, mode: str) -> None:
+        """The old mode's numbers would no longer follow the pose, so nothing may rely on them."""
+        old = Form.of(who.subject.rotation_mode)
+        super().switch_mode(who, mode)
+        if old is not Form.of(mode):
+            self.assign(who.subject, old.property_name, old.default)
+
     def stand_in(self, original: Track, stand_in: StandIn) -> None:
         """The track's own keys are never touched."""
         bag, count = slot_of(original).bag, len(stand_in.times)

@@ -30,6 +30,8 @@ _ON_PATH = float(np.radians(0.02))
 _TOLERANCE = float(np.radians(0.05))
 # Of two misses, one this many times the other has another cause.
 _CLEARLY_MORE = 5
+# At those moments, a handle counts 49 times as much at its own end as at the other.
+_DRAGGED = 20
 
 
 def placed_by_rebuild(track: Track) -> Array:
@@ -54,8 +56,9 @@ def placed_by_rebuild(track: Track) -> Array:
     votes = (timed[:, moving] <= _ON_PATH).sum(axis=(1, 2))
     miss = timed[votes.argmax()] if votes.max() > moving.sum() else on_arc
     on_path = miss <= _ON_PATH
-    dragged = ~on_path & on_path[:, ::-1] & (miss > _CLEARLY_MORE * miss[:, ::-1])
-    inner &= evident[:, None] | on_path | (whole_track & ~dragged)
+    dragged = ~on_path & (miss > _DRAGGED * miss[:, ::-1])
+    mostly_rebuilt = 2 * evident.sum() > moving.sum()
+    inner &= evident[:, None] | (mostly_rebuilt & on_path) | (whole_track & ~dragged)
 
     placed = np.zeros(shaped.shape, bool)
     placed[1, :-1], placed[0, 1:] = inner.T

@@ -91,3 +91,40 @@ def test_strip_time(settings):
             owner.rotation_euler.x, abs=1e-4
         )
     assert use.to_scene(use.to_action(np.array([53.0]))) == pytest.approx([53])
+
+
+def test_cyclic_strip_time_does_not_add_the_start_back():
+    owner, _ = thing(
+        {5: (np.degrees(5), 0, 0), 15: (np.degrees(15), 0, 0)}, "XYZ", interpolation="LINEAR"
+    )
+    strip = push_down(owner, use_animated_time=True, use_animated_time_cyclic=True)
+    for key in strip.fcurves.find("strip_time").keyframe_points:
+        key.co.y = 23
+    strip.strip_time = 23
+    bpy.context.scene.frame_set(7)
+    (use,) = users.uses(owner)
+    assert use.to_action(np.array([7.0]))[0] == pytest.approx(owner.rotation_euler.x) == 8
+
+
+def test_a_curve_with_no_keys_plays_its_generator():
+    owner, curves = thing(yaws(0, 90), "XYZ")
+    curves[0].keyframe_points.clear()
+    curves[0].modifiers.new("GENERATOR").coefficients = (0, 0.1)
+    with Library() as library:
+        (track,) = tracks_in(library, "FILE")
+        assert_plays(owner, [4, 9], track.poses(np.array([4.0, 9.0])))
+
+
+@pytest.mark.parametrize(
+    ("holds", "expected"), [("HOLD", (1, 250)), ("HOLD_FORWARD", (11, 250)), ("NOTHING", (11, 21))]
+)
+def test_where_the_active_action_extrapolates_over_a_strip(holds, expected):
+    owner, _ = thing(yaws(0, 0), "XYZ")
+    push_down(owner)
+    animate(owner, {11: (0, 0, 20), 21: (0, 0, 30)}, interpolation="LINEAR")[
+        2
+    ].extrapolation = "LINEAR"
+    owner.animation_data.action_extrapolation = holds
+    assert users.active_use(owner).played_range() == expected
+    angles = [frame + 9 if expected[0] <= frame <= expected[1] else 0 for frame in (1, 31)]
+    assert_plays(owner, [1, 31], list(map(turn, angles)))

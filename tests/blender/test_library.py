@@ -61,6 +61,16 @@ def test_scopes():
     assert [finding.target for finding in repairing.scan("SELECTED")] == ["Lower"]
 
 
+def test_every_rig_in_pose_mode_counts_selected_or_not():
+    rigs = [new_rig(), new_rig()]
+    for rig in rigs:
+        animate(rig.pose.bones[0], FLIP)
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.select_all(action="SELECT")
+    rigs[0].select_set(False)
+    assert actions_in("SELECTED") == actions_in("ACTION") == ["Action", "Action.001"]
+
+
 def test_tweak_mode_hides_no_action(run):
     owner, _ = thing(FLIP)
     strip = push_down(owner, 51)

@@ -181,6 +181,59 @@ def test_a_constraint_that_follows_the_order_is_not_broken(run):
     assert_converts(run, owner, "QUATERNION", list(EULER_KEYS))
 
 
+def test_muted_modifiers_keep_their_settings_and_their_axis(run):
+    _, curves = thing(EULER_KEYS, "XYZ")
+    envelope = curves[1].modifiers.new("ENVELOPE")
+    envelope.mute = True
+    for frame in (3, 20):
+        envelope.control_points.add(frame).max = frame / 4
+    for mode in ("QUATERNION", "ZXY"):
+        assert "Converted 1" in run("convert_mode", mode=mode)
+        (kept,) = next(c for c in all_curves() if c.array_index == len(all_curves()) - 2).modifiers
+        assert kept.mute
+        assert [(point.frame, point.max) for point in kept.control_points] == [(3, 0.75), (20, 5)]
+
+
+def test_an_objects_spare_actions_are_converted_or_named(run):
+    owner = new_object(mode="XYZ")
+    for owner.name, name in (("Old Name", "Wave"), ("Thing", "ThingAction.001"), ("Thing", "Idle")):
+        new_action(owner, name)
+        animate(owner, EULER_KEYS)
+    report = run("convert_mode", mode="QUATERNION")
+    assert "Converted 1 rotation and 2 tracks" in report
+    assert "nothing shows whose they are: Wave" in report
+    assert len(all_curves(bpy.data.actions["ThingAction.001"])) == 4
+
+
+@pytest.mark.skipif(not compat.HAS_SLOTS, reason="slots came in 4.4")
+def test_an_unassigned_slot_is_named(run):
+    owner, _ = thing(EULER_KEYS, "XYZ")
+    animation, first = owner.animation_data, owner.animation_data.action_slot
+    animation.action_slot = animation.action.slots.new("OBJECT", "Take 2")
+    owner.keyframe_insert("rotation_euler")
+    animation.action_slot = first
+    assert "Action (slot Take 2)" in run("convert_mode", mode="QUATERNION")
+
+
+@pytest.mark.parametrize(("scope", "count"), [("SELECTED", 1), ("ACTION", 2), ("RIG", 2)])
+def test_the_wider_scopes_cover_unselected_bones(run, scope, count):
+    rig = new_rig(mode="XYZ")
+    for bone in rig.pose.bones:
+        animate(bone, EULER_KEYS)
+    bpy.ops.object.mode_set(mode="POSE")
+    compat.select_only(rig, "Lower")
+    run("convert_mode", scope=scope, mode="QUATERNION")
+    assert [bone.rotation_mode for bone in rig.pose.bones].count("QUATERNION") == count
+
+
+def test_strips_that_only_replace_each_other_convert(run):
+    owner, _ = thing(EULER_KEYS, "XYZ", channels=[0, 2])
+    push_down(owner)
+    animate(owner, yaws(10, 80), channels=[0, 2])
+    push_down(owner, 70)
+    assert_converts(run, owner, "QUATERNION", between(1, 90))
+
+
 def test_two_users_convert_together(run):
     owner, curves = thing(EULER_KEYS, "XYZ")
     shared_with_another(owner, curves)

@@ -125,6 +125,14 @@ def test_the_knights_rebuilt_feet_play_slerp_in_the_pose(run):
     assert degrees_apart(played(foot, times), slerp(frames, poses, times)).max() < 0.001
 
 
+def test_clips_that_never_play_their_extrapolation_convert(run):
+    open_real("quaternius_man.blend")
+    report = run("convert_mode", scope="FILE", mode="XYZ")
+    assert "Converted 25 rotations" in report
+    assert report.count("Warning: Left alone") == 1
+    assert "LowerArm.L: in Man_Punch, a channel is muted" in report
+
+
 def test_motion_capture_near_gimbal_lock_converts_to_quaternions(run):
     open_real("cmu_05_06.bvh", "NATIVE")
     assert Counter(kinds()) == {"pop": 17}

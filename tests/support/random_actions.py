@@ -3,8 +3,16 @@
 import numpy as np
 
 from quat_tools.core import EULER_ORDERS
-from tests.support.rotations import as_euler, random_walk, rotation
-from tests.support.scenes import add_cycles, animate, new_action, new_object, push_down, set_keys
+from tests.support.rotations import as_euler, random_walk, rotation, turn
+from tests.support.scenes import (
+    add_cycles,
+    animate,
+    new_action,
+    new_object,
+    push_down,
+    set_keys,
+    spaced,
+)
 
 INTERPOLATIONS = ["BEZIER"] * 6 + [
     "LINEAR",
@@ -107,3 +115,51 @@ def random_scene(seed):
         push_down(owner).mute = True
         owner.animation_data.action = active
     return owner, frames, mixed
+
+
+ROUND_ANGLES = [
+    0, 0, 0, 10, 30, 45, 90, -90, 135, 150, -150, 170, -170, 180, -180, 200, 270, 360, -360, 540,
+]  # fmt: skip
+
+
+def round_euler_scene(seed):
+    """Like `random_scene`, with the angles that people type."""
+    random = np.random.default_rng(seed)
+    count = random.integers(2, 7)
+    angles = random.choice(ROUND_ANGLES, (count, 3)) * (random.random(3) < 0.7)
+    frames = random.choice([1, 5, 10, 24], count).cumsum().tolist()
+    owner = new_object(mode=random.choice(EULER_ORDERS))
+    keys = dict(zip(frames, angles, strict=True))
+    animate(owner, keys, interpolation=random.choice(["BEZIER", "LINEAR"]))
+    return owner, frames, False
+
+
+STRIP_SETTINGS = [
+    {},
+    {"blend_in": 3},
+    {"blend_out": 4},
+    {"blend_in": 3, "blend_out": 3},
+    {"influence": 0.5},
+    {"blend_type": "COMBINE", "blend_in": 4},
+]
+
+
+def stack_scene(seed):
+    """Like `random_scene`: overlapping strips, full of flips, some of them sharing an action."""
+    random = np.random.default_rng(seed)
+    owner = new_object(mode=random.choice(["QUATERNION", "QUATERNION", "XYZ"]))
+    actions, start = [], 0
+    for _ in range(random.integers(2, 5)):
+        if not actions or random.random() > 0.2:
+            actions.append(new_action(owner))
+            steps = random.choice([0, 30, -40, 90, 120], random.integers(2, 6))
+            values = [
+                (0, 10, (angle + 180) % 360 - 180)
+                if owner.rotation_mode == "XYZ"
+                else turn(angle, (0.2, 0.1, 1)) * random.choice([1, 1, -1])
+                for angle in random.uniform(-180, 180) + steps.cumsum()
+            ]
+            animate(owner, spaced(values, 5))
+        strip = push_down(owner, start, actions[-1], **random.choice(STRIP_SETTINGS))
+        start = int(strip.frame_end - random.integers(6))
+    return owner, [], True

@@ -1,5 +1,6 @@
 """Build animation in real Blender, and watch what it plays."""
 
+import os
 from pathlib import Path
 
 import bpy
@@ -16,6 +17,11 @@ KEY_FIELDS = (
     "easing", "type", "back", "amplitude", "period", "select_control_point", "select_left_handle",
     "select_right_handle",
 )  # fmt: skip
+
+
+def seeds(count):
+    """Any seed has to pass. QUAT_TOOLS_SEEDS tries that many instead."""
+    return range(int(os.environ.get("QUAT_TOOLS_SEEDS", count)))
 
 
 def new_object(name="Thing", mode="QUATERNION", data=None):
@@ -160,6 +166,16 @@ def nla_operator(operator):
         assert operator() == {"FINISHED"}
 
 
+def strip_modifier(owner, strip, kind):
+    """Python cannot add one directly."""
+    for track in owner.animation_data.nla_tracks:
+        for each in track.strips:
+            each.select = each == strip
+    owner.select_set(True)
+    nla_operator(lambda: bpy.ops.nla.fmodifier_add(type=kind, only_active=False))
+    return strip.modifiers[-1]
+
+
 def between(start, end, step=0.125):
     return np.arange(start, end + step / 2, step)
 
@@ -216,7 +232,8 @@ def kinds(severities=("ERROR", "WARNING")):
 
 def real_file(name):
     if not ANIMATIONS.is_dir():
-        pytest.skip("the real animation files are not beside the checkout")
+        missing = pytest.fail if os.environ.get("CI") else pytest.skip
+        missing("the real animation files are not beside the checkout")
     if name.startswith("m2m") and bpy.app.version < (4, 5):
         pytest.skip("the file needs Blender 4.5")
     return ANIMATIONS / name

@@ -2,7 +2,8 @@ import bpy
 import numpy as np
 import pytest
 
-from tests.support.rotations import travel, turn
+from quat_tools.blender import users
+from tests.support.rotations import degrees_apart, travel, turn
 from tests.support.scenes import (
     add_cycles,
     all_curves,
@@ -18,6 +19,7 @@ from tests.support.scenes import (
     push_down,
     snapshot,
     spaced,
+    strip_modifier,
     thing,
     turns,
 )
@@ -53,6 +55,63 @@ def test_a_cross_fade_takes_the_short_way(run, mode, first, second):
     held(owner, first, 0)
     held(owner, second, 10, blend_in=10)
     assert_fixed(run, owner, 30, 20)
+
+
+@pytest.mark.parametrize("scope", ["SELECTED", "ACTION", "RIG", "SCENE", "FILE"])
+def test_every_scope_reaches_the_strips(run, scope):
+    owner = new_object()
+    held(owner, -turn(10), 0, blend_out=10)
+    run("fix_blends", scope=scope)
+    assert travel(played(owner, between(0, 25))) == pytest.approx(10, abs=0.05)
+
+
+def below_the_active_action():
+    owner = new_object()
+    held(owner, turn(10), 0)
+    animate(owner, {10: -turn(30), 20: -turn(30)})
+    return owner, owner.animation_data
+
+
+def test_a_keyed_influence_is_a_fade():
+    owner, animation = below_the_active_action()
+    assert kinds() == []
+    for frame, animation.action_influence in ((10, 0.01), (20, 1)):
+        owner.keyframe_insert("animation_data.action_influence", frame=frame)
+    assert kinds() == ["blend_flip"]
+
+
+def test_over_muted_tracks_the_influence_is_ignored():
+    owner, animation = below_the_active_action()
+    animation.action_influence = 0.5
+    assert "blend_flip" in kinds()
+    animation.nla_tracks[0].mute = True
+    assert_plays(owner, [15], [turn(30)])
+    assert kinds() == []
+
+
+@pytest.mark.parametrize("cycles", [False, True])
+def test_the_active_action_spans_its_keys_and_modifiers(cycles):
+    owner, animation = below_the_active_action()
+    animation.action_extrapolation, animation.action_influence = "NOTHING", 0.5
+    action = animation.action
+    action.use_frame_range, action.frame_start, action.frame_end = True, 0, 5
+    if cycles:
+        add_cycles(all_curves(action))
+    clip = users.layers(owner)[-1][0]
+    for frame in (3, 15, 40):
+        shows = degrees_apart(played(owner, [frame]), turn(10))[0] > 1
+        assert shows == (cycles or frame == 15) == (clip.shown_from <= frame <= clip.shown_until)
+
+
+def test_a_strips_modifier_counts_in_the_finding():
+    owner = new_object(mode="XYZ")
+    held(owner, (0, 0, 170), 0)
+    strip = held(owner, (0, 0, -170), 10, blend_in=10)
+    assert kinds() == ["blend_flip"]
+    limits = strip_modifier(owner, strip, "LIMITS")
+    limits.use_min_y, limits.min_y = True, 0
+    assert travel(played(owner, between(0, 30))) == pytest.approx(170, abs=0.05)
+    assert kinds() == []
 
 
 def test_a_fade_to_the_rest_pose(run):

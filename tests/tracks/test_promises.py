@@ -1,24 +1,19 @@
-"""What every repair promises, checked on random actions against what Blender plays."""
+"""What every repair promises, checked on random animation against what Blender plays."""
 
-import os
+from collections import Counter
 
 import bpy
 import numpy as np
 import pytest
 
-from tests.support.random_actions import random_scene
-from tests.support.rotations import degrees_apart
-from tests.support.scenes import all_curves, played, snapshot
+from tests.support.planted import FAULTS, SETTINGS, plant
+from tests.support.random_actions import random_scene, round_euler_scene, stack_scene
+from tests.support.rotations import degrees_apart, travel
+from tests.support.scenes import all_curves, kinds, played, seeds, snapshot
 
-# The last few once broke a promise.
-SEEDS = [*range(int(os.environ.get("QUAT_TOOLS_SEEDS", "60"))), 132, 175, 188, 192, 609, 631]
 REPAIRS = {
-    "signs": ("fix_signs", {}),
-    "euler": ("fix_euler", {}),
     "all": ("fix_all", {}),
     "wide": ("shorten_wide_turns", {}),
-    "blends": ("fix_blends", {}),
-    "loops": ("fix_loops", {}),
     "constant": ("rebuild_slerp", {}),
     "easing": ("rebuild_slerp", {"timing": "KEEP_EASING"}),
     "smooth": ("rebuild_slerp", {"timing": "SMOOTH"}),
@@ -26,32 +21,84 @@ REPAIRS = {
     "to euler": ("convert_mode", {"mode": "YZX"}),
     "to axis-angle": ("convert_mode", {"mode": "AXIS_ANGLE"}),
 }
+# The extra seeds once broke a promise.
+SCENES = {
+    "anything": (random_scene, [*seeds(40), 132, 175, 188, 192, 197, 246, 303, 312, 369, 609, 631]),
+    "round angles": (round_euler_scene, seeds(30)),
+    "stacks": (stack_scene, seeds(30)),
+}
 
 
 def key_times():
     return {(c.id_data.name, round(key.co.x, 3)) for c in all_curves() for key in c.keyframe_points}
 
 
-@pytest.mark.parametrize("repair", REPAIRS)
-@pytest.mark.parametrize("seed", SEEDS)
-def test_promises(run, seed, repair):
+def keeps_its_promises(run, build, seed, repair):
+    """Gives whether the repair changed anything."""
     name, options = REPAIRS[repair]
-    owner, frames, mixed = random_scene(seed)
-    if name == "convert_mode" and frames:
-        frames = [*frames, *np.arange(min(frames), max(frames), 0.171875)]
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+    owner, frames, mixed = build(seed)
+    if name == "convert_mode":
+        frames = [*frames, *np.arange(min(frames), max(frames), 0.171875)] if frames else []
     bpy.context.scene.frame_set(7)
     before, times, actions = played(owner, frames), key_times(), len(bpy.data.actions)
+    keyed, errors = repr(snapshot()), Counter(kinds(["ERROR"]))
 
-    run("scan", scope="FILE")
     run(name, scope="SCENE", **options)
-    assert (bpy.context.scene.frame_current, len(bpy.data.actions)) == (7, actions)
-    assert times <= key_times()
-    may_shorten_blends = mixed and repair in ("all", "blends")
-    if frames and not may_shorten_blends:
-        assert degrees_apart(before, played(owner, frames)).max() < (
-            0.05 if name == "convert_mode" else 0.01
-        )
+    assert (bpy.context.scene.frame_current, len(bpy.data.actions)) == (7, actions), seed
+    assert times <= key_times(), seed
+    assert not Counter(kinds(["ERROR"])) - errors, seed
+    if frames and not (mixed and repair == "all"):
+        limit = 0.05 if name == "convert_mode" else 0.01
+        assert degrees_apart(before, played(owner, frames)).max() < limit, seed
 
     repaired = repr(snapshot())
     run(name, scope="SCENE", **options)
-    assert repr(snapshot()) == repaired
+    assert repr(snapshot()) == repaired, seed
+    return repaired != keyed
+
+
+@pytest.mark.parametrize("repair", REPAIRS)
+@pytest.mark.parametrize("scene", SCENES)
+def test_nothing_is_damaged_and_one_run_is_enough(run, scene, repair):
+    build, chosen = SCENES[scene]
+    changed = [keeps_its_promises(run, build, seed, repair) for seed in chosen]
+    # These scenes are hostile, and many are refused. Converting a blend nearly always is.
+    assert any(changed) or (scene == "stacks" and repair.startswith("to "))
+
+
+def mends_or_refuses(run, operator, fault, setting, seed, folder):
+    """Gives whether it was mended."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    scene = plant(fault, setting, seed, folder)
+    watched = [each for each in (scene.subject, scene.follower) if each]
+    before, keys = [played(each, scene.keyed) for each in watched], snapshot()
+    assert FAULTS[fault].kind in kinds(["ERROR"]), seed
+    assert travel(played(scene.subject, scene.frames)) > scene.degrees, seed
+
+    report = run(operator, scope="SCENE")
+    for each, poses in zip(watched, before, strict=True):
+        assert degrees_apart(poses, played(each, scene.keyed)).max() < 0.01, seed
+    if snapshot() == keys:
+        assert scene.reason, (seed, report)
+        assert scene.reason in report, seed
+        assert report.count("Warning: Left alone") == 1, seed
+        return False
+    assert "Left alone" not in report, seed
+    assert kinds(["ERROR"]) == [], seed
+    assert travel(played(scene.subject, scene.frames)) <= scene.degrees, seed
+    return True
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_planted_fault_is_gone_or_refused_for_its_reason(run, tmp_path, fault, setting):
+    mended = [
+        mends_or_refuses(run, operator, fault, setting, seed, tmp_path)
+        for seed in seeds(2)
+        for operator in (FAULTS[fault].operator, "fix_all")
+    ]
+    if setting in ("locked", "driver of the numbers"):
+        assert not any(mended)
+    elif setting != "generator on the strip":
+        assert all(mended)

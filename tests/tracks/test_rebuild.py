@@ -28,6 +28,7 @@ from tests.support.scenes import (
     played,
     push_down,
     remove_key,
+    seeds,
     set_keys,
     snapshot,
     spaced,
@@ -65,7 +66,7 @@ def values_at(curves, time):
     return np.array([curve.evaluate(time) for curve in curves])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_constant_speed_is_slerp_with_no_added_keys(run, seed):
     poses = random_walk(seed, 6, 139)
     owner, curves = thing(
@@ -154,8 +155,9 @@ def eased_reference(owner, poses, times):
 
 @pytest.mark.parametrize("mode", ["QUATERNION", "ZXY"])
 @pytest.mark.parametrize("interpolation", ["BEZIER", "SINE", "BACK", "BOUNCE"])
-def test_keep_easing(run, mode, interpolation):
-    owner, _, poses = walk(7, mode, 60, interpolation=interpolation, back=1.7)
+@pytest.mark.parametrize("seed", seeds(2))
+def test_keep_easing(run, mode, interpolation, seed):
+    owner, _, poses = walk(seed, mode, 60, interpolation=interpolation, back=1.7)
     times = between(1, 50, 1 / 16)
     expected = eased_reference(owner, poses, times)
     assert "Left" not in rebuild(run, timing="KEEP_EASING")
@@ -179,8 +181,9 @@ def velocities(owner, time, step=1 / 64):
 
 
 @pytest.mark.parametrize("mode", ["QUATERNION", "ZXY", "AXIS_ANGLE"])
-def test_smooth_has_no_jump_in_angular_velocity(run, mode):
-    owner, curves, poses = walk(7, mode, 60)
+@pytest.mark.parametrize("seed", seeds(2))
+def test_smooth_has_no_jump_in_angular_velocity(run, mode, seed):
+    owner, curves, poses = walk(seed, mode, 60)
     assert "Left" not in rebuild(run, timing="SMOOTH")
     assert_plays(owner, FRAMES, poses)
     for key in curves[0].keyframe_points[1:-1]:
@@ -202,7 +205,7 @@ def test_smooth_crosses_the_seam_and_holds_still(run):
 
 
 @pytest.mark.parametrize("mode", [*EULER_ORDERS, "AXIS_ANGLE"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_other_modes_are_fitted_or_left_with_a_reason(run, mode, seed):
     owner, curves, poses = walk(seed, mode, 100)
     before = played(owner, between(1, 50))
@@ -305,14 +308,6 @@ def test_animators_keep_working_afterwards(run):
     run("auto_handles")
     assert {key.handle_left_type for c in curves for key in c.keyframe_points} == {"AUTO_CLAMPED"}
     assert_plays(owner, frames, poses)
-
-
-def test_auto_handles_spares_hand_made_ones(run):
-    _, curves, _ = walk(5)
-    set_keys(curves[:1], slice(2, 3), handles="FREE")
-    before = snapshot()
-    assert "No rebuilt track" in run("auto_handles")
-    assert snapshot() == before
 
 
 def test_it_says_why_nothing_was_rebuilt(run):

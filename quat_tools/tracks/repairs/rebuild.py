@@ -128,7 +128,7 @@ def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None
                 idle["motion that already follows the path"] += 1
             continue
         rebuilt[owner] = True
-        if not _keeps_its_keys(versions.fixed, result):
+        if extrapolates(result) or not _keeps_its_keys(versions.fixed, result):
             job.unsettled.add(result.id)
         job.keys_added += key_count(result) - key_count(versions.original)
         job.largest_error = max(job.largest_error, float(pieces.error.max(initial=0)))
