@@ -58,7 +58,11 @@ def placed_by_rebuild(track: Track) -> Array:
     on_path = miss <= _ON_PATH
     dragged = ~on_path & (miss > _DRAGGED * miss[:, ::-1])
     mostly_rebuilt = 2 * evident.sum() > moving.sum()
-    inner &= evident[:, None] | (mostly_rebuilt & on_path) | (whole_track & ~dragged)
+    # Keys that a rebuild adds are breakdowns.
+    model = next(iter(track.playing.values()))
+    added = model["type"][model.key_before(segments.times)] == BREAKDOWN
+    trusted = whole_track | np.logical_or(*segments.ends(added))
+    inner &= evident[:, None] | (mostly_rebuilt & on_path) | (trusted[:, None] & ~dragged)
 
     placed = np.zeros(shaped.shape, bool)
     placed[1, :-1], placed[0, 1:] = inner.T

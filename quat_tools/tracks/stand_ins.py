@@ -39,6 +39,14 @@ class StandIns(NamedTuple):
     differ: Array
     """A mask of the times at which the two have other numbers."""
 
+    def telling_times(self, *, every_key: bool) -> Array:
+        """A moment inside each run of times that differ, or inside each one of them."""
+        times, chosen = self.before.times, self.differ
+        if not every_key:
+            chosen = chosen & ~np.append(False, chosen[:-1])
+        # Half-way to the next, so that rounding a strip's time cannot land on the one before.
+        return np.asarray((times + np.diff(times, append=times[-1]) / 2)[chosen])
+
     def differ_at(self, frames: Array) -> Array:
         held = np.maximum(self.before.times.searchsorted(frames, "right") - 1, 0)
         return np.asarray(self.differ[held])

@@ -21,9 +21,10 @@ REPAIRS = {
     "to euler": ("convert_mode", {"mode": "YZX"}),
     "to axis-angle": ("convert_mode", {"mode": "AXIS_ANGLE"}),
 }
-# The extra seeds once broke a promise.
+# Each of these has a rare case that is easy to break.
+HARD_SEEDS = [132, 175, 188, 192, 197, 246, 303, 312, 369, 609, 631, 734, 1104, 1235]
 SCENES = {
-    "anything": (random_scene, [*seeds(40), 132, 175, 188, 192, 197, 246, 303, 312, 369, 609, 631]),
+    "anything": (random_scene, [*seeds(40), *HARD_SEEDS]),
     "round angles": (round_euler_scene, seeds(30)),
     "stacks": (stack_scene, seeds(30)),
 }

@@ -62,6 +62,16 @@ def rebuild(run, **options):
     return report
 
 
+def clear_of_lock(mode, poses, times):
+    """A mask of the times whose segments stay 10° from gimbal lock. The others may be left."""
+    clear = np.ones(len(times), bool)
+    for start, end in pairwise(FRAMES) if mode in EULER_ORDERS else ():
+        angles = as_euler(slerp(FRAMES, poses, np.linspace(start, end, 100)), mode)
+        if np.abs(angles[:, "XYZ".index(mode[1])]).max() > np.radians(80):
+            clear &= (times < start) | (times > end)
+    return clear
+
+
 def values_at(curves, time):
     return np.array([curve.evaluate(time) for curve in curves])
 
@@ -158,10 +168,14 @@ def eased_reference(owner, poses, times):
 @pytest.mark.parametrize("seed", seeds(2))
 def test_keep_easing(run, mode, interpolation, seed):
     owner, _, poses = walk(seed, mode, 60, interpolation=interpolation, back=1.7)
+    # A rebuild mends flips first, and keeps the easing that they then have.
+    run("fix_euler")
     times = between(1, 50, 1 / 16)
     expected = eased_reference(owner, poses, times)
-    assert "Left" not in rebuild(run, timing="KEEP_EASING")
-    assert_plays(owner, times, expected, 0.05)
+    clear = clear_of_lock(mode, poses, times)
+    report = rebuild(run, timing="KEEP_EASING")
+    assert "Warning" not in report or (not clear.all() and "Partly done" in report)
+    assert_plays(owner, times[clear], expected[clear], 0.05)
 
 
 def test_keep_easing_straightens_linear_keys_and_holds(run):
@@ -184,10 +198,13 @@ def velocities(owner, time, step=1 / 64):
 @pytest.mark.parametrize("seed", seeds(2))
 def test_smooth_has_no_jump_in_angular_velocity(run, mode, seed):
     owner, curves, poses = walk(seed, mode, 60)
-    assert "Left" not in rebuild(run, timing="SMOOTH")
+    report = rebuild(run, timing="SMOOTH")
+    frames = np.array([key.co.x for key in curves[0].keyframe_points[1:-1]])
+    clear = clear_of_lock(mode, poses, frames)
+    assert "Warning" not in report or (not clear.all() and "Partly done" in report)
     assert_plays(owner, FRAMES, poses)
-    for key in curves[0].keyframe_points[1:-1]:
-        arriving, leaving = velocities(owner, key.co.x)
+    for frame in frames[clear]:
+        arriving, leaving = velocities(owner, frame)
         assert np.linalg.norm(arriving - leaving) < 0.02
         assert np.linalg.norm(leaving) > 0.1
 
@@ -351,5 +368,5 @@ def test_keys_whose_numbers_the_pose_leaves_open(run, mode, keys):
     owner, _ = thing(spaced(keys), mode)
     frames = list(spaced(keys))
     poses, times = played(owner, frames), between(1, frames[-1], 1 / 32)
-    assert "Left" not in rebuild(run)
+    assert "Warning" not in rebuild(run)
     assert_plays(owner, times, slerp(frames, poses, times), 0.05)

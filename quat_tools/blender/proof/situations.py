@@ -182,16 +182,18 @@ def _whole_frames(start: float, end: float, most: float = MOST_WHOLE_FRAMES) -> 
 def _strip_frames(
     arranged: Library, owner: Object, stand_ins: Mapping[Track, StandIns]
 ) -> Iterator[Array]:
-    """Whole frames, the middle of every fade, and keys that whole frames might miss."""
-    times: dict[users.SlotKey, list[Array]] = {}
+    """Whole frames, the middle of every fade, and each stretch of keys that has new numbers."""
+    by_slot: dict[users.SlotKey, list[StandIns]] = {}
     for track, each in stand_ins.items():
-        times.setdefault(slot_of(track).key, []).append(each.before.times)
+        by_slot.setdefault(slot_of(track).key, []).append(each)
     clips = list(arranged.stacked_slots(owner))
     edges = np.unique([moment for clip in clips for moment in clip.moments()])
     yield (edges[:-1] + edges[1:]) / 2
     yield _whole_frames(edges[0], edges[-1], _MOST_STRIP_FRAMES / len(clips))
     for clip in clips:
-        if clip.strip and clip.key in times and (clip.modifiers or abs(clip.strip.scale) < 1):
-            keys = np.unique(np.concatenate(times[clip.key]))
-            held = clip.to_scene((keys[:-1] + keys[1:]) / 2)
-            yield held[(held >= clip.start) & (held <= clip.end)]
+        if clip.key in by_slot:
+            # A modifier may act on one key and not on the next.
+            every_key = bool(clip.modifiers)
+            times = [each.telling_times(every_key=every_key) for each in by_slot[clip.key]]
+            frames = clip.to_scene(np.concatenate(times))
+            yield frames[(frames >= clip.start) & (frames <= clip.end)]

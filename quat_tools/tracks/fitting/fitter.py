@@ -27,10 +27,12 @@ MOST_TURNS_IN_ALL = 10_000
 MOST_PIECES = 4000
 # The error peaks between samples, so the samples have to do better than the tolerance.
 _MARGIN = 0.8
+_SECOND_TRY = 0.6
 _SAMPLES = {False: 12, True: 40}
 # No piece reaches half a turn: a check would flag it, and a game engine might reverse it.
 _WIDEST_STEP = np.radians(179)
-_FINEST_SEARCH = 1 / 1024
+# In frames. A key has to land this near the corner of a fast Bounce.
+_FINEST_SEARCH = 1 / 16384
 
 
 class Goal(NamedTuple):
@@ -75,6 +77,16 @@ def require_sane_spin(steps: Array) -> None:
 
 def fit(goal: Goal, index: Array) -> Fit:
     """Fit the segments in `index`. Those that cannot meet the tolerance get no pieces."""
+    first = _fit_once(goal, index)
+    # The longest piece may end too near a corner for the next. Shorter ones end elsewhere.
+    if not len(again := first.failed[goal.rough[first.failed]]):
+        return first
+    second = _fit_once(goal._replace(tolerance=goal.tolerance * _SECOND_TRY), again)
+    failed = np.union1d(np.setdiff1d(first.failed, again), second.failed)
+    return Fit(Pieces.merged([first.pieces, second.pieces]), failed)
+
+
+def _fit_once(goal: Goal, index: Array) -> Fit:
     nothing = Pieces.whole(goal.segments, index[:0], np.empty((4, len(goal.values), 0)), BEZIER)
     parts, failed = [nothing], [index[:0]]
     for rough, count in _SAMPLES.items():

@@ -102,7 +102,9 @@ def _look_like_tumbles(segments: Segments) -> Array:
     if len(index := np.flatnonzero(result)):
         other = second_solution_travel(first[:, index], last[:, index], segments.mode)
         steady = intent.is_tumble(segments.table, segments.first[index])
-        result[index] = steady | (other < travel[index] / MUCH_SHORTER)
+        # With the middle angle nearly still, that is only a swing past gimbal lock.
+        all_turn = (size[:, index] > intent.JUMP).all(axis=0)
+        result[index] = steady | (all_turn & (other < travel[index] / MUCH_SHORTER))
     return np.asarray(result)
 
 

@@ -106,10 +106,11 @@ def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None
         for owner, share in runs(segments.row_owner):
             if extrapolates(segments.tracks[owner]):
                 free[[share.start, share.stop - 1]] = False
-    plan = Plan(segments, job.options, free)
+    plan, replanned = Plan(segments, job.options, free), np.zeros(len(group), bool)
     # A segment that stays as it is needs its keys as they are, so its track is planned again.
     while (stuck := free & np.isin(segments.row_owner, segments.owner[plan.failed])).any():
         free &= ~stuck
+        replanned[segments.row_owner[stuck]] = True
         if (plan.values != segments.values)[:, stuck].any():
             plan = Plan(segments, job.options, free)
 
@@ -128,7 +129,7 @@ def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None
                 idle["motion that already follows the path"] += 1
             continue
         rebuilt[owner] = True
-        if extrapolates(result) or not _keeps_its_keys(versions.fixed, result):
+        if replanned[owner] or _may_change_again(versions.fixed, result):
             job.unsettled.add(result.id)
         job.keys_added += key_count(result) - key_count(versions.original)
         job.largest_error = max(job.largest_error, float(pieces.error.max(initial=0)))
@@ -151,12 +152,15 @@ def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None
             job.unsettled.add(group[owner].original.id)
 
 
-def _keeps_its_keys(before: Track, after: Track) -> bool:
-    """False if an arc has reached its key in another spelling, which the later keys then took."""
-    if before.form is Form.QUATERNION:
+def _may_change_again(before: Track, after: Track) -> bool:
+    """Whether the rebuild has changed more than the shape of the segments."""
+    if extrapolates(before) or (before.has_modifiers and not before.shared_frames):
         return True
-    ends = [(old.values[-1], after.playing[c].values[-1]) for c, old in before.playing.items()]
-    return all(old == new for old, new in ends)
+    # An arc may reach its key in another spelling, which the later keys then take.
+    return before.form is not Form.QUATERNION and any(
+        curve.values[-1] != after.playing[channel].values[-1]
+        for channel, curve in before.playing.items()
+    )
 
 
 def key_count(track: Track) -> int:
