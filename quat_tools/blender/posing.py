@@ -30,7 +30,7 @@ def posing_kept(library: Library, owners: Iterable[Object], edited: set[str]) ->
         (owner, path)
         for owner in owners
         for path in _posed_paths(library, owner, frame, edited)
-        if scene in owner.users_scene
+        if scene.objects.get(owner.name) == owner
     ]
     try:
         yield

@@ -155,8 +155,9 @@ class Use(NamedTuple):
                 return strip.action_frame_start, strip.action_frame_end
             times = self.to_action(np.linspace(self.clip.start, self.clip.end, 1000))
             return float(times.min()), float(times.max())
-        scenes = self.owner.users_scene or filter(None, [bpy.context.scene])
-        frames = np.array([scene_range(scene) for scene in scenes])
+        # `users_scene` would list every object of every scene, for each owner.
+        scenes = [scene for scene in bpy.data.scenes if self.owner.name in scene.objects]
+        frames = np.array([scene_range(scene) for scene in scenes or bpy.data.scenes])
         if stack := layers(self.owner):
             (active,) = stack[-1]
             frames = np.clip(frames, active.shown_from, active.shown_until)

@@ -179,6 +179,37 @@ def test_a_driver_that_cannot_tell_is_no_obstacle(run, expression):
     assert_plays(needle, list(WRAP), before)
 
 
+def test_a_blocked_script_protects_only_what_it_reads(run):
+    in_a_blocked_script(thing(WRAP, "XYZ", "Read")[0])
+    thing(WRAP, "XYZ", "Unread")
+    report = run("fix_all", scope="FILE")
+    assert "Fixed 1 Euler flip in 1 track. Left alone: Action › Read" in report
+
+
+@pytest.mark.parametrize("override", [False, True])
+def test_a_spare_action_is_played_on_a_linked_rig(run, tmp_path, override):
+    rig, path = new_rig(mode="XYZ"), str(tmp_path / "rig.blend")
+    drive(
+        rig.pose.bones["Lower"],
+        "rotation_euler",
+        rig,
+        'pose.bones["Upper"].rotation_euler.z',
+        "value / 4",
+    )
+    animate(rig.pose.bones["Upper"], WRAP)
+    rig.animation_data.action = None
+    bpy.data.libraries.write(path, {rig})
+    bpy.data.objects.remove(rig)
+    with bpy.data.libraries.load(path, link=True) as (_, wanted):
+        wanted.objects = ["Rig"]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    if override:
+        wanted.objects[0].override_create(remap_local_usages=True)
+    before = snapshot(), setup()
+    assert "would turn Lower by 90°" in run("fix_all", scope="FILE")
+    assert (snapshot(), setup()) == before
+
+
 def test_a_rebuild_keeps_the_lengths_that_a_driver_reads(run):
     owner, _ = thing(spaced([turn(0), 1.3 * turn(90)]))
     needle = needle_on(owner, "rotation_quaternion[3]").id_data
@@ -251,7 +282,11 @@ def tweak_base(animation):
     nla_operator(bpy.ops.nla.tweakmode_enter)
 
 
-@pytest.mark.parametrize("hide", [mute_track, mute_strip, solo_base, nla_off, tweak_base])
+def covered(animation):
+    animate(animation.id_data, turns(0, 10))
+
+
+@pytest.mark.parametrize("hide", [mute_track, mute_strip, solo_base, nla_off, tweak_base, covered])
 @pytest.mark.parametrize(
     ("name", "options", "layer"),
     [("fix_signs", {}, "ADD"), ("convert_mode", {"mode": "XYZ"}, "COMBINE")],

@@ -227,13 +227,9 @@ def test_other_modes_are_fitted_or_left_with_a_reason(run, mode, seed):
     owner, curves, poses = walk(seed, mode, 100)
     before = played(owner, between(1, 50))
     report = rebuild(run, wide_turns=True)
-    after, left = played(owner, between(1, 50)), 0
-    errors = degrees_apart(after, slerp(FRAMES, poses, between(1, 50)))
-    for start, end in pairwise(FRAMES):
-        span = slice(8 * (start - 1), 8 * (end - 1) + 1)
-        left += errors[span].max() > 0.05
-        assert errors[span].max() <= 0.05 or "quaternion" in report
-    assert left <= 2
+    errors = degrees_apart(played(owner, between(1, 50)), slerp(FRAMES, poses, between(1, 50)))
+    assert errors[clear_of_lock(mode, poses, between(1, 50))].max(initial=0) <= 0.05
+    assert errors.max() <= 0.05 or "in quaternion mode it would be" in report
     assert owner.rotation_mode == mode
     assert_plays(owner, FRAMES, before[8 * (np.array(FRAMES) - 1)])
     assert all(

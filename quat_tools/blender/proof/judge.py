@@ -15,6 +15,7 @@ from ...tracks.wording import frame_text
 from .. import users
 from ..drivers import Driver
 from ..library import Library
+from ..paths import parse
 from ..sampler import Samples, sample
 from ..slots import slot_of
 from ..subjects import Who
@@ -22,7 +23,7 @@ from ..writing import Trial, trial
 from . import blends
 from .dependants import Dependants
 from .movement import Movement, Results
-from .situations import Situation, frames_to_play, may_be_mixed, situations
+from .situations import Situation, frames_to_play, may_be_mixed, playing_slots, situations
 
 # To find which edit is to blame, only the worst frames are played again.
 _FRAMES_FOR_BLAME = 8
@@ -85,26 +86,29 @@ def find_damage(
     for situation in list(situations(library, dependants, set(map(slot_of, staged)), switched)):
         if drivers_only and not situation.drivers_only:
             continue
-        own = {track: pair for track, pair in staged.items() if slot_of(track) in situation.slots}
-        owners = set(situation.owners)
-        involved = [
-            proposal
-            for proposal in _untouched_by(damage, suspects)
-            if (
-                proposal.switch[0].owner in owners
-                if proposal.switch
-                else any(original in own for original in proposal.edits)
-            )
-        ]
-        if involved:
-            with trial() as arrangement:
-                for owner in owners:
-                    arrangement.leave_tweak_mode(owner)
-                situation.arrange(arrangement)
+        with trial() as arrangement:
+            for owner in situation.owners:
+                arrangement.leave_tweak_mode(owner)
+            situation.arrange(arrangement)
+            playing = playing_slots(situation)
+            own = {track: pair for track, pair in staged.items() if slot_of(track) in playing}
+            if involved := _taking_part(_untouched_by(damage, suspects), situation, own):
                 with Library() as arranged:
                     playback = _Playback(situation, arranged, dependants, own, shorten_blends)
                     damage |= playback.damage(involved)
     return damage
+
+
+def _taking_part(
+    proposals: list[Proposal], situation: Situation, playing: Collection[Track]
+) -> list[Proposal]:
+    owners = set(situation.owners)
+    return [
+        proposal
+        for proposal in proposals
+        if (proposal.switch and proposal.switch[0].owner in owners)
+        or any(original in playing for original in proposal.edits)
+    ]
 
 
 class _Playback:
@@ -244,16 +248,21 @@ def _untouched_by(taken_back: Collection[Proposal], proposals: list[Proposal]) -
 
 
 def _may_read(driver: Driver, proposal: Proposal) -> bool:
-    """For a driver that cannot be played, naming the rotation at all is enough."""
-    settings = driver.fcurve.driver
-    words = [settings.expression, driver.fcurve.data_path if settings.use_self else ""]
+    """For a driver that cannot be played, naming the rotation is enough."""
+    settings, subjects = driver.fcurve.driver, proposal.subjects
+    texts = [settings.expression]
+    if settings.use_self and (own := driver.moves) and own not in subjects:
+        texts = [settings.expression.replace("self.rotation_", "")]
     for variable in settings.variables:
         target = variable.targets[0]
-        if variable.type == "TRANSFORMS" and target.transform_type.startswith("ROT"):
-            words += ["rotation_", target.bone_target]
-        words.append(target.data_path)
-    text = " ".join(words)
-    bones = {who.bone for who in proposal.subjects}
-    return "rotation_" in text and any(
-        bone is None or bone in text or bpy.utils.escape_identifier(bone) in text for bone in bones
-    )
+        if variable.type == "TRANSFORMS":
+            read = Who(target.id, target.bone_target or None)
+            if target.transform_type.startswith("ROT") and read in subjects:
+                return True
+        elif variable.type == "SINGLE_PROP" and (path := parse(target.data_path)):
+            if Who(target.id, path.bone) in subjects:
+                return True
+        else:
+            texts.append(target.data_path)
+    # A path that leads on from its data-block, or a script's own, may end anywhere.
+    return any("rotation_" in text for text in texts)

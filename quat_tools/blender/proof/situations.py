@@ -33,7 +33,7 @@ _TEST_POSE = core.from_euler((0.5, 0.4, 0.6))
 class Situation(NamedTuple):
     owners: list[Object]
     slots: set[Slot]
-    """The edited slots that play in it."""
+    """The edited slots that may play in it."""
     arrange: Callable[[Trial], None]
     condition: str = ""
     """For messages: what the user would have to do to see it."""
@@ -62,7 +62,7 @@ def situations(
             yield Situation(owners, used, partial(_unmute, muted), condition)
     for owner, own in by_owner.items():
         if any(library.may_mix(owner, path) for slot in own for path in slot.fcurves):
-            for condition, arrange in _unmuted_stacks(owner):
+            for condition, arrange in _hidden_stacks(owner):
                 yield Situation([owner], own, arrange, condition)
     for slot in sorted(slots, key=lambda slot: slot.name):
         followed = [owner for owner in slot.owners if dependants.exist_for(owner)]
@@ -75,6 +75,17 @@ def situations(
     if posed and (watched := dependants.watching(rigs)).drivers:
         pose = partial(_pose, posed, _muted_readers(watched))
         yield Situation(rigs, set(), pose, "when it is posed", own_range=True, drivers_only=True)
+
+
+def playing_slots(situation: Situation) -> set[Slot]:
+    """Call it once the situation has been arranged."""
+    keys = {
+        use.key
+        for owner in situation.owners
+        for use in users.uses(owner)
+        if use.plays or use.role is Role.CONSTRAINT
+    }
+    return {slot for slot in situation.slots if slot.key in keys}
 
 
 def _plays_whole(slot: Slot) -> bool:
@@ -96,8 +107,8 @@ def _unmute(muted: Iterable[Any], trial: Trial) -> None:
         trial.assign(each, "mute", False)
 
 
-def _unmuted_stacks(owner: Object) -> Iterator[tuple[str, Callable[[Trial], None]]]:
-    """Each muted track by itself, since the one above may hide it, and then all together."""
+def _hidden_stacks(owner: Object) -> Iterator[tuple[str, Callable[[Trial], None]]]:
+    """Each muted track by itself, then all together, then what the active action hides."""
     animation: Any = owner.animation_data
     tracks = list(animation.nla_tracks)
     muted = {
@@ -117,9 +128,18 @@ def _unmuted_stacks(owner: Object) -> Iterator[tuple[str, Callable[[Trial], None
         yield "with the whole NLA on", partial(turn_on, [])
     for name, parts in muted.items():
         yield f"with the NLA track {name} on", partial(turn_on, parts)
+    everything = [each for parts in muted.values() for each in parts]
     if len(muted) > 1:
-        everything = [each for parts in muted.values() for each in parts]
         yield "with every NLA track on", partial(turn_on, everything)
+
+    def uncover(parts: list[Any], trial: Trial) -> None:
+        turn_on(parts, trial)
+        trial.set_action(owner, None)
+
+    if animation.action:
+        yield "without the active action", partial(uncover, [])
+        if muted:
+            yield "with every NLA track on and no active action", partial(uncover, everything)
 
 
 def _assign(owners: list[Object], slot: Slot | None, trial: Trial) -> None:

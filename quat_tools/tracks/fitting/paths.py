@@ -23,6 +23,7 @@ STILL = 2e-6
 _MEETING_TIMES = np.array([0.101, 0.28])
 # An arc that misses the keyed turn by more than this share of it is another motion.
 _OTHER_MOTION = 0.35
+_SMALLEST_TUMBLE = np.radians(150)
 
 
 def slerp_controls(arcs: Arcs) -> Array:
@@ -102,9 +103,11 @@ def _look_like_tumbles(segments: Segments) -> Array:
     if len(index := np.flatnonzero(result)):
         other = second_solution_travel(first[:, index], last[:, index], segments.mode)
         steady = intent.is_tumble(segments.table, segments.first[index])
-        # With the middle angle nearly still, that is only a swing past gimbal lock.
-        all_turn = (size[:, index] > intent.JUMP).all(axis=0)
-        result[index] = steady | (all_turn & (other < travel[index] / MUCH_SHORTER))
+        # Near gimbal lock, large steps cancel each other and the pose hardly turns.
+        path = first[:, index, None] + (last - first)[:, index, None] * np.linspace(0, 1, 17)
+        poses = to_quaternions(path, segments.mode)
+        turns_far = core.angle_between(poses[:, :-1], poses[:, 1:]).sum(axis=1) > _SMALLEST_TUMBLE
+        result[index] = turns_far & (steady | (other < travel[index] / MUCH_SHORTER))
     return np.asarray(result)
 
 
