@@ -17,7 +17,16 @@ import quat_tools
 from quat_tools.ui import panels, refresh
 from quat_tools.ui.overlay import viewport
 from tests.benchmarks import baselines
-from tests.benchmarks.rigs import constrained, crowd, quiet, rig, rigify, seconds, timed_proofs
+from tests.benchmarks.rigs import (
+    constrained,
+    cross_fades,
+    crowd,
+    quiet,
+    rig,
+    rigify,
+    seconds,
+    timed_proofs,
+)
 from tests.support.layouts import NoLayout, draw
 from tests.support.rotations import degrees_apart, slerp
 from tests.support.scenes import ANIMATIONS, all_curves, between, open_real, played
@@ -116,6 +125,9 @@ def proof():
             time, frames = min(proofs, key=lambda each: each[0])
             play = seconds(build, partial(baselines.play, frames), 2)
             row(label, name, len(frames), ms(time), f"{time / play:.1f} plays of those frames")
+    for count in (20, 100):
+        time = seconds(partial(cross_fades, count), operator("fix_all"), 1)
+        row(f"Fix All, {count} cross-fading strips on 20 bones", ms(time))
 
 
 def _per_frame(work):

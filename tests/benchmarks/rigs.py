@@ -14,7 +14,7 @@ import numpy as np
 from quat_tools import core
 from quat_tools.blender import compat, modes, repairing, sampler
 from quat_tools.blender.proof import judge
-from tests.support.scenes import new_action, new_object, new_rig, property_of
+from tests.support.scenes import new_action, new_object, new_rig, property_of, push_down
 
 
 def empty_file():
@@ -66,6 +66,12 @@ def constrained(keys, flips):
         constraint = bone.constraints.new("COPY_ROTATION")
         constraint.target, constraint.subtarget, constraint.euler_order = owner, target.name, "XYZ"
         constraint.influence = 0.5
+
+
+def cross_fades(count):
+    owner = rig(20, keys=5, actions=count, flips=0.05)
+    for number, action in enumerate(list(bpy.data.actions)):
+        push_down(owner, 17 * number, action, blend_in=3)
 
 
 def rigify(keys, flips):
