@@ -19,7 +19,8 @@ from .curves import Scratch
 from .drivers import Driver, find_drivers
 from .paths import RotationPath, parse
 from .slots import Slot
-from .users import Clip, SlotKey, Use
+from .stack import Clip, SlotKey, layers
+from .users import Use
 
 
 class Library:
@@ -102,7 +103,7 @@ class Library:
 
     def _stack(self, owner: Object) -> tuple[list[list[Clip]], dict[Clip, Slot]]:
         if owner not in self._stacks:
-            stack = users.layers(owner)
+            stack = layers(owner)
             playing = [clip for layer in stack for clip in layer if not clip.muted]
             slots = {clip: slot for clip in playing if clip.key and (slot := self.slot(clip.key))}
             self._stacks[owner] = stack, slots

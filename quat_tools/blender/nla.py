@@ -9,7 +9,7 @@ import numpy as np
 from ..core import Array
 from ..tracks.forms import Form
 from ..tracks.uses import Mixing
-from .users import Clip
+from .stack import Clip
 
 _SAMPLES = np.linspace(0, 1, 9)
 _ENDS = np.array([0.0, 0.5, 1.0])

@@ -17,8 +17,9 @@ from ..tracks.uses import Blend, TrackId
 from .compat import POSE_ASSETS_CONVERT_MODES, Bag
 from .curves import StoredCurve, plays, stored
 from .paths import FORMS, MODE_PROPERTY, parse, path_to
+from .stack import SlotKey
 from .subjects import subject
-from .users import Role, SlotKey, Use, active_use
+from .users import Role, Use, active_use
 
 if TYPE_CHECKING:
     from .library import Library

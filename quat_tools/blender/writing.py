@@ -5,13 +5,12 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
-from bpy.types import FCurve, Object
+from bpy.types import FCurve
 
-from ..tracks.curve import CONSTANT, FIELDS, Curve, EditedCurve, points
+from ..tracks.curve import FIELDS, Curve, EditedCurve
 from ..tracks.forms import Form, from_quaternions
-from ..tracks.stand_ins import StandIn
 from ..tracks.track import Track
-from . import compat, curves, users
+from . import curves
 from .curves import StoredCurve, stored
 from .paths import MODE_PROPERTY
 from .slots import Slot, slot_of
@@ -117,68 +116,6 @@ class Transaction:
                 curves.write_modifiers(old.fcurve, new.modifiers, old.modifiers)
                 if "handle_left" not in new.changes:
                     curves.solve_handles(old.points, old)
-
-
-class Trial(Transaction):
-    """Changes that are only there to be played, and are always taken back."""
-
-    def switch_mode(self, who: Who, mode: str) -> None:
-        """The old mode's numbers would no longer follow the pose, so nothing may rely on them."""
-        old = Form.of(who.subject.rotation_mode)
-        super().switch_mode(who, mode)
-        if old is not Form.of(mode):
-            self.assign(who.subject, old.property_name, old.default)
-
-    def stand_in(self, original: Track, stand_in: StandIn) -> None:
-        """The track's own keys are never touched."""
-        bag, count = slot_of(original).bag, len(stand_in.times)
-        for curve in original.playing.values():
-            self._set_aside(curve)
-        for channel, curve in stand_in.track.playing.items():
-            group = stored(curve).fcurve.group
-            fcurve = bag.new_fcurve(stand_in.track.path, channel, group.name if group else "")
-            self._undo.callback(bag.fcurves.remove, fcurve)
-            keys: Any = fcurve.keyframe_points
-            keys.add(count)
-            keys.foreach_set("co", points(stand_in.times, stand_in.values[channel]).ravel())
-            keys.foreach_set("interpolation", np.full(count, CONSTANT, np.uint8))
-
-    def leave_tweak_mode(self, owner: Object) -> None:
-        """Tweak mode hides the upper tracks, and lets no other action be assigned."""
-        animation = owner.animation_data
-        if animation and animation.use_tweak_mode:
-            # Leaving would otherwise fit the strips to the action's present length.
-            for track in animation.nla_tracks:
-                for strip in users.all_strips(track.strips):
-                    self.assign(strip, "use_sync_length", False)
-            self.assign(animation, "use_tweak_mode", False)
-
-    def set_action(self, owner: Object, key: users.SlotKey | None) -> None:
-        animation: Any = owner.animation_data
-        if animation is None:
-            animation = owner.animation_data_create()
-            self._undo.callback(owner.animation_data_clear)
-        self._undo.callback(_restore_action, animation, compat.slot_state(animation))
-        if key:
-            compat.assign(animation, *key)
-        else:
-            animation.action = None
-
-    def play_alone(self, owner: Object, key: users.SlotKey | None) -> None:
-        self.set_action(owner, key)
-        self.assign(owner.animation_data, "use_nla", False)
-
-
-def _restore_action(animation: Any, state: Mapping[str, Any]) -> None:
-    for name, value in state.items():
-        if getattr(animation, name) != value:
-            setattr(animation, name, value)
-
-
-@contextmanager
-def trial() -> Iterator[Trial]:
-    with ExitStack() as undo:
-        yield Trial(undo)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from .track import Track
 # Numbers closer than this differ only by rounding to 32 bits.
 _SAME_NUMBER = 1e-5
 # Beyond this many, whole frames are thinned out. Every key still counts.
-MOST_WHOLE_FRAMES = 10_000
+_MOST_WHOLE_FRAMES = 10_000
 
 
 class StandIn(NamedTuple):
@@ -117,7 +117,7 @@ def _converted_poses(original: Track, edited: Track) -> tuple[Array, Array, Arra
     The new curves themselves are only within a tolerance of it, which a rig could magnify.
     """
     key_times, key_values, _ = edited.keys
-    times = _with_later_cycles(original, np.union1d(key_times, _whole_frames(key_times)))
+    times = _with_later_cycles(original, np.union1d(key_times, whole_frames(*key_times[[0, -1]])))
     old = _values(original, times)
     near = np.array([np.interp(times, key_times, channel) for channel in key_values])
     if (outside := (times < key_times[0]) | (times > key_times[-1])).any():
@@ -127,16 +127,20 @@ def _converted_poses(original: Track, edited: Track) -> tuple[Array, Array, Arra
     return times, old, exact * scale + offset
 
 
-def _whole_frames(times: Array) -> Array:
-    first, last = np.ceil(times[0]), np.floor(times[-1])
-    return np.linspace(first, last, int(min(last - first + 1, MOST_WHOLE_FRAMES))).round()
+def whole_frames(start: float, end: float, most: float = _MOST_WHOLE_FRAMES) -> Array:
+    if not np.isfinite(end - start):
+        return np.empty(0)
+    first, last = np.ceil(start), np.floor(end)
+    return np.linspace(first, last, int(min(last - first + 1, most))).round()
 
 
 def _in_between_times(times: Array) -> Array:
     """Whole frames, the middle of each segment, and a moment after each key."""
     fractions = np.array([[1 / 32], [1 / 2]])
     inside = (times[:-1] + np.diff(times) * fractions).astype(np.float32)
-    return np.union1d(_whole_frames(times), inside[(inside > times[0]) & (inside < times[-1])])
+    return np.union1d(
+        whole_frames(*times[[0, -1]]), inside[(inside > times[0]) & (inside < times[-1])]
+    )
 
 
 def _with_later_cycles(track: Track, times: Array) -> Array:

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender import compat, repairing
+from quat_tools.blender import compat, navigation, repairing
 from quat_tools.blender import curves as curve_access
 from tests.support.rotations import degrees_apart, random_walk, slerp, travel, turn
 from tests.support.scenes import (
@@ -69,6 +69,14 @@ def test_every_rig_in_pose_mode_counts_selected_or_not():
     bpy.ops.pose.select_all(action="SELECT")
     rigs[0].select_set(False)
     assert actions_in("SELECTED") == actions_in("ACTION") == ["Action", "Action.001"]
+
+
+def test_going_to_a_finding_respects_time_stretching():
+    thing(FLIP)
+    bpy.context.scene.render.frame_map_new = 200
+    (finding,) = repairing.scan("FILE")
+    navigation.go_to(bpy.context.view_layer, finding.track, (1, 11), None, assign=False, alone=True)
+    assert bpy.context.scene.frame_current == 12
 
 
 def test_tweak_mode_hides_no_action(run):

@@ -251,6 +251,22 @@ def test_ignored_curves_are_found_both_ways():
     assert kinds(["ERROR"]) == ["ignored_curves"]
 
 
+def test_an_ignored_curve_that_a_generator_makes_is_found():
+    (curve,) = animate(new_object(), yaws(0), "rotation_euler", channels=[2])
+    curve.keyframe_points.clear()
+    assert kinds() == []
+    curve.modifiers.new("GENERATOR").coefficients = (0, 0.1)
+    assert kinds() == ["ignored_curves"]
+
+
+def test_a_pose_asset_suits_any_mode_from_5_3():
+    rig = new_rig()
+    animate(rig.pose.bones[0], yaws(40), "rotation_euler")
+    rig.animation_data.action.asset_mark()
+    rig.animation_data.action = None
+    assert kinds() == ["ignored_curves"] * (bpy.app.version < (5, 3))
+
+
 def test_converting_a_flip_keeps_it_and_warns(run):
     owner, _ = thing(turns(0, 300))
     before = played(owner, between(1, 11))

@@ -280,6 +280,7 @@ def tweak_base(animation):
     animation.nla_tracks[1].strips[0].select = False
     track.select = track.strips[0].select = True
     nla_operator(bpy.ops.nla.tweakmode_enter)
+    animation.nla_tracks.active = animation.nla_tracks[1]
 
 
 def covered(animation):

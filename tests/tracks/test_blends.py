@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender import users
+from quat_tools.blender.stack import layers
 from tests.support.rotations import degrees_apart, travel, turn
 from tests.support.scenes import (
     add_cycles,
@@ -97,7 +97,7 @@ def test_the_active_action_spans_its_keys_and_modifiers(cycles):
     action.use_frame_range, action.frame_start, action.frame_end = True, 0, 5
     if cycles:
         add_cycles(all_curves(action))
-    clip = users.layers(owner)[-1][0]
+    clip = layers(owner)[-1][0]
     for frame in (3, 15, 40):
         shows = degrees_apart(played(owner, [frame]), turn(10))[0] > 1
         assert shows == (cycles or frame == 15) == (clip.shown_from <= frame <= clip.shown_until)

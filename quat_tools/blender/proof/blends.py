@@ -17,7 +17,7 @@ from ..nla import Contact
 from ..sampler import Samples
 from ..slots import slot_of
 from ..subjects import Who
-from ..writing import Trial
+from ..trial import Trial
 
 _AS_LONG = np.radians(1)
 

@@ -19,7 +19,7 @@ from ..paths import parse
 from ..sampler import Samples, sample
 from ..slots import slot_of
 from ..subjects import Who
-from ..writing import Trial, trial
+from ..trial import Trial, trial
 from . import blends
 from .dependants import Dependants
 from .movement import Movement, Results

@@ -11,15 +11,16 @@ from bpy.types import Object
 from ... import core
 from ...core import Array
 from ...tracks.forms import Form, from_quaternions
-from ...tracks.stand_ins import MOST_WHOLE_FRAMES, StandIns
+from ...tracks.stand_ins import StandIns, whole_frames
 from ...tracks.track import Track
 from .. import users
 from ..library import Library
 from ..properties import Property
 from ..slots import Slot, slot_of
+from ..stack import SlotKey, all_strips
 from ..subjects import Who
+from ..trial import Trial
 from ..users import Role
-from ..writing import Trial
 from .dependants import Dependants, Watched
 
 # Blender goes through every strip on every frame, so a long stack gets fewer whole frames.
@@ -114,7 +115,7 @@ def _hidden_stacks(owner: Object) -> Iterator[tuple[str, Callable[[Trial], None]
     muted = {
         track.name: parts
         for track in tracks
-        if (parts := [each for each in (track, *users.all_strips(track.strips)) if each.mute])
+        if (parts := [each for each in (track, *all_strips(track.strips)) if each.mute])
     }
 
     def turn_on(parts: list[Any], trial: Trial) -> None:
@@ -173,7 +174,7 @@ def frames_to_play(
     stacked = [o for o in situation.owners if any(c.strip for c in arranged.stacked_slots(o))]
     for owner in stacked:
         frames += _strip_frames(arranged, owner, stand_ins)
-    frames += [_whole_frames(start, end) for start, end in set(ranges)]
+    frames += [whole_frames(start, end) for start, end in set(ranges)]
     result = np.unique(np.concatenate([np.empty(0), *frames]))
 
     time_is_mapped = stacked or any(
@@ -192,24 +193,17 @@ def _animated_ranges(watched: Watched) -> Iterator[tuple[float, float]]:
             yield animation.action.curve_frame_range.to_tuple()
 
 
-def _whole_frames(start: float, end: float, most: float = MOST_WHOLE_FRAMES) -> Array:
-    if not np.isfinite(end - start):
-        return np.empty(0)
-    count = int(min(np.ceil(end) - np.floor(start), most)) + 1
-    return np.linspace(np.floor(start), np.ceil(end), count).round()
-
-
 def _strip_frames(
     arranged: Library, owner: Object, stand_ins: Mapping[Track, StandIns]
 ) -> Iterator[Array]:
     """Whole frames, the middle of every fade, and each stretch of keys that has new numbers."""
-    by_slot: dict[users.SlotKey, list[StandIns]] = {}
+    by_slot: dict[SlotKey, list[StandIns]] = {}
     for track, each in stand_ins.items():
         by_slot.setdefault(slot_of(track).key, []).append(each)
     clips = list(arranged.stacked_slots(owner))
     edges = np.unique([moment for clip in clips for moment in clip.moments()])
     yield (edges[:-1] + edges[1:]) / 2
-    yield _whole_frames(edges[0], edges[-1], _MOST_STRIP_FRAMES / len(clips))
+    yield whole_frames(edges[0], edges[-1], _MOST_STRIP_FRAMES / len(clips))
     for clip in clips:
         if clip.key in by_slot:
             # A modifier may act on one key and not on the next.
