@@ -107,7 +107,10 @@ def _with_outer_handle(curve: Curve, key: int, slope: float) -> Curve:
     fields = {name: curve[name].copy() for name in (*HANDLES, *HANDLE_TYPES, "interpolation")}
     spans = np.diff(curve.times)
     reach = _OUTWARD[key] * max(spans[key] / 3 if len(spans) else 0, 1)
-    fields[HANDLES[key]][key] = curve.co[key] + reach * np.array([1, slope])
+    frame, value = curve.co[key].tolist()
+    # The rise has to suit the frame as Blender stores it, or the slope drifts with each rebuild.
+    handle_frame = float(np.float32(frame + reach))
+    fields[HANDLES[key]][key] = handle_frame, value + slope * (handle_frame - frame)
     for name in HANDLE_TYPES:
         fields[name][key] = FREE
     if fields["interpolation"][key] in (CONSTANT, LINEAR):

@@ -10,7 +10,7 @@ from ... import core
 from ...core import Array
 from .. import cycles
 from ..checks.ignored import is_ignored
-from ..curve import FIELDS
+from ..curve import FIELDS, HANDLES, Curve
 from ..extrapolation import continued_like, extrapolates
 from ..fitting import paths
 from ..fitting.fitter import require_sane_spin, require_sane_tolerance
@@ -205,9 +205,13 @@ def placed(track: Track, pieces: Pieces, model: Track, *, smooth: bool = False) 
 
 
 def _same_but_for_rounding(first: Track, second: Track) -> bool:
+    def fields(curve: Curve) -> list[Array]:
+        # An edit's automatic handles mean nothing until Blender has placed them.
+        return [(curve.solved() if name in HANDLES else curve)[name] for name in FIELDS]
+
     return first.playing.keys() == second.playing.keys() and all(
         old.co.shape == new.co.shape
-        and all(np.allclose(old[name], new[name], rtol=1e-6, atol=1e-6) for name in FIELDS)
+        and all(map(partial(np.allclose, rtol=1e-6, atol=1e-6), fields(old), fields(new)))
         for old, new in zip(first.playing.values(), second.playing.values(), strict=True)
     )
 
