@@ -1,5 +1,6 @@
 import ctypes
 import os
+import sys
 import tempfile
 
 # Set before Blender loads, so that the tests never touch the developer's own preferences.
@@ -14,6 +15,7 @@ import quat_tools  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+_SESSION = pytest.StashKey()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -44,3 +46,19 @@ def run(capfd):
         return printed
 
     return call
+
+
+def pytest_sessionfinish(session):
+    session.config.stash[_SESSION] = session
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config):
+    """The 4.2 wheel crashes at exit unless `bpy` is freed, and pytest's parameters keep it alive.
+
+    That an ordinary script ends well is tested in a process of its own.
+    """
+    if bpy.app.version < (4, 3) and _SESSION in config.stash:
+        _resources.cleanup()
+        sys.stdout.flush()
+        os._exit(int(config.stash[_SESSION].exitstatus))
