@@ -12,7 +12,7 @@ import bpy
 import pytest
 
 from quat_tools import core
-from quat_tools.tracks.findings import Kind
+from quat_tools.tracks.checks.finding import Kind
 from tests.support.scenes import ROOT
 
 BLENDER = {"bpy", "mathutils"}

@@ -3,18 +3,19 @@
 The stubs describe one version, so what differs is typed as `Any`.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import Action, FCurve, Object, PoseBone
+from bpy.types import ID, Action, FCurve, Object, PoseBone
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
 POSE_ASSETS_CONVERT_MODES = bpy.app.version >= (5, 3)
 _POSE_BONES_SELECT = bpy.app.version >= (5, 0)
 
 
-class Bag(NamedTuple):
-    """The curves of one action slot. Before slots, an action is one bag named ""."""
+class Channelbag(NamedTuple):
+    """The curves of one action slot. Before slots, an action is one channelbag named ""."""
 
     slot: str
     holder: Any
@@ -30,12 +31,12 @@ class Bag(NamedTuple):
         return fcurve
 
 
-def bags(action: Any) -> list[Bag]:
+def channelbags(action: Any) -> list[Channelbag]:
     if not HAS_SLOTS:
-        return [Bag("", action)]
+        return [Channelbag("", action)]
     # Through `strip.channelbags`, reading keys in bulk is five times slower.
     return [
-        Bag(slot.identifier, channelbag)
+        Channelbag(slot.identifier, channelbag)
         for layer in action.layers
         for strip in layer.strips
         for slot in action.slots
@@ -43,16 +44,16 @@ def bags(action: Any) -> list[Bag]:
     ]
 
 
-def new_bag(action: Any, name: str) -> Bag:
-    """The first bag of a new action."""
+def new_channelbag(action: Any, name: str) -> Channelbag:
+    """The first channelbag of a new action."""
     if not HAS_SLOTS:
-        return Bag("", action)
+        return Channelbag("", action)
     slot = action.slots.new("OBJECT", name)
     strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
-    return Bag(slot.identifier, strip.channelbag(slot, ensure=True))
+    return Channelbag(slot.identifier, strip.channelbag(slot, ensure=True))
 
 
-def slot_of(user: Any) -> str | None:
+def played_slot(user: Any) -> str | None:
     """The slot that animation data, a strip or a constraint plays; None if it plays none."""
     if not HAS_SLOTS:
         return ""
@@ -78,6 +79,14 @@ def assign(user: Any, action: Action, slot: str) -> None:
     user.action = action
     if HAS_SLOTS:
         user.action_slot = user.action.slots[slot]
+
+
+def data_blocks() -> Iterator[ID]:
+    """Of every kind that this Blender has."""
+    for kind in bpy.data.bl_rna.properties:
+        # In Blender 5 `all_ids` lists them a second time.
+        if kind.type == "COLLECTION" and kind.identifier != "all_ids":
+            yield from getattr(bpy.data, kind.identifier)
 
 
 def _selectable(bone: PoseBone) -> Any:

@@ -10,12 +10,14 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from .. import core
-from ..blender import compat, files, repairing
-from ..blender.aircraft import add_example, key_rotation, new_aircraft
+from ..blender import compat
+from ..blender.files import blend_file
+from ..blender.operations import repairing
+from ..blender.operations.aircraft import add_example, key_rotation, new_aircraft
 from ..core import Array
 from ..tracks import repairs
-from ..tracks.track import RefusalError
-from ..tracks.wording import describe
+from ..tracks.checks.finding import describe
+from ..tracks.model.track import RefusalError
 
 _LAST_FRAME = 49
 
@@ -36,7 +38,7 @@ def build(scene: Scene) -> list[Object]:
     fan = new_aircraft(collection, "Fan")
     key_rotation(fan, {1 + 6 * quarter: _yaw(90 * quarter) for quarter in range(5)})
     animation: Any = fan.animation_data
-    for fcurve in compat.bags(animation.action)[0].fcurves:
+    for fcurve in compat.channelbags(animation.action)[0].fcurves:
         cycles = fcurve.modifiers.new("CYCLES")
         cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
     aircraft = add_example(collection)
@@ -69,7 +71,7 @@ def run(folder: Path) -> Iterator[str]:
     scene = bpy.data.scenes[0]
     objects = build(scene)
     before = _played_degrees(scene, objects)
-    files.save_as(faulty)
+    blend_file.save_as(faulty)
     yield f"Saved a scene with typical faults as {faulty}"
     yield ""
     for finding in repairing.scan("FILE"):
@@ -77,7 +79,7 @@ def run(folder: Path) -> Iterator[str]:
 
     report = repairing.repair(repairing.in_scope("FILE"), repairs.fix_all)
     after = _played_degrees(scene, objects)
-    files.save_as(fixed)
+    blend_file.save_as(fixed)
     yield ""
     yield f"{report.summary()}, and saved the result as {fixed}"
     yield ""

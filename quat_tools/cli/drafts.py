@@ -9,9 +9,9 @@ from itertools import count
 from os.path import lexists
 from pathlib import Path
 
-from ..blender.on_disk import cache_folder, is_blend_file, point_caches
+from ..blender.files.on_disk import cache_folder, is_blend_file, point_caches
 from . import signals
-from .paths import backup_of, identity
+from .inputs import backup_of, identity
 
 _TOKEN_BYTES = 8
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from . import paths, printing, signals
+from . import inputs, printing, signals
 from .arguments import parser
-from .paths import Item, UsageError
+from .inputs import Item, UsageError
 from .pool import Message, Pool
 from .printing import say
 from .writing import Writer
@@ -53,7 +53,7 @@ def main(arguments: list[str], blender: str = "") -> int:
 def _demo(options: Namespace, blender: str) -> int:
     folder = options.output or Path(tempfile.mkdtemp(prefix="quat-tools-demo-"))
     with Pool(1, blender) as pool:
-        (answer,) = pool.answers([{"command": "demo", "folder": str(paths.absolute(folder))}])
+        (answer,) = pool.answers([{"command": "demo", "folder": str(inputs.absolute(folder))}])
     _print_traceback(answer)
     if answer["error"]:
         raise UsageError(f"{folder}: {answer['error']}")
@@ -68,7 +68,7 @@ def _batch(options: Namespace, blender: str) -> int:
         raise UsageError(
             f"{options.command} needs --output or --dry-run: it never changes its input"
         )
-    items = paths.items(options.paths, options.output if writes else None)
+    items = inputs.items(options.paths, options.output if writes else None)
     shared = {
         name: value for name, value in vars(options).items() if name not in ("paths", "output")
     }
@@ -76,7 +76,7 @@ def _batch(options: Namespace, blender: str) -> int:
     if writes:
         with Writer(items, shared) as writer, pool:
             return _report_all(items, writer.answers(pool), options)
-    tasks = [{**shared, "source": str(paths.absolute(item.source))} for item in items]
+    tasks = [{**shared, "source": str(inputs.absolute(item.source))} for item in items]
     with pool:
         return _report_all(items, zip(items, pool.answers(tasks), strict=True), options)
 

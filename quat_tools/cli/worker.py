@@ -10,19 +10,20 @@ from pathlib import Path
 
 import bpy
 
-from ..blender import bakes, files, links, repairing
-from ..blender.library import Library
-from ..blender.scope import tracks_in
+from ..blender.files import bakes, blend_file, links
+from ..blender.operations import repairing
+from ..blender.reading.cache import AnimationCache
+from ..blender.reading.scope import tracks_in
 from ..tracks import repairs
+from ..tracks.analysis.compare import Comparison, Route
+from ..tracks.analysis.orders import best_order, order_table
+from ..tracks.checks.finding import Finding, describe
 from ..tracks.checks.ignored import is_ignored
-from ..tracks.compare import Comparison, Route
-from ..tracks.findings import Finding
-from ..tracks.orders import best_order, order_table
-from ..tracks.repairs import Options, Repair
+from ..tracks.model.track import RefusalError, Track
+from ..tracks.repairs import Repair
+from ..tracks.repairs.job import Options
 from ..tracks.repairs.rebuild import rebuild
 from ..tracks.repairs.report import Skip
-from ..tracks.track import RefusalError, Track
-from ..tracks.wording import describe
 from . import demo
 from .pool import MARK, Message
 
@@ -46,7 +47,7 @@ def _findings() -> list[Message]:
 
 
 def _open(task: Message) -> str | None:
-    return files.warning(files.open_file(Path(task["source"])))
+    return blend_file.warning(blend_file.open_file(Path(task["source"])))
 
 
 def _check(task: Message) -> Message:
@@ -59,17 +60,19 @@ def _libraries() -> list[str]:
 
 def _repair(task: Message, operation: Repair, options: Options) -> Iterator[Message]:
     source, draft = Path(task["source"]), task["draft"] and Path(task["draft"])
-    opened = files.open_file(source)
+    opened = blend_file.open_file(source)
     # Sent whatever goes wrong later, because no output may replace these.
     yield {"libraries": _libraries(), "bakes": [str(path.folder) for path in bakes.bake_paths()]}
-    files.require_savable(opened)
+    blend_file.require_savable(opened)
     if task["fixed_libraries"] is None and _libraries():
         yield {"waits_for_libraries": True}
         return
     if draft and not task["dry_run"]:
-        files.copy_point_caches(source, draft)
+        blend_file.copy_point_caches(source, draft)
     if fixed := task["fixed_libraries"]:
-        files.open_relinked(source, draft, {Path(old): Path(new) for old, new in fixed.items()})
+        blend_file.open_relinked(
+            source, draft, {Path(old): Path(new) for old, new in fixed.items()}
+        )
     report = repairing.repair(repairing.in_scope("FILE"), operation, options)
     answer = {
         "summary": report.summary(),
@@ -81,7 +84,7 @@ def _repair(task: Message, operation: Repair, options: Options) -> Iterator[Mess
         "libraries": _libraries(),
     }
     if draft:
-        files.save_as(draft)
+        blend_file.save_as(draft)
     yield answer
 
 
@@ -130,8 +133,8 @@ def _compared(track: Track, task: Message) -> Message:
 
 def _compare(task: Message) -> Message:
     answer: Message = {"warning": _open(task), "tracks": [], "skipped": []}
-    with Library() as library:
-        for track in tracks_in(library, "FILE"):
+    with AnimationCache() as cache:
+        for track in tracks_in(cache, "FILE"):
             if len(track.keys.times) > 1 and not is_ignored(track):
                 try:
                     answer["tracks"].append(_compared(track, task))

@@ -14,10 +14,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from ..blender.on_disk import cache_folder
+from ..blender.files.on_disk import cache_folder
 from . import signals
 from .drafts import Draft, OutputError, Protected
-from .paths import Item, absolute, identity
+from .inputs import Item, absolute, identity
 from .pool import Message, Pool
 
 

@@ -6,23 +6,23 @@ from dataclasses import dataclass, field
 import numpy as np
 from bpy.types import Context, ViewLayer
 
-from ..blender import users
-from ..blender.library import Library
-from ..blender.paths import path_to
-from ..blender.subjects import Subject, active_subject, bone_name, owner_of
-from ..tracks.compare import Comparison, Figures, Route
-from ..tracks.curve import FIELDS, SELECTION
-from ..tracks.forms import Form
-from ..tracks.orders import OrderScore, order_table
-from ..tracks.track import RefusalError, Track
-from ..tracks.uses import TrackId
+from ..blender.reading import users
+from ..blender.reading.cache import AnimationCache
+from ..blender.reading.data_paths import path_to
+from ..blender.reading.subjects import Subject, active_subject, bone_name, owner_of
+from ..tracks.analysis.compare import Comparison, Figures, Route
+from ..tracks.analysis.orders import OrderScore, order_table
+from ..tracks.model.curve import FIELDS, SELECTION
+from ..tracks.model.nla import TrackId
+from ..tracks.model.rotation_type import RotationType
+from ..tracks.model.track import RefusalError, Track
 from .memo import Memo
 from .settings import QuatToolsSettings, settings
 
 
 @dataclass
 class Compared:
-    who: tuple[object, ...] = ()
+    identity: tuple[object, ...] = ()
     track: TrackId | None = None
     comparison: Comparison | None = None
     reason: str = ""
@@ -69,10 +69,10 @@ def action_time(context: Context, use: users.Use) -> float:
     return float(use.to_action(np.array([context.scene.frame_current_final]))[0])
 
 
-def active_track(library: Library, subject: Subject) -> Track:
+def active_track(cache: AnimationCache, subject: Subject) -> Track:
     use = shown_use(subject)
-    slot = use and library.slot(use.key)
-    path = path_to(bone_name(subject), Form.of(subject.rotation_mode).property_name)
+    slot = use and cache.slot(use.key)
+    path = path_to(bone_name(subject), RotationType.of(subject.rotation_mode).property_name)
     for candidate in (path, f"delta_{path}"):
         if slot and candidate in slot.fcurves:
             return slot.read(candidate)
@@ -86,8 +86,8 @@ def _fingerprint(track: Track, *extras: object) -> bytes:
         for name in FIELDS:
             if name not in SELECTION:
                 digest.update(curve[name].tobytes())
-    if len(track.playing) < track.form.size:
-        digest.update(np.delete(track.host.rest(track), list(track.playing)).tobytes())
+    if len(track.playing) < track.type.size:
+        digest.update(np.delete(track.context.rest(track), list(track.playing)).tobytes())
     return digest.digest()
 
 
@@ -96,16 +96,16 @@ def compare(view_layer: ViewLayer, chosen: QuatToolsSettings, previous: Compared
     subject = active_subject(view_layer)
     if subject is None:
         return Compared(reason="No active object or bone")
-    who = identify(subject, shown_use(subject))
-    with Library() as library:
+    identity = identify(subject, shown_use(subject))
+    with AnimationCache() as cache:
         try:
-            track = active_track(library, subject)
-            fingerprint = _fingerprint(track, who, chosen.euler_order, chosen.unwrap)
+            track = active_track(cache, subject)
+            fingerprint = _fingerprint(track, identity, chosen.euler_order, chosen.unwrap)
             if fingerprint == previous.fingerprint:
                 return previous
             comparison = Comparison(track, chosen.euler_order, unwrap=chosen.unwrap)
         except RefusalError as refusal:
-            return Compared(who, reason=f"Nothing to compare on {subject.name}: {refusal}")
-        own_order = track.form is Form.EULER
+            return Compared(identity, reason=f"Nothing to compare on {subject.name}: {refusal}")
+        own_order = track.type is RotationType.EULER
         orders = order_table(comparison.key_poses)
-        return Compared(who, track.id, comparison, "", own_order, fingerprint, orders=orders)
+        return Compared(identity, track.id, comparison, "", own_order, fingerprint, orders=orders)

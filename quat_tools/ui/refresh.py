@@ -14,8 +14,8 @@ import bpy
 from bpy.app import handlers, timers
 from bpy.types import Context, Depsgraph, ViewLayer
 
-from ..blender import scope, users
-from ..blender.library import Library
+from ..blender.reading import scope, users
+from ..blender.reading.cache import AnimationCache
 from .compared import Compared, compare
 from .results import Results, Scan
 from .settings import redraw, settings
@@ -55,10 +55,13 @@ def scan_progress() -> float | None:
     return _state.scan.progress if _state.scan else None
 
 
-def comparison(context: Context, who: tuple[object, ...]) -> Compared:
+def comparison(context: Context, identity: tuple[object, ...]) -> Compared:
     chosen = settings(context)
     options = (chosen.euler_order, chosen.unwrap)
-    _ask("comparison", outdated=who != _state.compared.who or options != _state.compare_options)
+    _ask(
+        "comparison",
+        outdated=identity != _state.compared.identity or options != _state.compare_options,
+    )
     return _state.compared
 
 
@@ -95,9 +98,9 @@ def _ingredients(view_layer: ViewLayer, chosen_scope: str) -> tuple[object, ...]
 
 def scan_now(context: Context, chosen_scope: str, progress: Callable[[float], None]) -> Results:
     assert context.view_layer is not None
-    with Library() as library:
-        scan = Scan(library, context.view_layer, chosen_scope)
-        while not scan.step(library):
+    with AnimationCache() as cache:
+        scan = Scan(cache, context.view_layer, chosen_scope)
+        while not scan.step(cache):
             progress(scan.progress)
     _state.scan, _state.results = None, scan.results()
     _state.scanned = (chosen_scope,)
@@ -126,19 +129,19 @@ def _user_is_busy(context: Context) -> bool:
 def step_findings(context: Context) -> None:
     assert context.view_layer is not None
     chosen_scope = settings(context).scope
-    with Library() as library:
+    with AnimationCache() as cache:
         if "findings" in _state.stale:
             _state.stale.discard("findings")
             ingredients = _ingredients(context.view_layer, chosen_scope)
             if ingredients != _state.scanned:
                 _state.scanned = ingredients
-                _state.scan = Scan(library, context.view_layer, chosen_scope)
+                _state.scan = Scan(cache, context.view_layer, chosen_scope)
         deadline = None
         while _state.scan and (deadline is None or perf_counter() < deadline):
-            if _state.scan.step(library, _STEP_KEYS):
+            if _state.scan.step(cache, _STEP_KEYS):
                 _state.results = _state.scan.results()
                 _state.scan = None
-            # The first batch also pays for finding who uses what.
+            # The first batch also pays for finding identity uses what.
             deadline = deadline or perf_counter() + _STEP
 
 

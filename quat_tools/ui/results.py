@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import ViewLayer
 
-from ..blender import scope as scopes
-from ..blender.library import Library
-from ..blender.subjects import in_pose_mode
-from ..blender.users import Role
+from ..blender.reading import scope as scopes
+from ..blender.reading.cache import AnimationCache
+from ..blender.reading.subjects import in_pose_mode
+from ..blender.reading.users import Role
 from ..core import Array
 from ..tracks.checks import findings_in
-from ..tracks.findings import Finding, Kind, Severity
-from ..tracks.table import BATCH_KEYS, batches
-from ..tracks.track import Track
-from ..tracks.uses import TrackId
-from ..tracks.wording import NOUNS, counted
+from ..tracks.checks.finding import NOUNS, Finding, Kind, Severity
+from ..tracks.model.batch import BATCH_KEYS, chunks
+from ..tracks.model.nla import TrackId
+from ..tracks.model.track import Track
+from ..tracks.model.wording import counted
 from .memo import Memo
 
 _FLIPS = {Kind.SIGN_FLIP, Kind.EULER_FLIP, Kind.BLEND_FLIP}
@@ -67,12 +67,12 @@ class Results:
 class Scan:
     """A scan that can be done a little at a time. Between steps it holds only names."""
 
-    def __init__(self, library: Library, view_layer: ViewLayer, scope: str) -> None:
+    def __init__(self, cache: AnimationCache, view_layer: ViewLayer, scope: str) -> None:
         self.scope = scope
         self._selected = {owner.name_full for owner in scopes.selection(view_layer)}
         self._posing = in_pose_mode(view_layer)
-        self._listed = _paths_by_slot(library, scope, view_layer)
-        wider = _paths_by_slot(library, "RIG", view_layer) if scope != "FILE" else {}
+        self._listed = _paths_by_slot(cache, scope, view_layer)
+        wider = _paths_by_slot(cache, "RIG", view_layer) if scope != "FILE" else {}
         # The scope's own tracks come first, then the rest of the selected rigs.
         self._waiting = deque((slot, deque(paths), True) for slot, paths in self._listed.items())
         for slot, paths in wider.items():
@@ -89,20 +89,20 @@ class Scan:
     def progress(self) -> float:
         return self._done / max(self._total, 1)
 
-    def step(self, library: Library, keys: int = BATCH_KEYS) -> bool:
+    def step(self, cache: AnimationCache, keys: int = BATCH_KEYS) -> bool:
         """Scan about this many keys, and say whether all is done."""
         if self._waiting:
             listed = self._waiting[0][2]
             by_track: dict[TrackId, list[Finding]] = {}
-            for finding in findings_in(next(batches(self._tracks(library, listed), keys), [])):
+            for finding in findings_in(next(chunks(self._tracks(cache, listed), keys), [])):
                 by_track.setdefault(finding.track, []).append(finding)
-            self._record(library, by_track, listed)
+            self._record(cache, by_track, listed)
         return not self._waiting
 
-    def _tracks(self, library: Library, listed: bool) -> Iterator[Track]:
+    def _tracks(self, cache: AnimationCache, listed: bool) -> Iterator[Track]:
         while self._waiting and self._waiting[0][2] == listed:
             name, paths, _ = self._waiting[0]
-            slot = library.find_slot(TrackId(*name, ""))
+            slot = cache.find_slot(TrackId(*name, ""))
             while paths:
                 path = paths.popleft()
                 self._done += 1
@@ -111,7 +111,7 @@ class Scan:
             self._waiting.popleft()
 
     def _record(
-        self, library: Library, by_track: dict[TrackId, list[Finding]], listed: bool
+        self, cache: AnimationCache, by_track: dict[TrackId, list[Finding]], listed: bool
     ) -> None:
         results = self._results
         rows: list[Row] = []
@@ -120,7 +120,7 @@ class Scan:
                 rows += _rows(findings)
             else:
                 self._outside += [f for f in findings if f.severity is Severity.ERROR]
-            if (slot := library.find_slot(name)) and slot.in_use:
+            if (slot := cache.find_slot(name)) and slot.in_use:
                 results.playing.add(slot.name)
                 marks = np.array(
                     [(f.start, f.end, f.severity) for f in findings if _is_marked(f)]
@@ -179,9 +179,9 @@ class Scan:
 
 
 def _paths_by_slot(
-    library: Library, scope: str, view_layer: ViewLayer
+    cache: AnimationCache, scope: str, view_layer: ViewLayer
 ) -> dict[tuple[str, str, str], list[str]]:
-    slots = scopes.slots_in(library, scope, view_layer)
+    slots = scopes.slots_in(cache, scope, view_layer)
     return {slot.name: paths for slot, bones in slots.items() if (paths := slot.paths(bones))}
 
 

@@ -9,7 +9,8 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, PropertyGroup
 
 from ..core import EULER_ORDERS
-from ..tracks.wording import NOUNS, in_degrees
+from ..tracks.checks.finding import NOUNS
+from ..tracks.model.wording import in_degrees
 
 _NAME = "quat_tools"
 SCOPES = (

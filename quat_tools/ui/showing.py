@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from bpy.types import Context
 
-from ..blender.subjects import Subject, active_subject
-from ..blender.users import Use
-from ..tracks.compare import Comparison
+from ..blender.reading.subjects import Subject, active_subject
+from ..blender.reading.users import Use
+from ..tracks.analysis.compare import Comparison
 from . import refresh
 from .compared import Compared, action_time, identify, shown_use
 
@@ -27,9 +27,9 @@ def showing(context: Context) -> Showing | str:
     if not subject:
         return "No active object or bone"
     use = shown_use(subject)
-    who = identify(subject, use)
-    compared = refresh.comparison(context, who)
-    if compared.who != who:
+    identity = identify(subject, use)
+    compared = refresh.comparison(context, identity)
+    if compared.identity != identity:
         return "Comparing"
     if compared.comparison is None or use is None:
         return compared.reason

@@ -12,8 +12,9 @@ import bpy
 import numpy as np
 
 from quat_tools import core
-from quat_tools.blender import compat, modes, repairing, sampler
-from quat_tools.blender.proof import judge
+from quat_tools.blender import compat
+from quat_tools.blender.operations import modes, repairing
+from quat_tools.blender.playing import proof, sampler
 from tests.support.scenes import new_action, new_object, new_rig, property_of, push_down
 
 
@@ -34,10 +35,10 @@ def track_values(random, keys, mode, flips, step):
     return euler
 
 
-def _key(subject, bag, values, spacing, free):
+def _key(subject, channelbag, values, spacing, free):
     path = subject.path_from_id(property_of(subject))
     for index, channel in enumerate(values.T):
-        curve = bag.new_fcurve(path, index, subject.name)
+        curve = channelbag.new_fcurve(path, index, subject.name)
         points = curve.keyframe_points
         points.add(len(channel))
         frames = 1 + spacing * np.arange(len(channel))
@@ -54,9 +55,9 @@ def rig(
     random = np.random.default_rng(1)
     owner = new_rig([f"Bone {number}" for number in range(bones)], mode, chained=False)
     for _ in range(actions):
-        (bag,) = compat.bags(new_action(owner))
+        (channelbag,) = compat.channelbags(new_action(owner))
         for bone in owner.pose.bones:
-            _key(bone, bag, track_values(random, keys, mode, flips, step), spacing, free)
+            _key(bone, channelbag, track_values(random, keys, mode, flips, step), spacing, free)
     return owner
 
 
@@ -82,10 +83,10 @@ def rigify(keys, flips):
     bpy.ops.object.mode_set(mode="OBJECT")
     bpy.data.objects.remove(bpy.data.objects["metarig"])
     owner, random = bpy.data.objects["rig"], np.random.default_rng(1)
-    (bag,) = compat.bags(new_action(owner))
+    (channelbag,) = compat.channelbags(new_action(owner))
     controls = [b for b in owner.pose.bones if b.custom_shape and b.rotation_mode == "QUATERNION"]
     for bone in controls[:60]:
-        _key(bone, bag, track_values(random, keys, "QUATERNION", flips, 10), 5, False)
+        _key(bone, channelbag, track_values(random, keys, "QUATERNION", flips, 10), 5, False)
 
 
 @contextmanager
@@ -99,12 +100,12 @@ def timed_proofs():
 
     def find_damage(*arguments, **options):
         start = perf_counter()
-        damage = judge.find_damage(*arguments, **options)
+        damage = proof.find_damage(*arguments, **options)
         proofs.append((perf_counter() - start, max(plays, key=len, default=())))
         return damage
 
     with (
-        patch.object(judge, "sample", sample),
+        patch.object(proof, "sample", sample),
         patch.object(repairing, "find_damage", find_damage),
         patch.object(modes, "find_damage", find_damage),
     ):
@@ -116,8 +117,8 @@ def crowd(count, keys=30):
     random = np.random.default_rng(1)
     for number in range(count):
         owner = new_object(f"Thing {number}")
-        (bag,) = compat.bags(new_action(owner, f"Action {number}"))
-        _key(owner, bag, track_values(random, keys, "QUATERNION", 0.02, 30), 5, False)
+        (channelbag,) = compat.channelbags(new_action(owner, f"Action {number}"))
+        _key(owner, channelbag, track_values(random, keys, "QUATERNION", 0.02, 30), 5, False)
 
 
 @contextmanager

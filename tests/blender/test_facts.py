@@ -4,12 +4,12 @@ import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender import users
-from quat_tools.blender.library import Library
-from quat_tools.blender.scope import tracks_in
-from quat_tools.blender.slots import MODES
-from quat_tools.tracks import curve
-from quat_tools.tracks.segments import Segments
+from quat_tools.blender.reading import users
+from quat_tools.blender.reading.cache import AnimationCache
+from quat_tools.blender.reading.scope import tracks_in
+from quat_tools.blender.reading.slots import MODES
+from quat_tools.tracks.analysis.segments import Segments
+from quat_tools.tracks.model import curve
 from tests.support.rotations import X, random_walk, turn
 from tests.support.scenes import (
     animate,
@@ -68,9 +68,9 @@ def test_segments_with_automatic_handles_are_polynomials(interpolation):
         dict(zip((1, 4, 20, 27.5), random_walk(1, 4), strict=True)), interpolation=interpolation
     )
     u = np.array([0.1, 0.5, 0.9])
-    with Library() as library:
-        segments = Segments(list(tracks_in(library, "FILE")))
-        assert not segments.rough.any()
+    with AnimationCache() as cache:
+        segments = Segments(list(tracks_in(cache, "FILE")))
+        assert not segments.non_polynomial.any()
         times = segments.start[:, None] + segments.span[:, None] * u
         expected = [[list(map(each.evaluate, row)) for row in times] for each in curves]
         assert segments.play(np.arange(3), u) == pytest.approx(np.array(expected), abs=2e-6)
@@ -110,8 +110,8 @@ def test_a_curve_with_no_keys_plays_its_generator():
     owner, curves = thing(yaws(0, 90), "XYZ")
     curves[0].keyframe_points.clear()
     curves[0].modifiers.new("GENERATOR").coefficients = (0, 0.1)
-    with Library() as library:
-        (track,) = tracks_in(library, "FILE")
+    with AnimationCache() as cache:
+        (track,) = tracks_in(cache, "FILE")
         assert_plays(owner, [4, 9], track.poses(np.array([4.0, 9.0])))
 
 

@@ -7,8 +7,10 @@ import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender import compat, navigation, repairing
-from quat_tools.blender import curves as curve_access
+from quat_tools.blender import compat
+from quat_tools.blender.fcurves import stored
+from quat_tools.blender.operations import navigation, repairing
+from quat_tools.blender.writing import transaction
 from tests.support.rotations import degrees_apart, random_walk, slerp, travel, turn
 from tests.support.scenes import (
     add_cycles,
@@ -129,7 +131,7 @@ def test_linked_and_overridden_rigs(run, tmp_path, case):
         rig = rig.override_create(remap_local_usages=True)
         action = rig.animation_data.action
         action = action.override_create() if case == "override" else action.copy()
-        compat.assign(rig.animation_data, action, compat.bags(action)[0].slot)
+        compat.assign(rig.animation_data, action, compat.channelbags(action)[0].slot)
     before = snapshot(all_curves(rig.animation_data.action))
     report = run("fix_signs", scope="SCENE")
     if case == "local on override":
@@ -174,7 +176,7 @@ def test_a_failure_at_any_point_leaves_everything_as_it_was(
 ):
     faulty_scene()
     bpy.context.view_layer.update()
-    before, real, countdown = state(), getattr(curve_access, step), [0]
+    before, real, countdown = state(), getattr(stored, step), [0]
 
     def failing(*arguments):
         real(*arguments)
@@ -182,7 +184,8 @@ def test_a_failure_at_any_point_leaves_everything_as_it_was(
         if countdown[0] == 0:
             raise MemoryError
 
-    monkeypatch.setattr(curve_access, step, failing)
+    for module in (stored, transaction):
+        monkeypatch.setattr(module, step, failing)
     for calls in range(1, 100):
         countdown[0] = calls
         try:

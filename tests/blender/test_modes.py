@@ -134,14 +134,14 @@ def test_every_action_of_the_rig_is_converted(run):
             push_down(rig).mute = True
     assert "3 tracks" in run("convert_mode", mode="QUATERNION")
     for action, motion in motions.items():
-        compat.assign(rig.animation_data, action, compat.bags(action)[0].slot)
+        compat.assign(rig.animation_data, action, compat.channelbags(action)[0].slot)
         assert_plays(bone, between(1, 11), motion, 0.05)
 
 
 def shared_with_another(owner, _curves):
     other = new_object("Other", "XYZ")
     action = owner.animation_data.action
-    compat.assign(other.animation_data_create(), action, compat.bags(action)[0].slot)
+    compat.assign(other.animation_data_create(), action, compat.channelbags(action)[0].slot)
     other.select_set(False)
 
 

@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender import compat, sampler
+from quat_tools.blender import compat
+from quat_tools.blender.playing import sampler
 from tests.support.rotations import X, Y, degrees_apart, travel, turn
 from tests.support.scenes import (
     add_cycles,
@@ -139,7 +140,7 @@ def setup():
             each.rotation_mode,
             each.hide_viewport,
             (data := each.animation_data)
-            and (data.action, compat.slot_of(data), data.use_nla, data.use_tweak_mode),
+            and (data.action, compat.played_slot(data), data.use_nla, data.use_tweak_mode),
             data and [(d.mute, d.driver.is_valid) for d in data.drivers],
             data and [(t.mute, t.is_solo, [s.mute for s in t.strips]) for t in data.nla_tracks],
         )
@@ -332,7 +333,7 @@ def test_an_action_constraint_starts_from_the_rest_pose(run):
     animate(lid, yaws(0, 40), channels=[2])
     action, rig.animation_data.action = rig.animation_data.action, None
     play = lid.constraints.new("ACTION")
-    compat.assign(play, action, compat.bags(action)[0].slot)
+    compat.assign(play, action, compat.channelbags(action)[0].slot)
     play.use_eval_time, play.eval_time, play.frame_start, play.frame_end = True, 0.5, 1, 11
     lid.rotation_euler.x = np.radians(30)
     bpy.context.view_layer.update()

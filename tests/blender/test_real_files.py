@@ -118,7 +118,7 @@ def test_rebuilt_curves_are_slerp(run, name):
 def test_the_knights_rebuilt_feet_play_slerp_in_the_pose(run):
     open_real("quaternius_knight.blend")
     rig, roll = bpy.data.objects["HumanArmature"], bpy.data.actions["Roll"]
-    compat.assign(rig.animation_data, roll, compat.bags(roll)[0].slot)
+    compat.assign(rig.animation_data, roll, compat.channelbags(roll)[0].slot)
     foot, frames, times = rig.pose.bones["Foot.R"], [19, 22, 23, 25], np.arange(19, 25, 0.125)
     poses = played(foot, frames)
     run("rebuild_slerp", scope="FILE")

@@ -23,7 +23,7 @@ def save_player(path, clip, relative=True):
     save(path)
     action = link(clip, "actions", "Action", relative)
     animation = new_object(path.stem).animation_data_create()
-    compat.assign(animation, action, compat.bags(action)[0].slot)
+    compat.assign(animation, action, compat.channelbags(action)[0].slot)
     return save(path)
 
 

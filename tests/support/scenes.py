@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender import compat, repairing
+from quat_tools.blender import compat
+from quat_tools.blender.operations import repairing
 from tests.support.rotations import degrees_apart, turn
 
 ROOT = Path(__file__).parents[2]
@@ -54,7 +55,7 @@ def property_of(subject):
 
 def new_action(owner, name="Action"):
     action = bpy.data.actions.new(name)
-    slot = compat.new_bag(action, owner.name).slot
+    slot = compat.new_channelbag(action, owner.name).slot
     compat.assign(owner.animation_data or owner.animation_data_create(), action, slot)
     return action
 
@@ -64,12 +65,15 @@ def animate(subject, keys, name=None, channels=None, **settings):
     owner, name = subject.id_data, name or property_of(subject)
     if not (owner.animation_data and owner.animation_data.action):
         new_action(owner)
-    bag, path = compat.bags(owner.animation_data.action)[0], subject.path_from_id(name)
+    channelbag, path = (
+        compat.channelbags(owner.animation_data.action)[0],
+        subject.path_from_id(name),
+    )
     values = np.array(list(keys.values()), float)
     values = np.radians(values) if name.endswith("euler") else values
     curves = []
     for index in channels or range(values.shape[1]):
-        curve = bag.new_fcurve(path, index, subject.name)
+        curve = channelbag.new_fcurve(path, index, subject.name)
         points = curve.keyframe_points
         points.add(len(keys))
         points.foreach_set(
@@ -139,7 +143,7 @@ def push_down(owner, start=None, action=None, track=None, **settings):
     strip = track.strips.new(
         action.name, int(action.frame_range[0] if start is None else start), action
     )
-    compat.assign(strip, action, compat.bags(action)[0].slot)
+    compat.assign(strip, action, compat.channelbags(action)[0].slot)
     strip.extrapolation = "HOLD_FORWARD"
     if "influence" in settings:
         strip.use_animated_influence = True
@@ -200,7 +204,12 @@ def assert_plays(subject, times, expected, degrees=0.01):
 
 def all_curves(action=None):
     actions = [action] if action else bpy.data.actions
-    return [curve for action in actions for bag in compat.bags(action) for curve in bag.fcurves]
+    return [
+        curve
+        for action in actions
+        for channelbag in compat.channelbags(action)
+        for curve in channelbag.fcurves
+    ]
 
 
 def _plain(value):

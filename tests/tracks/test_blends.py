@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender.stack import layers
+from quat_tools.blender.reading.nla_stack import layers
 from tests.support.rotations import degrees_apart, travel, turn
 from tests.support.scenes import (
     add_cycles,

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from quat_tools.blender.library import Library
-from quat_tools.blender.scope import tracks_in
-from quat_tools.tracks.compare import Comparison, Route
-from quat_tools.tracks.orders import best_order, order_table
+from quat_tools.blender.reading.cache import AnimationCache
+from quat_tools.blender.reading.scope import tracks_in
+from quat_tools.tracks.analysis.compare import Comparison, Route
+from quat_tools.tracks.analysis.orders import best_order, order_table
 from tests.support.rotations import as_euler, degrees_apart, random_walk, slerp, travel, turn
 from tests.support.scenes import between, played, spaced, thing, yaws
 
 
 def figures(**options):
-    with Library() as library:
-        comparison = Comparison(next(tracks_in(library, "FILE")), **options)
+    with AnimationCache() as cache:
+        comparison = Comparison(next(tracks_in(cache, "FILE")), **options)
     return {route: comparison.figures(route) for route in Route}
 
 

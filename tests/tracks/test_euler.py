@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from quat_tools.blender import repairing
+from quat_tools.blender.operations import repairing
 from quat_tools.core import EULER_ORDERS
-from quat_tools.tracks.wording import describe
+from quat_tools.tracks.checks.finding import describe
 from tests.support.rotations import travel, turn
 from tests.support.scenes import (
     add_cycles,

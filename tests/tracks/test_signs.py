@@ -2,8 +2,8 @@ import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender import repairing
-from quat_tools.tracks.wording import describe
+from quat_tools.blender.operations import repairing
+from quat_tools.tracks.checks.finding import describe
 from tests.support.rotations import X, Y, random_walk, travel, turn
 from tests.support.scenes import (
     add_cycles,
@@ -231,7 +231,7 @@ def constrained(owner, _curves):
 
     action, owner.animation_data.action = owner.animation_data.action, None
     constraint = owner.constraints.new("ACTION")
-    compat.assign(constraint, action, compat.bags(action)[0].slot)
+    compat.assign(constraint, action, compat.channelbags(action)[0].slot)
     constraint.use_eval_time, constraint.eval_time = True, 1
     constraint.frame_start, constraint.frame_end = 1, 31
 

@@ -22,8 +22,13 @@ from driver import (
 
 
 def values():
-    bags = module("blender.compat").bags
-    curves = [curve for action in bpy.data.actions for bag in bags(action) for curve in bag.fcurves]
+    channelbags = module("blender.compat").channelbags
+    curves = [
+        curve
+        for action in bpy.data.actions
+        for channelbag in channelbags(action)
+        for curve in channelbag.fcurves
+    ]
     return [
         (k.co[:], k.handle_left[:], k.handle_right[:]) for c in curves for k in c.keyframe_points
     ]
@@ -35,7 +40,7 @@ def summary():
 
 
 def errors():
-    return [f for f in module("blender.repairing").scan("FILE") if f.severity == 0]
+    return [f for f in module("blender.operations.repairing").scan("FILE") if f.severity == 0]
 
 
 def fix_and_undo():
@@ -59,7 +64,7 @@ def knight():
     yield from driver.open_file(driver.WORK / "quaternius_knight.blend")
     rig = bpy.data.objects["HumanArmature"]
     with inside():
-        module("blender.navigation").select(bpy.context.view_layer, rig, None, alone=True)
+        module("blender.operations.navigation").select(bpy.context.view_layer, rig, None, alone=True)
     yield from show_sidebar()
     yield from until(lambda: summary() == "Idle is clean; 4 flips in 2 other actions")
     yield from click("scan(scope='RIG')")
@@ -84,8 +89,8 @@ def overlay():
         bpy.context.scene.frame_set(1)
     yield from screenshot("before_edit")
     # A later key, so that the object itself stays where it is.
-    (bag,) = module("blender.compat").bags(bpy.data.actions[0])
-    bag.fcurves[1].keyframe_points[1].co_ui.y = 0.9
+    (channelbag,) = module("blender.compat").channelbags(bpy.data.actions[0])
+    channelbag.fcurves[1].keyframe_points[1].co_ui.y = 0.9
     yield from wait(8)
     yield from screenshot("after_edit")
     with inside():

@@ -1,51 +1,53 @@
-"""Every check is a function from a table of tracks to findings."""
+"""Every check is a function from a batch of tracks to findings."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from ...core import Array
-from ..findings import Finding, Kind
-from ..forms import Form
-from ..table import Table, batches, tables
-from ..track import Track
+from ..model.batch import KeyBatch, chunks, key_batches
+from ..model.rotation_type import RotationType
+from ..model.track import Track
 from . import axis_angle, blends, euler, gimbal, ignored, keys, loops, pops, signs
+from .finding import Finding, Kind
 
-Checks = tuple[tuple[Callable[[Table], Iterable[Finding]], Iterable[Form]], ...]
+Checks = tuple[tuple[Callable[[KeyBatch], Iterable[Finding]], Iterable[RotationType]], ...]
 
 # These find the errors in a track's own curves, so they can also judge an unwritten edit.
 KEY_CHECKS: Checks = (
-    (signs.check, [Form.QUATERNION]),
-    (keys.check_validity, Form),
-    (euler.check, [Form.EULER]),
-    (axis_angle.check, [Form.AXIS_ANGLE]),
-    (loops.check, Form),
+    (signs.check, [RotationType.QUATERNION]),
+    (keys.check_validity, RotationType),
+    (euler.check, [RotationType.EULER]),
+    (axis_angle.check, [RotationType.AXIS_ANGLE]),
+    (loops.check, RotationType),
 )
 CHECKS: Checks = (
     *KEY_CHECKS,
-    (signs.check_half_turns, [Form.QUATERNION]),
-    (keys.check_lengths, [Form.QUATERNION]),
-    (gimbal.check, [Form.EULER]),
-    (blends.check, Form),
-    (ignored.check, Form),
-    (pops.check, Form),
+    (signs.check_half_turns, [RotationType.QUATERNION]),
+    (keys.check_lengths, [RotationType.QUATERNION]),
+    (gimbal.check, [RotationType.EULER]),
+    (blends.check, RotationType),
+    (ignored.check, RotationType),
+    (pops.check, RotationType),
 )
 _JUMPS = (Kind.SIGN_FLIP, Kind.EULER_FLIP, Kind.WIDE_TURN, Kind.POP)
 
 
-def cuts(table: Table) -> Array:
+def cuts(batch: KeyBatch) -> Array:
     """The pairs that are cuts between keys in different spellings."""
-    if table.form is Form.QUATERNION:
-        steps = signs.long_steps(table)
+    if batch.type is RotationType.QUATERNION:
+        steps = signs.long_steps(batch)
     else:
-        steps = next((euler if table.form is Form.EULER else axis_angle).long_steps(table)).steps
+        steps = next(
+            (euler if batch.type is RotationType.EULER else axis_angle).long_steps(batch)
+        ).steps
     return np.asarray(steps.pairs[steps.cut])
 
 
 def findings_in(tracks: Iterable[Track], checks: Checks = CHECKS) -> Iterator[Finding]:
-    for batch in batches(tracks):
-        for table in tables(batch):
-            found = [f for check, forms in checks if table.form in forms for f in check(table)]
+    for chunk in chunks(tracks):
+        for batch in key_batches(chunk):
+            found = [f for check, types in checks if batch.type in types for f in check(batch)]
             yield from _one_row_for_each_jump(found)
 
 

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..blending import blend_travel, blend_values, partner_of, wanted_correction
-from ..findings import Finding, Kind, Severity, track_finding
-from ..table import Table
-from ..track import Track
-from ..uses import Blend, Mixing
+from ..analysis.blends import blend_travel, blend_values, partner_of, wanted_correction
+from ..model.batch import KeyBatch
+from ..model.nla import Blend, Mixing
+from ..model.track import Track
+from .finding import Finding, Kind, Severity, track_finding
 from .ignored import is_ignored
 from .signs import WIDEST_TURN
 
 
 def makes_full_turn(track: Track) -> bool:
-    """Whether the track ends in another spelling than it starts in."""
+    """Whether the track ends in another transform than it starts in."""
     values = np.nan_to_num(track.keys.values, posinf=0, neginf=0)
     return wanted_correction(track.mode, Mixing.FADE, values[:, -1:], values[:, :1]) is not None
 
@@ -26,13 +26,13 @@ def long_way(track: Track, partner: Track | None, blend: Blend) -> tuple[float, 
     own, other = blend_values(track, partner, blend)
     if not (wanted := wanted_correction(track.mode, blend.mixing, own, other)):
         return None
-    short = blend_travel(track.form, own * wanted[0] + wanted[1], other)
-    return float(blend_travel(track.form, own, other).mean()), float(short.mean())
+    short = blend_travel(track.type, own * wanted[0] + wanted[1], other)
+    return float(blend_travel(track.type, own, other).mean()), float(short.mean())
 
 
-def check(table: Table) -> Iterator[Finding]:
-    for track in table.tracks:
-        for blend in track.host.blends(track):
+def check(batch: KeyBatch) -> Iterator[Finding]:
+    for track in batch.tracks:
+        for blend in track.context.blends(track):
             partner = partner_of(track, blend, {})
             if not (angles := long_way(track, partner, blend)):
                 continue

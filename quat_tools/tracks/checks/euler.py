@@ -8,12 +8,12 @@ import numpy as np
 from ... import core
 from ...core import Array
 from ...core.euler import order_axes, second_solution
-from ..findings import Finding, Kind
-from ..forms import TURN, Form
-from ..table import Rows, Table
-from ..track import Track, has_cuts
-from . import intent
-from .intent import SLACK
+from ..flips import intent
+from ..flips.intent import SLACK
+from ..model.batch import KeyBatch, Rows
+from ..model.rotation_type import TURN, RotationType
+from ..model.track import Track, has_stepped_keys
+from .finding import Finding, Kind
 from .steps import LongSteps
 
 # A second solution that cuts the travel by this factor is no coincidence.
@@ -30,37 +30,39 @@ class EulerSteps(NamedTuple):
     """Per axis: over 180°, and perhaps meant."""
 
 
-def long_steps(table: Table) -> Iterator[EulerSteps]:
+def long_steps(batch: KeyBatch) -> Iterator[EulerSteps]:
     """Second solutions concern a whole pose, but a wrap concerns one channel's own keys."""
-    uneven = np.array([not table.even and not track.keys.keyed.all() for track in table.tracks])
-    whole = _classified(table, mirrors=True, wraps=~uneven)
+    uneven = np.array(
+        [not batch.shared_frames and not track.keys.keyed.all() for track in batch.tracks]
+    )
+    whole = _classified(batch, mirrors=True, wraps=~uneven)
     yield whole
     if uneven.any():
-        tracks = [track for track, chosen in zip(table.tracks, uneven, strict=True) if chosen]
+        tracks = [track for track, chosen in zip(batch.tracks, uneven, strict=True) if chosen]
         for channel in range(3):
-            alone = _channel_table(tracks, channel)
+            alone = _channel_batch(tracks, channel)
             found = _classified(alone, mirrors=False, wraps=np.ones(len(tracks), bool))
             yield _selected(found, ~_overlaps_mirror(found.steps, whole))
 
 
-def _classified(table: Table, *, mirrors: bool, wraps: Array) -> EulerSteps:
-    pairs = np.flatnonzero(np.abs(table.steps).max(axis=0, initial=0) > np.pi / 2)
-    earlier, later = table.values[:, pairs].astype(float), table.values[:, pairs + 1].astype(float)
+def _classified(batch: KeyBatch, *, mirrors: bool, wraps: Array) -> EulerSteps:
+    pairs = np.flatnonzero(np.abs(batch.steps).max(axis=0, initial=0) > np.pi / 2)
+    earlier, later = batch.values[:, pairs].astype(float), batch.values[:, pairs + 1].astype(float)
     step = later - earlier
-    for track, share in table.by_track(pairs):
-        if has_cuts(track.curves):
-            step[:, share][track.cuts(table.times[pairs[share]])] = 0
+    for track, share in batch.by_track(pairs):
+        if has_stepped_keys(track.curves):
+            step[:, share][track.stepped_channels(batch.times[pairs[share]])] = 0
     size = np.abs(step)
     in_range = np.maximum(np.abs(earlier), np.abs(later)) <= np.pi + SLACK
-    mirrored = _mirrored(table, pairs, step, in_range) if mirrors else np.zeros(len(pairs), bool)
-    counts = wraps[table.owner[pairs]] & ~mirrored
-    wrapped, wide = (each & counts for each in intent.judge_wraps(table, pairs, step, in_range))
+    mirrored = _mirrored(batch, pairs, step, in_range) if mirrors else np.zeros(len(pairs), bool)
+    counts = wraps[batch.owner[pairs]] & ~mirrored
+    wrapped, wide = (each & counts for each in intent.judge_wraps(batch, pairs, step, in_range))
 
     flip = mirrored | wrapped.any(axis=0)
-    shortest = core.angle_between(table.poses(pairs), table.poses(pairs + 1))
-    cut = flip & intent.is_cut(table, pairs, shortest)
+    shortest = core.angle_between(batch.poses(pairs), batch.poses(pairs + 1))
+    cut = flip & intent.is_cut(batch, pairs, shortest)
     spin = ~(wide & in_range & (size < TURN - SLACK)).any(axis=0)
-    steps = LongSteps(table, pairs, flip & ~cut, cut, spin, size.max(axis=0, initial=0), shortest)
+    steps = LongSteps(batch, pairs, flip & ~cut, cut, spin, size.max(axis=0, initial=0), shortest)
     return _selected(EulerSteps(steps, mirrored, wrapped, wide), flip | wide.any(axis=0))
 
 
@@ -70,12 +72,12 @@ def second_solution_travel(earlier: Array, later: Array, order: str) -> Array:
     return np.asarray(np.abs(steps).sum(axis=0))
 
 
-def _mirrored(table: Table, pairs: Array, step: Array, in_range: Array) -> Array:
+def _mirrored(batch: KeyBatch, pairs: Array, step: Array, in_range: Array) -> Array:
     """Per pair, whether the later key is in the second solution by mistake."""
     result = np.zeros(len(pairs), bool)
-    earlier, later = table.values[:, pairs].astype(float), table.values[:, pairs + 1].astype(float)
+    earlier, later = batch.values[:, pairs].astype(float), batch.values[:, pairs + 1].astype(float)
     travel, wrapped_travel = np.abs(step).sum(axis=0), np.abs(core.wrap_angle(step)).sum(axis=0)
-    dense, modes = table.within_a_frame(pairs), table.modes(pairs)
+    dense, modes = batch.within_a_frame(pairs), batch.modes(pairs)
     for order in set(modes.tolist()) - {""}:
         other = second_solution_travel(earlier, later, order)
         nearer = (modes == order) & (other < wrapped_travel - SLACK)
@@ -84,44 +86,46 @@ def _mirrored(table: Table, pairs: Array, step: Array, in_range: Array) -> Array
         # A conversion also gives exactly 180°, to both outer axes as the middle one passes 90°.
         middle = order_axes(order)[1]
         converted = np.maximum(np.abs(earlier[middle]), np.abs(later[middle])) < np.pi / 2
-        typed = (intent.at_half_turn(table, pairs) & (step != 0)).any(axis=0) & ~converted
+        typed = (intent.at_half_turn(batch, pairs) & (step != 0)).any(axis=0) & ~converted
         accident = in_range.all(axis=0) & (other < travel / MUCH_SHORTER) & (dense | ~typed)
-        accident |= dense & ~intent.is_steady(table, pairs).any(axis=0)
-        result |= nearer & accident & ~intent.is_tumble(table, pairs)
+        accident |= dense & ~intent.is_steady(batch, pairs).any(axis=0)
+        result |= nearer & accident & ~intent.is_tumble(batch, pairs)
     return result
 
 
 def _selected(found: EulerSteps, chosen: Array) -> EulerSteps:
-    steps = LongSteps(found.steps.table, *(column[chosen] for column in found.steps[1:]))
+    steps = LongSteps(found.steps.batch, *(column[chosen] for column in found.steps[1:]))
     return EulerSteps(steps, *(column[..., chosen] for column in found[1:]))
 
 
-def _channel_table(tracks: list[Track], channel: int) -> Table:
+def _channel_batch(tracks: list[Track], channel: int) -> KeyBatch:
     curves = [track.playing.get(channel) for track in tracks]
     parts = [np.empty((0, 2)) if curve is None else curve.co for curve in curves]
     co = np.concatenate(parts)
     values = np.zeros((3, len(co)))
     values[channel] = co[:, 1]
-    return Table(Form.EULER, tracks, Rows(co[:, 0], values, np.array(list(map(len, parts)))))
+    return KeyBatch(
+        RotationType.EULER, tracks, Rows(co[:, 0], values, np.array(list(map(len, parts))))
+    )
 
 
 def _overlaps_mirror(steps: LongSteps, whole: EulerSteps) -> Array:
     result = np.zeros(len(steps.pairs), bool)
-    times, table = steps.table.times, whole.steps.table
+    times, batch = steps.batch.times, whole.steps.batch
     mirrors = whole.steps.pairs[whole.mirrored]
-    by_track = {track: mirrors[share] for track, share in table.by_track(mirrors)}
-    for track, share in steps.table.by_track(steps.pairs):
+    by_track = {track: mirrors[share] for track, share in batch.by_track(mirrors)}
+    for track, share in steps.batch.by_track(steps.pairs):
         pairs, others = steps.pairs[share, None], by_track.get(track, mirrors[:0])
-        overlap = (times[pairs] < table.times[others + 1]) & (
-            times[pairs + 1] > table.times[others]
+        overlap = (times[pairs] < batch.times[others + 1]) & (
+            times[pairs + 1] > batch.times[others]
         )
         result[share] = overlap.any(axis=1)
     return result
 
 
-def check(table: Table) -> Iterator[Finding]:
+def check(batch: KeyBatch) -> Iterator[Finding]:
     # Two channels that wrap between the same frames are one fault.
     found = (
-        finding for part in long_steps(table) for finding in part.steps.findings(Kind.EULER_FLIP)
+        finding for part in long_steps(batch) for finding in part.steps.findings(Kind.EULER_FLIP)
     )
     return iter({(f.track, f.start, f.end, f.kind): f for f in found}.values())

@@ -6,22 +6,24 @@ import numpy as np
 
 from ... import core
 from ...core.arrays import length
-from .. import cycles
-from ..findings import Finding, Kind, Severity, track_finding
-from ..forms import Form
-from ..table import Table
-from ..track import Track
+from ..analysis import cycles
+from ..model.batch import KeyBatch
+from ..model.rotation_type import RotationType
+from ..model.track import Track
+from .finding import Finding, Kind, Severity, track_finding
 
 # A smaller jump is lost in the motion.
 _VISIBLE_JUMP = np.radians(1)
 _MOMENT = 0.02
 
 
-def looping(table: Table) -> Iterator[tuple[Track, cycles.Cycle]]:
-    for track in table.tracks:
+def looping(batch: KeyBatch) -> Iterator[tuple[Track, cycles.Cycle]]:
+    for track in batch.tracks:
         # Asking Blender is the slow part, and a quaternion loop always needs its W curve to cycle.
         for curve in (
-            track.curves[:1] if table.even and table.form is Form.QUATERNION else track.curves
+            track.curves[:1]
+            if batch.shared_frames and batch.type is RotationType.QUATERNION
+            else track.curves
         ):
             if curve is not None and curve.modifiers:
                 cycle = cycles.track_cycle(track)
@@ -47,15 +49,17 @@ def seam_fault(track: Track, cycle: cycles.Cycle) -> tuple[float, str] | None:
     return (wanted - played, "loses {degrees} a frame of speed at the seam") if stalls else None
 
 
-def check(table: Table) -> Iterator[Finding]:
-    for track, cycle in looping(table):
+def check(batch: KeyBatch) -> Iterator[Finding]:
+    for track, cycle in looping(batch):
         seam = (cycle.end, cycle.end)
         if fault := seam_fault(track, cycle):
             yield track_finding(track, Kind.LOOP_SEAM, Severity.ERROR, seam, *fault)
             continue
         gap = cycles.seam_gap(track, cycle)
         # An offset is how angles keep turning, but quaternions do not add up.
-        if gap > _VISIBLE_JUMP and (track.form is Form.QUATERNION or "REPEAT" in cycle.modes):
+        if gap > _VISIBLE_JUMP and (
+            track.type is RotationType.QUATERNION or "REPEAT" in cycle.modes
+        ):
             effect = "jumps" if "REPEAT" in cycle.modes else "drifts"
             message = f"the loop {effect}: its first and last pose are {{degrees}} apart"
             yield track_finding(track, Kind.LOOP_SEAM, Severity.WARNING, seam, gap, message)

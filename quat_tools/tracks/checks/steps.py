@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import Array
-from ..findings import Finding, Kind, Severity, Verdict, no_frame_between, pair_findings
-from ..table import Table
-from .intent import JUMP
+from ..flips.intent import JUMP
+from ..model.batch import KeyBatch
+from .finding import Finding, Kind, Severity, Verdict, no_frame_between, pair_findings
 
 TURNS = "turns {degrees} instead of {expected}"
 POPS = "pops {degrees} in one frame"
@@ -17,7 +17,7 @@ _WIDE = "turns {degrees}; the short way is {expected}"
 
 
 class LongSteps(NamedTuple):
-    table: Table
+    batch: KeyBatch
     pairs: Array
     flip: Array
     """False for a wide turn, which may be meant, and for a cut."""
@@ -28,7 +28,7 @@ class LongSteps(NamedTuple):
     short: Array
 
     def findings(self, kind: Kind) -> Iterator[Finding]:
-        stepped, hidden = self.table.stepped(self.pairs), no_frame_between(self.table, self.pairs)
+        stepped, hidden = self.batch.stepped(self.pairs), no_frame_between(self.batch, self.pairs)
         once_splined = "will turn {degrees} instead of {expected} once splined"
         also_pops = _BETWEEN_FRAMES + ", and pops either way"
         cases = [
@@ -49,4 +49,4 @@ class LongSteps(NamedTuple):
         choice = np.argmax([applies for applies, _ in cases], axis=0)
         verdicts = [verdict for _, verdict in cases]
         angle = np.where(self.cut, self.short, self.travel)
-        return pair_findings(self.table, self.pairs, verdicts, choice, angle, self.short)
+        return pair_findings(self.batch, self.pairs, verdicts, choice, angle, self.short)

@@ -10,13 +10,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ...core import Array
-from ..curve import BEZIER, KEY_GAP, LINEAR
-from ..forms import to_quaternions
-from ..segments import Segments, bezier, straight
-from ..spelling import nearest_correction
-from ..track import RefusalError
+from ..analysis.segments import Segments, bezier, straight
+from ..model.curve import BEZIER, KEY_GAP, LINEAR
+from ..model.key_transform import nearest_correction
+from ..model.rotation_type import to_quaternions
+from ..model.track import RefusalError
 from .pieces import Pieces, Sampling
-from .spaces import Quaternions, Space
+from .representations import QuaternionRepresentation, Representation
 
 Path: TypeAlias = Callable[[Array, Array], Array]
 """Unit quaternions ``(segments, samples, 4)`` at fractions of some sorted segments."""
@@ -35,7 +35,7 @@ _WIDEST_STEP = np.radians(179)
 _FINEST_SEARCH = 1 / 16384
 
 
-class Goal(NamedTuple):
+class FitRequest(NamedTuple):
     """Masks have one entry for each of `segments`."""
 
     segments: Segments
@@ -44,7 +44,7 @@ class Goal(NamedTuple):
     values: Array
     """The keys that the pieces must meet, in `mode`: one column for each row of `segments`."""
     tolerance: float
-    rough: Array
+    non_polynomial: Array
     may_split: Array
     may_leave_frames: Array
     prefer_linear: Array
@@ -53,7 +53,7 @@ class Goal(NamedTuple):
 
 class Fit(NamedTuple):
     pieces: Pieces
-    """A segment's last piece may reach its key in another spelling than the key has."""
+    """A segment's last piece may reach its key in another transform than the key has."""
     failed: Array
 
 
@@ -75,23 +75,25 @@ def require_sane_spin(steps: Array) -> None:
         )
 
 
-def fit(goal: Goal, index: Array) -> Fit:
+def fit(goal: FitRequest, index: Array) -> Fit:
     """Fit the segments in `index`. Those that cannot meet the tolerance get no pieces."""
     first = _fit_once(goal, index)
     # The longest piece may end too near a corner for the next. Shorter ones end elsewhere.
-    if not len(again := first.failed[goal.rough[first.failed]]):
+    if not len(again := first.failed[goal.non_polynomial[first.failed]]):
         return first
     second = _fit_once(goal._replace(tolerance=goal.tolerance * _SECOND_TRY), again)
     failed = np.union1d(np.setdiff1d(first.failed, again), second.failed)
     return Fit(Pieces.merged([first.pieces, second.pieces]), failed)
 
 
-def _fit_once(goal: Goal, index: Array) -> Fit:
+def _fit_once(goal: FitRequest, index: Array) -> Fit:
     nothing = Pieces.whole(goal.segments, index[:0], np.empty((4, len(goal.values), 0)), BEZIER)
     parts, failed = [nothing], [index[:0]]
-    for rough, count in _SAMPLES.items():
+    for non_polynomial, count in _SAMPLES.items():
         walk = _Walk(
-            goal, index[goal.rough[index] == rough], Sampling(count, match_speed=goal.match_speed)
+            goal,
+            index[goal.non_polynomial[index] == non_polynomial],
+            Sampling(count, match_speed=goal.match_speed),
         )
         while len(walk.index):
             parts.append(walk.advance())
@@ -106,8 +108,8 @@ def _fit_once(goal: Goal, index: Array) -> Fit:
 class _Walk:
     """For each unfinished segment: where the next piece starts, and the search for its end."""
 
-    def __init__(self, goal: Goal, index: Array, sampling: Sampling) -> None:
-        self.goal, self.sampling, self.space = goal, sampling, Space.of(goal.mode)
+    def __init__(self, goal: FitRequest, index: Array, sampling: Sampling) -> None:
+        self.goal, self.sampling, self.space = goal, sampling, Representation.of(goal.mode)
         self.limit = goal.tolerance * _MARGIN
         self.failed: list[Array] = []
         self.index = index
@@ -132,9 +134,9 @@ class _Walk:
         reach = (self.trial - best.start) * (0.9 * self.limit / (tried.error + 1e-12)) ** 0.25
         self.trial = self._next_trial(reach)
         exhausted, started = np.isnan(self.trial), best.end > best.start
-        near_enough = (self.too_far - best.end < 0.05 * (best.end - best.start)) & ~self.goal.rough[
-            self.index
-        ]
+        near_enough = (
+            self.too_far - best.end < 0.05 * (best.end - best.start)
+        ) & ~self.goal.non_polynomial[self.index]
         settled = started & ((best.end == last) | exhausted | near_enough)
         result = best.take(settled)
 
@@ -198,7 +200,7 @@ class _Walk:
 
         controls = self.sampling.fit(start_values, end_values, wanted)
         error = space.error(bezier(controls, u), wanted).max(axis=1)
-        if isinstance(space, Quaternions) and (poor := error > self.limit).any():
+        if isinstance(space, QuaternionRepresentation) and (poor := error > self.limit).any():
             freer = self.sampling.fit_directions(
                 controls[..., poor], wanted[:, poor], 2 * self.limit
             )

@@ -7,14 +7,14 @@ import numpy as np
 from ... import core
 from ...core import Array
 from ...core.arrays import inner, length, split, unit
-from ..arcs import Arcs
-from ..checks import intent
+from ..analysis.arcs import Arcs
+from ..analysis.segments import Segments, bernstein
 from ..checks.euler import MUCH_SHORTER, second_solution_travel
-from ..checks.intent import SLACK
 from ..checks.signs import HALF_TURN_COSINE
-from ..forms import TURN, Form, to_quaternions
-from ..segments import Segments, bernstein
-from ..spelling import angle_channels
+from ..flips import intent
+from ..flips.intent import SLACK
+from ..model.key_transform import angle_channels
+from ..model.rotation_type import TURN, RotationType, to_quaternions
 from .fitter import Path
 
 # Keys closer than float32 can tell apart.
@@ -53,13 +53,13 @@ def slerp_controls(arcs: Arcs) -> Array:
     return controls
 
 
-class Course(NamedTuple):
+class SegmentArcs(NamedTuple):
     """The arc of each segment."""
 
     arcs: Arcs
     spins: Array
     """Euler or axis-angle segments keyed to turn over 180°."""
-    tumbles: Array
+    multi_axis_spins: Array
     """Spins that no single arc can follow."""
 
 
@@ -70,29 +70,29 @@ def nearest_arcs(short: Arcs, turns: Array) -> Arcs:
     return Arcs.about(short.start, axis * angle[:, None])
 
 
-def course(segments: Segments, *, keep_turns: bool = False) -> Course:
+def segment_arcs(segments: Segments, *, keep_turns: bool = False) -> SegmentArcs:
     """The shortest arcs, except where the keys ask for more, as wide turns and spins do.
 
     With `keep_turns`, that includes Euler keys that go the long way, or tumble, although no single
     angle changes by over 180°.
     """
     start, end = segments.end_poses
-    arcs = Arcs.between(start, end, shortest=segments.form is not Form.QUATERNION)
+    arcs = Arcs.between(start, end, shortest=segments.type is not RotationType.QUATERNION)
     first, last = segments.ends(segments.values)
-    spins = (np.abs(last - first) * angle_channels(segments.form) > np.pi + SLACK).any(axis=0)
-    long_way, meant, tumbles = np.zeros((3, len(spins)), bool)
-    if keep_turns and segments.form is Form.EULER:
+    spins = (np.abs(last - first) * angle_channels(segments.type) > np.pi + SLACK).any(axis=0)
+    long_way, meant, multi_axis_spins = np.zeros((3, len(spins)), bool)
+    if keep_turns and segments.type is RotationType.EULER:
         # Quaternions follow the angles without a jump, so their signs tell the way that it goes.
         long_way, meant = inner(start, end) < -HALF_TURN_COSINE, _look_like_tumbles(segments)
     if len(index := np.flatnonzero(spins | long_way | meant)):
         played = _mean_turns(first[:, index], last[:, index], segments.mode)
         turned = nearest_arcs(arcs.take(index), played)
         no_arc = length(turned.turn - played) > _OTHER_MOTION * length(played)
-        tumbles[index] = (no_arc & spins[index]) | meant[index]
+        multi_axis_spins[index] = (no_arc & spins[index]) | meant[index]
         spins[index] |= ~no_arc & (turned.angle > np.pi)
         kept = spins[index]
         arcs.heading[spins], arcs.angle[spins] = turned.heading[kept], turned.angle[kept]
-    return Course(arcs, spins, tumbles)
+    return SegmentArcs(arcs, spins, multi_axis_spins)
 
 
 def _look_like_tumbles(segments: Segments) -> Array:
@@ -102,7 +102,7 @@ def _look_like_tumbles(segments: Segments) -> Array:
     travel, result = size.sum(axis=0), (size > intent.JUMP).sum(axis=0) > 1
     if len(index := np.flatnonzero(result)):
         other = second_solution_travel(first[:, index], last[:, index], segments.mode)
-        steady = intent.is_tumble(segments.table, segments.first[index])
+        steady = intent.is_tumble(segments.batch, segments.first[index])
         # Near gimbal lock, large steps cancel each other and the pose hardly turns.
         path = first[:, index, None] + (last - first)[:, index, None] * np.linspace(0, 1, 17)
         poses = to_quaternions(path, segments.mode)
@@ -126,11 +126,11 @@ def constant_speed(arcs: Arcs) -> Path:
     return lambda index, u: arcs.take(index).at(u)
 
 
-def progress(segments: Segments, route: Course, index: Array, u: Array) -> Array:
+def progress(segments: Segments, route: SegmentArcs, index: Array, u: Array) -> Array:
     """How far along its arc each segment plays, as an angle."""
     arcs, values = route.arcs.take(index), segments.play(index, u)
     angle = arcs.angle[:, None]
-    raw = segments.form is Form.QUATERNION
+    raw = segments.type is RotationType.QUATERNION
     along, across = arcs.project(
         np.moveaxis(values, 0, -1) if raw else to_quaternions(values, segments.mode)
     )
@@ -153,14 +153,14 @@ def progress(segments: Segments, route: Course, index: Array, u: Array) -> Array
     return np.where(segments.linear[index, None] | (angle < STILL), angle * u, result)
 
 
-def keep_easing(segments: Segments, route: Course) -> Path:
+def keep_easing(segments: Segments, route: SegmentArcs) -> Path:
     return lambda index, u: route.arcs.take(index).at_angles(progress(segments, route, index, u))
 
 
 def deviation(segments: Segments, path: Path, index: Array, u: Array) -> Array:
     """The angle between what plays now and `path`, as ``(segments, samples)``."""
     played = segments.play(index, u)
-    if segments.form is not Form.QUATERNION:
+    if segments.type is not RotationType.QUATERNION:
         played = split(to_quaternions(played, segments.mode), 4)
     along = np.einsum("cpm,pmc->pm", played, path(index, u))
     cosine = np.abs(along) / np.sqrt(np.einsum("cpm,cpm->pm", played, played) + 1e-30)

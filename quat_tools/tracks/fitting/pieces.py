@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import Array
-from ..curve import CONSTANT
-from ..segments import Segments, bernstein, bezier, straight
+from ..analysis.segments import Segments, bernstein, bezier, straight
+from ..model.curve import CONSTANT
 
 
 class Pieces(NamedTuple):

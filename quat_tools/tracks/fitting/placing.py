@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import Array
-from ..curve import (
+from ..editing.keys import modelled_on, pin_handles, restore_auto_handles, split_at, with_keys
+from ..model.curve import (
     ALIGNED,
     BEZIER,
     BREAKDOWN,
@@ -18,10 +19,9 @@ from ..curve import (
     in_order,
     is_manual,
 )
-from ..editing import frozen, modelled_on, split_at, thawed, with_keys
-from ..spelling import Spelling, nearest_correction
-from ..track import RefusalError, Track
-from ..wording import frame_text
+from ..model.key_transform import KeyTransform, nearest_correction
+from ..model.track import RefusalError, Track
+from ..model.wording import frame_text
 from .pieces import Pieces
 
 
@@ -29,7 +29,7 @@ def require_fittable(track: Track) -> None:
     if track.known_mode is None:
         raise RefusalError("its Euler order is unknown: assign the action to one rig")
     for curve in track.curves:
-        if curve is not None and curve.silent:
+        if curve is not None and curve.muted_or_empty:
             raise RefusalError("a channel is muted or has no keys, and its curve would be lost")
         if curve is not None and not curve.finite:
             raise RefusalError("a key is not a number: key that pose again first")
@@ -37,16 +37,16 @@ def require_fittable(track: Track) -> None:
         if not in_order(times, SAME_FRAME):
             frame = frame_text(float(times[np.diff(times).argmin() + 1]))
             raise RefusalError(f"keys are doubled or out of order at frame {frame}: delete one")
-    if None in track.curves and not track.host.rest_is_certain(track):
+    if None in track.curves and not track.context.rest_is_certain(track):
         raise RefusalError("a channel has no keys, and differs from use to use")
     values = track.keys.values
     if track.mode == "QUATERNION" and not (np.einsum("cn,cn->n", values, values) > 1e-12).all():
         raise RefusalError("a key is all zeros: key that pose again first")
 
 
-def all_frozen(track: Track) -> Track:
+def pin_all_handles(track: Track) -> Track:
     """The same motion, with no handle that would follow a change elsewhere."""
-    return track.map_curves(lambda curve: frozen(curve, np.arange(len(curve.co))))
+    return track.map_curves(lambda curve: pin_handles(curve, np.arange(len(curve.co))))
 
 
 def thawed_like(track: Track, original: Track, pieces: Pieces) -> Track:
@@ -54,7 +54,9 @@ def thawed_like(track: Track, original: Track, pieces: Pieces) -> Track:
     touched = np.union1d(pieces.start, pieces.end)
     return track.with_curves(
         [
-            thawed(curve, old, touched) if curve is not None and old is not None else curve
+            restore_auto_handles(curve, old, touched)
+            if curve is not None and old is not None
+            else curve
             for curve, old in zip(track.curves, original.curves, strict=True)
         ]
     )
@@ -71,13 +73,13 @@ class _Layout(NamedTuple):
 
 def with_pieces(
     track: Track, pieces: Pieces, *, smooth: bool = False
-) -> tuple[Track, Spelling | None]:
+) -> tuple[Track, KeyTransform | None]:
     """The track with these pieces, and the respelling that joins them up, if one is needed.
 
-    Segments that have no piece keep their shape only if the track is `all_frozen`. With
+    Segments that have no piece keep their shape only if the track is `pin_all_handles`. With
     `smooth`, added keys get aligned handles.
     """
-    pieces, spelling = _in_keys_spelling(track, pieces)
+    pieces, transform = _in_keys_spelling(track, pieces)
     count, key_times = len(pieces.start), track.keys.times
     if (pieces.start[1:] == pieces.end[:-1]).all():
         times = np.append(pieces.start, pieces.end[-1])
@@ -95,18 +97,18 @@ def with_pieces(
     curves = list(track.curves)
     for channel, curve in enumerate(curves):
         if curve is None:
-            rest = track.host.rest(track)[channel]
+            rest = track.context.rest(track)[channel]
             if np.abs(pieces.controls[:, channel] - rest).max() < 1e-6:
                 continue
             model = next(iter(track.playing.values()))
             curve = modelled_on(model, key_times, np.full(len(key_times), rest))
-            curve = frozen(curve, np.arange(len(key_times)))
+            curve = pin_handles(curve, np.arange(len(key_times)))
         curves[channel] = keys.written_to(curve, channel)
-    return (track if curves == list(track.curves) else track.with_curves(curves)), spelling
+    return (track if curves == list(track.curves) else track.with_curves(curves)), transform
 
 
-def _in_keys_spelling(track: Track, pieces: Pieces) -> tuple[Pieces, Spelling | None]:
-    """Where a piece reaches its key in another spelling, make that a flip for `respell`."""
+def _in_keys_spelling(track: Track, pieces: Pieces) -> tuple[Pieces, KeyTransform | None]:
+    """Where a piece reaches its key in another transform, make that a flip for `transform_keys`."""
     times, values, _ = track.keys
     reached = pieces.controls[3]
     # A key takes its value from the piece that leaves it, or else keeps its own.
@@ -123,8 +125,8 @@ def _in_keys_spelling(track: Track, pieces: Pieces) -> tuple[Pieces, Spelling | 
     last, scale, offset = suspect[flips], scale[:, flips], offset[:, flips]
     controls = pieces.controls.copy()
     controls[2:, :, last] = (controls[2:, :, last] - offset) / scale
-    spelling = Spelling.chained(pieces.start[last], pieces.end[last], scale, offset)
-    return pieces._replace(controls=controls), spelling
+    transform = KeyTransform.chained(pieces.start[last], pieces.end[last], scale, offset)
+    return pieces._replace(controls=controls), transform
 
 
 class _Keys:

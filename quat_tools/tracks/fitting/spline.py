@@ -7,19 +7,19 @@ import numpy as np
 from ... import core
 from ...core import Array
 from ...core.arrays import length
-from .. import cycles
-from ..arcs import Arcs
-from ..checks.intent import JUMP
+from ..analysis import cycles
+from ..analysis.arcs import Arcs
+from ..analysis.segments import Segments, bernstein, bezier
+from ..analysis.velocity import blended_velocity, quaternion_slope
 from ..checks.signs import WIDEST_TURN
-from ..curve import ALIGNED, BREAKDOWN
-from ..editing import without_keys
-from ..forms import Form, to_quaternions
-from ..segments import Segments, bernstein, bezier
-from ..table import runs
-from ..track import Track
-from ..velocity import blended_velocity, quaternion_slope
+from ..editing.keys import without_keys
+from ..flips.intent import JUMP
+from ..model.batch import runs
+from ..model.curve import ALIGNED, BREAKDOWN
+from ..model.rotation_type import RotationType, to_quaternions
+from ..model.track import Track
 from .fitter import Path
-from .paths import course, nearest_arcs, slerp_controls
+from .paths import nearest_arcs, segment_arcs, slerp_controls
 
 
 class Spline:
@@ -70,7 +70,7 @@ def _animators_keys(track: Track) -> Array:
     """False for the keys that Smooth itself added: breakdowns with aligned handles."""
     times = track.keys.times
     own = np.ones(len(times), bool)
-    if track.form is not Form.QUATERNION:
+    if track.type is not RotationType.QUATERNION:
         curve = next(iter(track.playing.values()))
         added = (curve["type"] == BREAKDOWN) & (curve["handle_left_type"] == ALIGNED)
         own[1:-1] = ~(curve.has_key(times) & added[curve.key_before(times)])[1:-1]
@@ -105,8 +105,8 @@ def _through(segments: Segments, arcs: Arcs, knots: Array) -> tuple[Path, Spline
     sparse, starts = Segments(tracks), knots[segments.first]
     turns = np.add.reduceat(arcs.turn, np.flatnonzero(starts))
     # Between equal poses only the keys tell a spin's axis, which the bends would tilt.
-    route = course(sparse)
-    turns = np.where((route.spins & ~route.tumbles)[:, None], route.arcs.turn, turns)
+    route = segment_arcs(sparse)
+    turns = np.where((route.spins & ~route.multi_axis_spins)[:, None], route.arcs.turn, turns)
     spline = Spline(sparse, nearest_arcs(Arcs.between(*sparse.end_poses), turns))
     parent = starts.cumsum() - 1
 

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 
 from ...core import Array
-from .. import cycles
-from ..curve import AUTO_CLAMPED, FREE, HANDLE_TYPES, SAME_FRAME, Curve
+from ..analysis import cycles
 from ..fitting.placing import require_fittable
-from ..rebuilt import placed_by_rebuild
-from ..track import RefusalError, Track
-from ..wording import counted
+from ..fitting.rebuilt import placed_by_rebuild
+from ..model.curve import AUTO_CLAMPED, FREE, HANDLE_TYPES, SAME_FRAME, Curve
+from ..model.track import RefusalError, Track
+from ..model.wording import counted
 from .job import Job
 from .report import Tally
 

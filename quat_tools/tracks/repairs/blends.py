@@ -1,4 +1,4 @@
-"""Fix Blends: respell whole tracks so that the NLA blends between them go the short way.
+"""Fix Blends: transform_keys whole tracks so that the NLA blends between them go the short way.
 
 A node is a track, or the part of one between two holds, and each blend ties two nodes. Blends
 that are short already are tied first, so that no repair can make one long.
@@ -11,15 +11,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ...core import Array
-from ..blending import blend_values, partner_of, wanted_correction
+from ..analysis.blends import blend_values, partner_of, wanted_correction
 from ..checks.blends import makes_full_turn
 from ..checks.ignored import is_ignored
-from ..forms import Form
-from ..holds import Swap, possible_swaps, stepped_at
-from ..respell import respell_exactly
-from ..spelling import Spelling
-from ..track import RefusalError, Track
-from ..uses import Blend, Mixing, TrackId
+from ..editing.holds import Swap, possible_swaps, stepped_at
+from ..flips.transform import transform_with_cycles
+from ..model.key_transform import KeyTransform
+from ..model.nla import Blend, Mixing, TrackId
+from ..model.rotation_type import RotationType
+from ..model.track import RefusalError, Track
 from .job import Job
 
 # None stands for all that cannot change: the rest pose, and tracks that may not be edited.
@@ -36,8 +36,8 @@ class _Tie(NamedTuple):
 class _Groups:
     """Nodes whose spellings are fixed relative to each other, each with its scale and offset."""
 
-    def __init__(self, form: Form) -> None:
-        self.same: Map = (np.ones((form.size, 1)), np.zeros((form.size, 1)))
+    def __init__(self, rotation_type: RotationType) -> None:
+        self.same: Map = (np.ones((rotation_type.size, 1)), np.zeros((rotation_type.size, 1)))
         self.maps: dict[Node, Map] = defaultdict(lambda: self.same)
         self._members: dict[Node, list[Node]] = {}
 
@@ -65,7 +65,7 @@ def fix_blends(job: Job) -> None:
     job.shorten_blends = True
     by_path: dict[str, dict[TrackId, Track]] = defaultdict(dict)
     for track in job.tracks:
-        if track.host.blends(track) and track.playing and not is_ignored(track):
+        if track.context.blends(track) and track.playing and not is_ignored(track):
             by_path[track.path][track.id] = track
     for done, tracks in enumerate(by_path.values()):
         _align(job, tracks)
@@ -77,7 +77,7 @@ def fix_blends(job: Job) -> None:
 
 def _ties(tracks: dict[TrackId, Track]) -> Iterator[_Tie]:
     for track in tracks.values():
-        for blend in track.host.blends(track):
+        for blend in track.context.blends(track):
             if not blend.has_direction:
                 yield _Tie(track, blend, None)
             elif blend.on_top or blend.partner not in tracks:
@@ -100,7 +100,9 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
         for name in list(swaps):
             try:
                 edits[name] = _respelled(tracks[name], swaps[name], groups, ties)
-                why = job.obstacle(tracks[name]) or job.pinned.get(job.original(tracks[name]))
+                why = job.read_only_reason(tracks[name]) or job.pinned.get(
+                    job.original(tracks[name])
+                )
                 if why and edits[name] is not tracks[name]:
                     raise RefusalError(why)
             except RefusalError as refusal:
@@ -136,7 +138,7 @@ def _solve(ties: list[_Tie], swaps: dict[TrackId, list[Swap]]) -> tuple[_Groups,
             return None
         return name, sum(swap.precedes(times.min()) for swap in swaps[name])
 
-    groups, unmet = _Groups(ties[0].track.form), []
+    groups, unmet = _Groups(ties[0].track.type), []
     for tie in ties:
         own = node(tie.track.id, tie.blend.times)
         if tie.blend.has_direction:
@@ -144,7 +146,7 @@ def _solve(ties: list[_Tie], swaps: dict[TrackId, list[Swap]]) -> tuple[_Groups,
                 unmet.append(tie)
         elif tie.blend.mixing is Mixing.SUM:
             groups.tie(own, None)
-    # The parts of a track are tied last. Where that fails, the track swaps its spelling.
+    # The parts of a track are tied last. Where that fails, the track swaps its transform.
     for name, own_swaps in swaps.items():
         for part in range(len(own_swaps)):
             groups.tie((name, part + 1), (name, part))
@@ -157,11 +159,13 @@ def _respelled(track: Track, swaps: list[Swap], groups: _Groups, ties: list[_Tie
         return track
     layered = any(tie.track is track and tie.blend.mixing is Mixing.LAYER for tie in ties)
     scale, offset = np.split(np.hstack(maps), 2)
-    if layered and track.form is not Form.QUATERNION and (scale != 1).any():
+    if layered and track.type is not RotationType.QUATERNION and (scale != 1).any():
         raise RefusalError("another NLA layer adds to its angles, and would give other poses")
     used = [part for part in range(len(swaps)) if not np.allclose(maps[part], maps[part + 1])]
     for part in used:
         track = stepped_at(track, swaps[part])
     before, after = np.array([swaps[part] for part in used]).reshape(-1, 2).T
     runs = [0, *(part + 1 for part in used)]
-    return respell_exactly(track, Spelling(before, after, scale[:, runs], offset[:, runs]))
+    return transform_with_cycles(
+        track, KeyTransform(before, after, scale[:, runs], offset[:, runs])
+    )

@@ -7,42 +7,43 @@ from functools import partial
 import numpy as np
 
 from ...core import Array
-from .. import checks, cycles
-from ..curve import BREAKDOWN, Curve
-from ..editing import modelled_on
-from ..extrapolation import change_outside, continued_like, extrapolates
-from ..findings import Severity
-from ..fitting.fitter import Goal, fit, require_sane_spin, require_sane_tolerance
+from .. import checks
+from ..analysis import cycles
+from ..analysis.orders import best_order, order_table, unwrapped
+from ..analysis.segments import Segments
+from ..checks.finding import Severity
+from ..editing.extrapolation import change_outside, continued_like, extrapolates
+from ..editing.keys import modelled_on
+from ..fitting.fitter import FitRequest, fit, require_sane_spin, require_sane_tolerance
 from ..fitting.pieces import Pieces
 from ..fitting.placing import require_fittable, with_pieces
-from ..forms import Form, to_quaternions
-from ..orders import best_order, order_table, unwrapped
-from ..respell import respelled
-from ..segments import Segments
-from ..table import runs
-from ..track import RefusalError, Track
-from ..wording import frames_text
+from ..flips.transform import transform_curves
+from ..model.batch import runs
+from ..model.curve import BREAKDOWN, Curve
+from ..model.rotation_type import RotationType, to_quaternions
+from ..model.track import RefusalError, Track
+from ..model.wording import frames_text
 from .job import Job
 from .modifiers import active_modifiers, carried_modifiers
 from .outside import require_same_cycles
-from .planning import key_values
 from .rebuild import FIT_BATCH_KEYS
+from .rebuild_plan import key_values
 
 
 def convert(job: Job, mode: str) -> None:
-    """Each edit is a track of another form, or of the same form in another Euler order."""
+    """Each edit is a track of another rotation type, or in another Euler order."""
     require_sane_tolerance(job.options.tolerance)
     job.keeps_cycles = True
-    for batch in job.batches(FIT_BATCH_KEYS):
+    for chunk in job.chunks(FIT_BATCH_KEYS):
         by_mode: dict[str, list[Track]] = defaultdict(list)
-        for track in batch:
+        for track in chunk:
             if job.admits(track, _require_convertible):
                 by_mode[track.mode].append(track)
         for tracks in by_mode.values():
-            _convert_group(job, {track: track.bare() for track in tracks}, mode)
+            _convert_group(job, {track: track.without_value_modifiers() for track in tracks}, mode)
             # A straight line in one mode is a curve in another, which needs keys to follow.
             longer = {
-                track: track.bare().with_frames(frames)
+                track: track.without_value_modifiers().with_frames(frames)
                 for track in tracks
                 if len(frames := _frames_to_key(job, track))
             }
@@ -54,7 +55,7 @@ def _frames_to_key(job: Job, track: Track) -> Array:
     """The ends of the played range at which the extrapolated motion has not been kept."""
     if track not in job.edits or not extrapolates(track):
         return np.empty(0)
-    start, end = track.host.played_range
+    start, end = track.context.played_range
     ends = np.array([np.floor(start), np.ceil(end)])
     differs = change_outside(track, job.edits[track], ends) > job.options.tolerance
     return np.asarray(ends[differs])
@@ -94,13 +95,13 @@ def _convert_group(job: Job, sources: Mapping[Track, Track], mode: str) -> None:
     everywhere = np.ones(len(segments), bool)
     first, last = segments.ends(values)
     holds = (np.abs(last - first) < 1e-6).all(axis=0)
-    goal = Goal(
+    goal = FitRequest(
         segments,
         segments.poses,
         mode,
         values,
         job.options.tolerance,
-        rough=segments.rough,
+        non_polynomial=segments.non_polynomial,
         may_split=everywhere,
         may_leave_frames=everywhere,
         prefer_linear=segments.linear | holds,
@@ -124,7 +125,7 @@ def _convert_group(job: Job, sources: Mapping[Track, Track], mode: str) -> None:
 
 def _unfit(track: Track, mode: str, start: float, end: float) -> RefusalError:
     way_out = "raise the tolerance, or fix that turn first"
-    if Form.of(mode) is Form.EULER:
+    if RotationType.of(mode) is RotationType.EULER:
         order = best_order(order_table(to_quaternions(track.keys.values, track.mode))).order
         way_out = "try quaternions" + (f" or {order} order" if order != mode else "")
     errors = checks.findings_in([track], checks.KEY_CHECKS)
@@ -136,20 +137,22 @@ def _unfit(track: Track, mode: str, start: float, end: float) -> RefusalError:
 
 
 def _converted(track: Track, mode: str, times: Array, values: Array, pieces: Pieces) -> Track:
-    form, model = Form.of(mode), _model(track)
-    path = track.path.removesuffix(track.form.property_name) + form.property_name
+    rotation_type, model = RotationType.of(mode), _model(track)
+    path = track.path.removesuffix(track.type.property_name) + rotation_type.property_name
     curves = [
         modelled_on(model, times, channel).with_modifiers(modifiers)
-        for channel, modifiers in zip(values, carried_modifiers(track, model, form), strict=True)
+        for channel, modifiers in zip(
+            values, carried_modifiers(track, model, rotation_type), strict=True
+        )
     ]
     if len(times) > len(track.keys.times):
         added = ~np.isin(times, track.keys.times)
         curves = [c.edited(type=np.where(added, np.uint8(BREAKDOWN), c["type"])) for c in curves]
-    result = Track(track.host, path, track.bone, form, curves, new_mode=mode)
+    result = Track(track.context, path, track.bone, rotation_type, curves, new_mode=mode)
     if len(pieces.segment):
-        result, spelling = with_pieces(result, pieces)
-        if spelling:
-            result = respelled(result, spelling)
+        result, transform = with_pieces(result, pieces)
+        if transform:
+            result = transform_curves(result, transform)
     if cycles.has_cycles(track):
         result = _repeating_like(result, track)
     return continued_like(result, track)

@@ -9,17 +9,17 @@ import numpy as np
 from ... import core
 from ...core import Array
 from ...core.arrays import unit
-from ..arcs import Arcs
-from ..checks.intent import SLACK
-from ..curve import SAME_FRAME
+from ..analysis.arcs import Arcs
+from ..analysis.segments import Segments
 from ..fitting import paths
-from ..fitting.fitter import Goal, Path, fit, require_sane_spin
-from ..fitting.placing import all_frozen, require_fittable
-from ..forms import SAME_POSE, TURN
-from ..segments import Segments
-from ..table import tables
-from ..track import RefusalError, Track
-from ..wording import counted, frames_text, in_degrees
+from ..fitting.fitter import FitRequest, Path, fit, require_sane_spin
+from ..fitting.placing import pin_all_handles, require_fittable
+from ..flips.intent import SLACK
+from ..model.batch import key_batches
+from ..model.curve import SAME_FRAME
+from ..model.rotation_type import SAME_POSE, TURN
+from ..model.track import RefusalError, Track
+from ..model.wording import counted, frames_text, in_degrees
 from .job import Job, Options
 from .rebuild import key_count, placed, unflipped
 
@@ -48,14 +48,14 @@ def _summary(track: Track, result: Track, frames: tuple[float, float]) -> str:
     if result is track:
         return f"{place} already turns that way"
     segments, inside = _segments_in(result, Options(frames=frames))
-    travel = float(np.degrees(paths.course(segments).arcs.angle[inside].sum()))
+    travel = float(np.degrees(paths.segment_arcs(segments).arcs.angle[inside].sum()))
     added = counted(key_count(result) - key_count(track), "key")
     return f"{place} turns {in_degrees(travel)}, with {added} added"
 
 
 def _pair_around(track: Track, frame: float) -> tuple[float, float]:
     """The pair as a check sees it, so that a flip is one pair even across uneven channels."""
-    times = next(tables([track])).times
+    times = next(key_batches([track])).times
     if len(times) < 2 or not times[0] - SAME_FRAME <= frame <= times[-1] + SAME_FRAME:
         raise RefusalError("the current frame is not between two of its rotation keys")
     pair = min(int(times.searchsorted(frame + SAME_FRAME, "right")) - 1, len(times) - 2)
@@ -83,19 +83,19 @@ def _directed(track: Track, direction: Direction, options: Options) -> Track:
         return short
     segments, index = _segments_in(short, options)
     index = index[[(segments.span[index]).argmax()]]
-    base = unflipped([all_frozen(track)], options).tracks[0]
+    base = unflipped([pin_all_handles(track)], options).tracks[0]
     return _refitted(
         base, short, segments, index, _turning_path(segments, index, direction), options.tolerance
     )
 
 
 def _segments_in(track: Track, options: Options) -> tuple[Segments, Array]:
-    segments = Segments([track.bare()])
+    segments = Segments([track.without_value_modifiers()])
     return segments, np.flatnonzero(options.covers(track, segments.start, segments.end))
 
 
 def _plays_long(segments: Segments, index: Array) -> bool:
-    route = paths.course(segments)
+    route = paths.segment_arcs(segments)
     # Between q and -q nothing moves, so there is no turn to keep.
     return bool(
         route.spins[index].any() or np.pi + SLACK < route.arcs.angle[index].sum() < TURN - SAME_POSE
@@ -104,7 +104,7 @@ def _plays_long(segments: Segments, index: Array) -> bool:
 
 def _turning_path(segments: Segments, index: Array, direction: Direction) -> Path:
     """The arc with its new angle, played with the pair's own easing."""
-    route = paths.course(segments)
+    route = paths.segment_arcs(segments)
     short = route.arcs.take(index)
     angle, extra = float(short.angle[0]), TURN * direction.extra_turns
     equal = angle < SAME_POSE
@@ -129,13 +129,13 @@ def _refitted(
     base: Track, model: Track, segments: Segments, index: Array, path: Path, tolerance: float
 ) -> Track:
     everywhere = np.ones(len(segments), bool)
-    goal = Goal(
+    goal = FitRequest(
         segments,
         path,
         segments.mode,
         segments.values,
         tolerance,
-        rough=everywhere,
+        non_polynomial=everywhere,
         may_split=everywhere,
         may_leave_frames=everywhere,
         prefer_linear=~everywhere,

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...core import Array
-from ..curve import SAME_FRAME
-from ..forms import Form
-from ..stand_ins import stand_ins
-from ..table import BATCH_KEYS, Table, batches, tables
-from ..track import RefusalError, Track
-from ..uses import TrackId
+from ..analysis.stand_ins import stand_ins
+from ..model.batch import BATCH_KEYS, KeyBatch, chunks, key_batches
+from ..model.curve import SAME_FRAME
+from ..model.nla import TrackId
+from ..model.rotation_type import RotationType
+from ..model.track import RefusalError, Track
 from . import outside
 from .report import Change, Skip, Tally, faults_fixed
 
@@ -76,18 +76,18 @@ class Job:
     def tracks(self) -> list[Track]:
         return [self.edits.get(track, track) for track in self.originals]
 
-    def batches(self, size: int = BATCH_KEYS) -> Iterator[list[Track]]:
+    def chunks(self, size: int = BATCH_KEYS) -> Iterator[list[Track]]:
         done = 0
-        for batch in batches(self.tracks, size):
-            yield batch
-            for track in batch:
+        for chunk in chunks(self.tracks, size):
+            yield chunk
+            for track in chunk:
                 track.forget_keys()
-            done += len(batch)
+            done += len(chunk)
             self.progress(done / len(self.originals))
 
-    def tables(self, forms: Iterable[Form] = Form) -> Iterator[Table]:
-        for batch in self.batches():
-            yield from tables(batch, forms)
+    def key_batches(self, types: Iterable[RotationType] = RotationType) -> Iterator[KeyBatch]:
+        for chunk in self.chunks():
+            yield from key_batches(chunk, types)
 
     def original(self, track: Track) -> Track:
         return self._original_of.get(track, track)
@@ -96,12 +96,12 @@ class Job:
         original = self.original(track)
         return self.edits.get(original, original)
 
-    def obstacle(self, track: Track) -> str:
+    def read_only_reason(self, track: Track) -> str:
         """Why the track cannot be edited at all, if so."""
         original = self.original(track)
         if original in self.edits:
             return ""
-        return self.refused.get(original) or track.host.obstacle(track)
+        return self.refused.get(original) or track.context.read_only_reason(track)
 
     def attempt(
         self, track: Track, edit: Callable[[Track], Track], fixes: Iterable[str] = ()
@@ -113,8 +113,8 @@ class Job:
         """
         original = self.original(track)
         try:
-            if obstacle := self.obstacle(track):
-                raise RefusalError(obstacle)
+            if read_only_reason := self.read_only_reason(track):
+                raise RefusalError(read_only_reason)
             result = edit(track)
             if result is track:
                 return True

@@ -4,20 +4,20 @@ from functools import partial
 
 import numpy as np
 
+from ..analysis.cycles import curve_cycle
 from ..checks.keys import distorted_pairs
-from ..cycles import curve_cycle
-from ..extrapolation import continued_like
-from ..forms import Form
-from ..respell import respell_exactly
-from ..spelling import Spelling
-from ..track import RefusalError, Track
-from ..uses import Mixing
+from ..editing.extrapolation import continued_like
+from ..flips.transform import transform_with_cycles
+from ..model.key_transform import KeyTransform
+from ..model.nla import Mixing
+from ..model.rotation_type import RotationType
+from ..model.track import RefusalError, Track
 from .job import Job
 
 
 def length_matters(track: Track) -> str:
     """What depends on how long the keys are, as far as can be told without playing."""
-    if any(blend.mixing is not Mixing.LAYER for blend in track.host.blends(track)):
+    if any(blend.mixing is not Mixing.LAYER for blend in track.context.blends(track)):
         return "an NLA blend"
     for curve in track.playing.values():
         if any(modifier.changes_values for modifier in curve.modifiers):
@@ -29,22 +29,22 @@ def length_matters(track: Track) -> str:
 
 
 def normalize_keys(job: Job) -> None:
-    for table in job.tables([Form.QUATERNION]):
-        pairs = distorted_pairs(table)[0]
-        for track, share in table.by_track(pairs):
+    for batch in job.key_batches([RotationType.QUATERNION]):
+        pairs = distorted_pairs(batch)[0]
+        for track, share in batch.by_track(pairs):
             own = pairs[share]
-            own = own[job.options.covers(track, table.times[own], table.times[own + 1])]
+            own = own[job.options.covers(track, batch.times[own], batch.times[own + 1])]
             if not len(own):
                 continue
-            rows = np.flatnonzero(table.owner == table.owner[own[0]])
-            times, lengths = table.times[rows].astype(float), table.lengths[rows].astype(float)
+            rows = np.flatnonzero(batch.owner == batch.owner[own[0]])
+            times, lengths = batch.times[rows].astype(float), batch.lengths[rows].astype(float)
             scale = np.tile(np.where(np.abs(lengths - 1) > 1e-6, 1 / lengths, 1), (4, 1))
-            spelling = Spelling(times[:-1], times[1:], scale, 0 * scale)
+            transform = KeyTransform(times[:-1], times[1:], scale, 0 * scale)
             fixes = ["uneven key length"] * len(pairs[share])
-            job.attempt(track, partial(_normalized, spelling=spelling), fixes)
+            job.attempt(track, partial(_normalized, transform=transform), fixes)
 
 
-def _normalized(track: Track, spelling: Spelling) -> Track:
+def _normalized(track: Track, transform: KeyTransform) -> Track:
     if dependent := length_matters(track):
         raise RefusalError(f"{dependent} depends on the keys' length, so poses would change")
-    return continued_like(respell_exactly(track, spelling), track)
+    return continued_like(transform_with_cycles(track, transform), track)

@@ -2,14 +2,14 @@
 
 from functools import partial
 
+from ..analysis.cycles import with_even_seam
 from ..checks.loops import looping, seam_fault
-from ..cycles import with_even_seam
-from ..forms import Form
+from ..model.rotation_type import RotationType
 from .job import Job
 
 
 def fix_loops(job: Job) -> None:
-    for table in job.tables([Form.QUATERNION]):
-        for track, cycle in looping(table):
+    for batch in job.key_batches([RotationType.QUATERNION]):
+        for track, cycle in looping(batch):
             if seam_fault(track, cycle):
                 job.attempt(track, partial(with_even_seam, cycle=cycle), ["loop seam"])

@@ -1,24 +1,26 @@
 """Which modifiers the curves of a converted track get."""
 
-from ..curve import Curve, Modifier
-from ..forms import Form
-from ..track import Track
+from ..model.curve import Curve, Modifier
+from ..model.rotation_type import RotationType
+from ..model.track import Track
 
 
 def active_modifiers(curve: Curve) -> tuple[Modifier, ...]:
     return tuple(modifier for modifier in curve.modifiers if modifier.active)
 
 
-def carried_modifiers(track: Track, model: Curve, form: Form) -> list[tuple[Modifier, ...]]:
-    """For each channel of `form`: what plays on `model`, and the muted modifiers of its own axis.
+def carried_modifiers(
+    track: Track, model: Curve, rotation_type: RotationType
+) -> list[tuple[Modifier, ...]]:
+    """For each new channel: what plays on `model`, and the muted modifiers of its own axis.
 
     Muted modifiers do nothing, but they are the animator's work. Those of a W channel that the new
-    form lacks go to X.
+    rotation type lacks go to X.
     """
     stacks = [curve.modifiers if curve else () for curve in track.curves]
-    if form.size > len(stacks):
+    if rotation_type.size > len(stacks):
         stacks.insert(0, model.modifiers)
-    elif form.size < len(stacks):
+    elif rotation_type.size < len(stacks):
         w = stacks.pop(0)
         stacks[0] += tuple(modifier for modifier in w if modifier not in stacks[0])
     return [_merged(stack, active_modifiers(model)) for stack in stacks]

@@ -6,15 +6,15 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 import numpy as np
 
 from .. import checks
-from ..blending import partner_of
+from ..analysis.blends import partner_of
 from ..checks.blends import long_way
+from ..checks.finding import NOUNS, Finding, Severity
 from ..checks.signs import WIDEST_TURN
-from ..curve import SAME_FRAME
-from ..findings import Finding, Severity
-from ..forms import Form
-from ..track import Track
-from ..uses import TrackId
-from ..wording import NOUNS, frames_text, in_degrees
+from ..model.curve import SAME_FRAME
+from ..model.nla import TrackId
+from ..model.rotation_type import RotationType
+from ..model.track import Track
+from ..model.wording import frames_text, in_degrees
 
 
 def new_errors(edits: Mapping[Track, Track], sound: Container[Track] = ()) -> dict[Track, str]:
@@ -25,10 +25,12 @@ def new_errors(edits: Mapping[Track, Track], sound: Container[Track] = ()) -> di
 
 def _new_blend_errors(edits: Mapping[Track, Track]) -> Iterator[tuple[Track, str]]:
     """Mending a flip inside a fade can leave that fade to go the long way."""
-    blended = {old: new for old, new in edits.items() if not new.new_mode and old.host.blends(old)}
+    blended = {
+        old: new for old, new in edits.items() if not new.new_mode and old.context.blends(old)
+    }
     by_id = {old.id: new for old, new in blended.items()}
     for old, new in blended.items():
-        for blend in old.host.blends(old):
+        for blend in old.context.blends(old):
             after = long_way(new, partner_of(old, blend, by_id), blend)
             if after and after[0] > WIDEST_TURN:
                 before = long_way(old, partner_of(old, blend, {}), blend)
@@ -56,12 +58,12 @@ def new_key_errors(edits: Mapping[Track, Track]) -> dict[Track, str]:
 
 def takes_short_steps(track: Track) -> bool:
     """True only if the keys can hold no error. For most edits this spares a whole scan."""
-    if track.form is Form.AXIS_ANGLE or not track.shared_frames or track.has_modifiers:
+    if track.type is RotationType.AXIS_ANGLE or not track.shared_frames or track.has_modifiers:
         return False
     values = np.array([curve.values for curve in track.playing.values()])
     if not np.isfinite(values).all():
         return False
-    if track.form is Form.EULER:
+    if track.type is RotationType.EULER:
         return bool(np.abs(np.diff(values)).max(initial=0) < np.pi / 2)
     return bool(np.einsum("cn,cn->n", values[:, 1:], values[:, :-1]).min(initial=1) > 0)
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ... import core
-from .. import cycles
-from ..extrapolation import change_beyond_keys, extrapolates
-from ..forms import SAME_POSE
-from ..respell import require_same_poses
-from ..track import Track
-from ..wording import counted, in_degrees
+from ..analysis import cycles
+from ..editing.extrapolation import change_beyond_keys, extrapolates
+from ..flips.transform import require_same_poses
+from ..model.rotation_type import SAME_POSE
+from ..model.track import Track
+from ..model.wording import counted, in_degrees
 
 _WORTH_SAYING = float(np.radians(0.1))
 

@@ -8,29 +8,29 @@ import numpy as np
 
 from ... import core
 from ...core import Array
-from .. import cycles
+from ..analysis import cycles
+from ..analysis.segments import Segments
 from ..checks.ignored import is_ignored
-from ..curve import FIELDS, HANDLES, Curve
-from ..extrapolation import continued_like, extrapolates
+from ..editing.extrapolation import continued_like, extrapolates
 from ..fitting import paths
 from ..fitting.fitter import require_sane_spin, require_sane_tolerance
 from ..fitting.pieces import Pieces
-from ..fitting.placing import all_frozen, require_fittable, thawed_like, with_pieces
-from ..forms import SAME_POSE, Form
-from ..respell import respell
-from ..segments import Segments
-from ..table import runs
-from ..track import RefusalError, Track
-from ..wording import counted, frame_text, frames_text, in_degrees
+from ..fitting.placing import pin_all_handles, require_fittable, thawed_like, with_pieces
+from ..flips.transform import transform_keys
+from ..model.batch import runs
+from ..model.curve import FIELDS, HANDLES, Curve
+from ..model.rotation_type import SAME_POSE, RotationType
+from ..model.track import RefusalError, Track
+from ..model.wording import counted, frame_text, frames_text, in_degrees
 from .flips import fix_flips
 from .job import Job, Options
 from .lengths import length_matters
 from .outside import require_same_cycles
-from .planning import Plan
+from .rebuild_plan import Plan
 from .report import Change, Tally
 
 TIMINGS = ("CONSTANT_SPEED", "KEEP_EASING", "SMOOTH")
-# Fitting holds a dozen samples for each key, so its batches are smaller than a scan's.
+# Fitting holds a dozen samples for each key, so its chunks are smaller than a scan's.
 FIT_BATCH_KEYS = 8000
 
 
@@ -45,9 +45,9 @@ class _Versions(NamedTuple):
 def rebuild(job: Job) -> None:
     require_sane_tolerance(job.options.tolerance)
     idle: Counter[str] = Counter()
-    for batch in job.batches(FIT_BATCH_KEYS):
+    for chunk in job.chunks(FIT_BATCH_KEYS):
         by_mode: dict[str, list[_Versions]] = defaultdict(list)
-        for versions in _without_flips(job, [t for t in batch if _can_rebuild(job, t, idle)]):
+        for versions in _without_flips(job, [t for t in chunk if _can_rebuild(job, t, idle)]):
             by_mode[versions.original.mode].append(versions)
         for group in by_mode.values():
             _rebuild_group(job, group, idle)
@@ -75,7 +75,7 @@ def _without_flips(job: Job, tracks: list[Track]) -> list[_Versions]:
     fixed = base = unflipped(tracks, job.options)
     if job.options.is_partial:
         # Removing a flip moves the automatic handles around it, also outside the selection.
-        base = unflipped([all_frozen(track) for track in tracks], job.options)
+        base = unflipped([pin_all_handles(track) for track in tracks], job.options)
     job.wide_turns_kept += fixed.wide_turns_kept
     job.unsettled |= fixed.unsettled
 
@@ -89,7 +89,7 @@ def _without_flips(job: Job, tracks: list[Track]) -> list[_Versions]:
 
 
 def _require_sane_spins(track: Track, timing: str) -> None:
-    if track.form is not Form.QUATERNION:
+    if track.type is not RotationType.QUATERNION:
         steps = np.diff(track.keys.values)
         # A spin on one axis at constant speed is a straight line, and needs no keys however long.
         if timing == "CONSTANT_SPEED":
@@ -98,10 +98,10 @@ def _require_sane_spins(track: Track, timing: str) -> None:
 
 
 def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None:
-    segments = Segments([versions.fixed.bare() for versions in group])
+    segments = Segments([versions.fixed.without_value_modifiers() for versions in group])
     pinned = [each.original in job.pinned or bool(length_matters(each.fixed)) for each in group]
     free = ~np.array(pinned)[segments.row_owner]
-    if segments.form is not Form.QUATERNION:
+    if segments.type is not RotationType.QUATERNION:
         # Other numbers for the same end pose would extrapolate along another path.
         for owner, share in runs(segments.row_owner):
             if extrapolates(segments.tracks[owner]):
@@ -125,7 +125,7 @@ def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None
         if result is versions.original:
             if job.options.is_partial and not plan.todo[segments.owner == owner].any():
                 idle["no two neighboring keys selected"] += 1
-            elif owner not in segments.owner[np.append(plan.failed, plan.tumbles)]:
+            elif owner not in segments.owner[np.append(plan.failed, plan.multi_axis_spins)]:
                 idle["motion that already follows the path"] += 1
             continue
         rebuilt[owner] = True
@@ -136,13 +136,17 @@ def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None
 
     way_out = (
         "in quaternion mode it would be"
-        if segments.form is not Form.QUATERNION
+        if segments.type is not RotationType.QUATERNION
         else "raise the tolerance"
     )
     reason = f"cannot be fitted within the tolerance; {way_out}"
     _note_left(job, group, segments, plan.failed, reason)
     _note_left(
-        job, group, segments, plan.tumbles, "spins about more than one axis, which is no single arc"
+        job,
+        group,
+        segments,
+        plan.multi_axis_spins,
+        "spins about more than one axis, which is no single arc",
     )
     changed = plan.pieces.segment[np.diff(plan.pieces.segment, prepend=-1) > 0]
     changed = changed[rebuilt[segments.owner[changed]] & ~segments.stepped[changed]]
@@ -156,8 +160,8 @@ def _may_change_again(before: Track, after: Track) -> bool:
     """Whether the rebuild has changed more than the shape of the segments."""
     if extrapolates(before) or (before.has_modifiers and not before.shared_frames):
         return True
-    # An arc may reach its key in another spelling, which the later keys then take.
-    return before.form is not Form.QUATERNION and any(
+    # An arc may reach its key in another transform, which the later keys then take.
+    return before.type is not RotationType.QUATERNION and any(
         curve.values[-1] != after.playing[channel].values[-1]
         for channel, curve in before.playing.items()
     )
@@ -186,14 +190,14 @@ def placed(track: Track, pieces: Pieces, model: Track, *, smooth: bool = False) 
     Keys away from the pieces get the handle types of `model`. If the pieces change nothing,
     the result is `track` itself.
     """
-    result, spelling = with_pieces(track, pieces, smooth=smooth)
+    result, transform = with_pieces(track, pieces, smooth=smooth)
     partial = 1 + np.count_nonzero(np.diff(pieces.segment)) < len(track.keys.times) - 1
     if result is track:
         return track
     if partial:
-        result, spelling = with_pieces(all_frozen(track), pieces, smooth=smooth)
-    if spelling:
-        result = respell(result, spelling)
+        result, transform = with_pieces(pin_all_handles(track), pieces, smooth=smooth)
+    if transform:
+        result = transform_keys(result, transform)
     if partial:
         if not track.keys.keyed.all():
             _require_rest_unchanged(track, result, pieces)
@@ -249,7 +253,7 @@ def _largest_change(group: list[_Versions], plan: Plan, index: Array, so_far: Ch
             v.original if len(v.original.keys.times) == len(v.fixed.keys.times) else v.fixed
             for v in group
         ]
-        before = Segments([track.bare() for track in same_rows])
+        before = Segments([track.without_value_modifiers() for track in same_rows])
     coarse = paths.deviation(before, plan.path, index, np.array([0.3, 0.7]))
     coarse = np.maximum(coarse[:, 0], coarse[:, 1])
     if coarse.max() < 0.7 * so_far.angle:

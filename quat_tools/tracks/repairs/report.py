@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..uses import TrackId
-from ..wording import counted
+from ..model.nla import TrackId
+from ..model.wording import counted
 
 
 class Skip(NamedTuple):

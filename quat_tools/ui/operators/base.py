@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeAlias
 
 from bpy.types import Context, Operator
 
-from ...tracks.repairs import Report
-from ...tracks.track import RefusalError
-from ...tracks.wording import counted
+from ...tracks.model.track import RefusalError
+from ...tracks.model.wording import counted
+from ...tracks.repairs.report import Report
 from .. import refresh
 from ..settings import redraw
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context
 
-from ...blender import navigation
-from ...blender.remedies import REMEDIES
-from ...tracks.repairs import Report
-from ...tracks.uses import TrackId
+from ...blender.operations import navigation
+from ...blender.operations.remedies import REMEDIES
+from ...tracks.model.nla import TrackId
+from ...tracks.repairs.report import Report
 from .. import refresh
 from ..results import Row
 from ..settings import settings

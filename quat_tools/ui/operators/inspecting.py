@@ -6,9 +6,15 @@ from bpy.props import EnumProperty, FloatProperty
 from bpy.types import Context
 from mathutils import Quaternion
 
-from ...blender import aircraft, navigation
-from ...blender.subjects import Subject, active_subject, control_of, own_rotation, world_matrix
-from ...tracks.track import RefusalError
+from ...blender.operations import aircraft, navigation
+from ...blender.reading.subjects import (
+    Subject,
+    active_subject,
+    control_of,
+    own_rotation,
+    world_matrix,
+)
+from ...tracks.model.track import RefusalError
 from ..settings import settings
 from .base import FORGET, HIDDEN, QuatOperator
 

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
 from bpy.types import Context
 
-from ...blender import modes
-from ...blender.library import Library
-from ...blender.repairing import in_scope, repair
-from ...blender.subjects import active_subject, control_of
+from ...blender.operations import modes
+from ...blender.operations.repairing import in_scope, repair
+from ...blender.reading.cache import AnimationCache
+from ...blender.reading.subjects import active_subject, control_of
 from ...core import EULER_ORDERS
 from ...tracks import repairs
-from ...tracks.repairs import Options, Report
+from ...tracks.model.track import RefusalError, Track
 from ...tracks.repairs.auto_handles import back_to_auto_handles
 from ...tracks.repairs.direction import Direction, set_direction
-from ...tracks.repairs.job import DEFAULT_TOLERANCE
+from ...tracks.repairs.job import DEFAULT_TOLERANCE, Options
 from ...tracks.repairs.rebuild import rebuild
-from ...tracks.track import RefusalError, Track
+from ...tracks.repairs.report import Report
 from ..compared import action_time, active_track, shown_use
 from ..settings import SCOPES
 from .base import FORGET, Progress, RepairOperator
@@ -230,9 +230,9 @@ class QUAT_TOOLS_OT_set_direction(RepairOperator):
         assert subject
         assert use
 
-        def choose(library: Library) -> list[Track]:
+        def choose(cache: AnimationCache) -> list[Track]:
             try:
-                return [active_track(library, subject)]
+                return [active_track(cache, subject)]
             except RefusalError as refusal:
                 raise RefusalError(f"{subject.name}: {refusal}") from None
 

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Context, Region
 
 from ...core import Array
-from ...tracks.findings import Severity
+from ...tracks.checks.finding import Severity
 from .. import refresh
 from ..settings import angle_format, settings
 from ..showing import Showing, showing

@@ -11,7 +11,7 @@ import numpy as np
 from gpu.types import GPUBatch, GPUVertBuf, GPUVertFormat
 
 from ...core import Array
-from ...tracks.compare import Route
+from ...tracks.analysis.compare import Route
 
 Color: TypeAlias = tuple[float, float, float, float]
 

@@ -7,7 +7,7 @@ import numpy as np
 from ... import core
 from ...core import Array
 from ...core.arrays import cross, perpendicular
-from ...tracks.compare import Comparison, Route
+from ...tracks.analysis.compare import Comparison, Route
 from .paint import DASHED, WIDTHS, Palette, Shape, faded, polyline
 
 _MOST_POINTS = 4000

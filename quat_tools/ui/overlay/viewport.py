@@ -11,10 +11,10 @@ from bpy.types import Context, Object
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix, Quaternion, Vector
 
-from ...blender import placement
-from ...blender.subjects import owner_of
+from ...blender.reading import placement
+from ...blender.reading.subjects import owner_of
 from ...core import Array
-from ...tracks.compare import Route
+from ...tracks.analysis.compare import Route
 from .. import refresh
 from ..settings import settings
 from ..showing import Showing, showing

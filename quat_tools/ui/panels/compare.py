@@ -5,9 +5,9 @@ from math import degrees
 import numpy as np
 from bpy.types import Context, UILayout
 
-from ...tracks.compare import Route
-from ...tracks.orders import best_order
-from ...tracks.wording import frame_text, frames_text
+from ...tracks.analysis.compare import Route
+from ...tracks.analysis.orders import best_order
+from ...tracks.model.wording import frame_text, frames_text
 from ..settings import angle_format, settings
 from ..showing import Showing, showing
 from .layout import button, paragraph, table

@@ -4,9 +4,9 @@ from typing import Any
 
 from bpy.types import Context, UILayout
 
-from ...blender.remedies import REMEDIES
-from ...tracks.findings import Severity
-from ...tracks.wording import fault, frames_text
+from ...blender.operations.remedies import REMEDIES
+from ...tracks.checks.finding import Severity, fault
+from ...tracks.model.wording import frames_text
 from .. import refresh
 from ..operators.findings import reference_to
 from ..results import Results, Row

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from bpy.types import Context, UILayout
 from mathutils import Quaternion
 
-from ...blender.subjects import Subject, active_subject, control_of
-from ...tracks.wording import counted
+from ...blender.reading.subjects import Subject, active_subject, control_of
+from ...tracks.model.wording import counted
 from ..operators.inspecting import shown_rotation
 from ..settings import angle_format, settings
 from .layout import button, paragraph, table

@@ -1,0 +1,1 @@
+"""One F-curve as arrays, and arrays as an F-curve."""

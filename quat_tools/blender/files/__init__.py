@@ -1,0 +1,1 @@
+"""Open and save .blend files without losing what they link to or have baked."""

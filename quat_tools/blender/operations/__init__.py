@@ -1,0 +1,1 @@
+"""What a click or a command does to the open file, from reading to writing."""

@@ -1,0 +1,109 @@
+"""Take the user to a finding."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, ViewLayer
+
+from ...tracks.model.curve import SAME_FRAME, SELECTION
+from ...tracks.model.nla import TrackId
+from ...tracks.model.track import RefusalError
+from .. import compat
+from ..reading import users
+from ..reading.cache import AnimationCache
+from ..reading.data_paths import parse
+from ..reading.scope import scene_of
+from ..reading.slots import Slot
+from ..reading.subjects import subject
+
+
+def _locate(cache: AnimationCache, name: TrackId, view_layer: ViewLayer) -> tuple[Slot, Object]:
+    slot, path = cache.find_slot(name), parse(name.path)
+    if slot is None or path is None or name.path not in slot.fcurves:
+        raise RefusalError("That bone or its curves were renamed or deleted since the last scan")
+    owners = [o for o in slot.owners if view_layer.objects.get(o.name) == o]
+    if not owners:
+        raise RefusalError(f"No object in this view layer uses or fits {name.action}")
+    playing = {use.owner for use in slot.uses if use.plays}
+    active = view_layer.objects.active
+    owner = max(owners, key=lambda o: (o in playing, o == active, o.select_get()))
+    if subject(owner, path.bone) is None:
+        raise RefusalError(f"{owner.name} has no bone named {path.bone}")
+    return slot, owner
+
+
+def select(view_layer: ViewLayer, owner: Object, bone: str | None, *, alone: bool) -> None:
+    """Make an object or bone the active one, in the mode in which it can be posed."""
+    if not owner.visible_get(view_layer=view_layer):
+        raise RefusalError(f"{owner.name} is hidden: show it first")
+    active = view_layer.objects.active
+    if active is not None and active.mode != "OBJECT" and (active != owner or bone is None):
+        bpy.ops.object.mode_set(mode="OBJECT")
+    if alone:
+        for other in list(view_layer.objects.selected):
+            other.select_set(False)
+    owner.select_set(True)
+    view_layer.objects.active = owner
+    if bone is not None:
+        compat.select_only(owner, bone)
+        if owner.mode != "POSE" and not owner.library:
+            bpy.ops.object.mode_set(mode="POSE")
+
+
+def _select_keys(slot: Slot, path: str, frames: tuple[float, float]) -> None:
+    for fcurve in slot.channelbag.fcurves:
+        points, own = fcurve.keyframe_points, fcurve.data_path == path
+        chosen = np.zeros(len(points), bool)
+        if own:
+            co = np.empty(2 * len(points), np.float32)
+            points.foreach_get("co", co)
+            chosen = (co[::2] >= frames[0] - SAME_FRAME) & (co[::2] <= frames[1] + SAME_FRAME)
+        fcurve.select = own
+        for field in SELECTION:
+            points.foreach_set(field, chosen)
+
+
+def _assign(slot: Slot, owner: Object) -> None:
+    animation: Any = owner.animation_data or owner.animation_data_create()
+    if animation.use_tweak_mode:
+        raise RefusalError("Leave tweak mode in the NLA editor first")
+    if owner.library or animation.is_property_readonly("action"):
+        raise RefusalError(f"{owner.name} is linked, so its action cannot be changed here")
+    current = animation.action
+    # An action with no user is dropped on saving. This one is about to lose its last.
+    for action in (current, slot.key.action):
+        if action and not action.library and action.users <= (action == current):
+            action.use_fake_user = True
+    compat.assign(animation, *slot.key)
+
+
+def go_to(
+    view_layer: ViewLayer,
+    name: TrackId,
+    frames: tuple[float, float],
+    scene_frame: float | None,
+    *,
+    assign: bool,
+    alone: bool,
+) -> bool:
+    """Select the bone and its keys, and move the playhead. False if the action is not playing."""
+    with AnimationCache() as cache:
+        slot, owner = _locate(cache, name, view_layer)
+        path = parse(name.path)
+        select(view_layer, owner, path and path.bone, alone=alone)
+        use = next((use for use in slot.uses if use.plays and use.owner == owner), None)
+        if use is None and assign:
+            _assign(slot, owner)
+        _select_keys(slot, name.path, frames)
+        if use is None and not assign:
+            return False
+        scene = scene_of(view_layer)
+        stretch = users.time_stretch(scene)
+        if scene_frame is None:
+            ends = (use.to_scene(np.array(frames)) if use else np.array(frames)) * stretch
+            # The middle is where a flip is furthest off, but a whole frame is where people key.
+            scene.frame_set(int(max(np.floor(ends.mean()), np.ceil(ends.min() - SAME_FRAME))))
+        else:
+            scene.frame_set(int(scene_frame * stretch))
+        return True

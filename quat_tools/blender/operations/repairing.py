@@ -1,0 +1,113 @@
+"""Scan and repair the open file. Operators and commands both come through here."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+
+from ...tracks import checks
+from ...tracks.checks.finding import Finding
+from ...tracks.model.nla import TrackId
+from ...tracks.model.track import Track
+from ...tracks.repairs import Repair
+from ...tracks.repairs.job import Job, Options
+from ...tracks.repairs.new_errors import new_errors
+from ...tracks.repairs.report import Report, Tally
+from ..playing.proof import Proposal, find_damage
+from ..reading.cache import AnimationCache
+from ..reading.scope import tracks_in
+from ..reading.slots import slot_of
+from ..writing.posing import posing_kept
+from ..writing.transaction import Transaction
+
+Chooser = Callable[[AnimationCache], Iterable[Track]]
+_MOST_PASSES = 6
+
+
+def in_scope(scope: str, *, with_strips: bool = False) -> Chooser:
+    return lambda cache: tracks_in(cache, scope, with_strips=with_strips)
+
+
+def scan(scope: str) -> list[Finding]:
+    with AnimationCache() as cache:
+        return checks.scan(tracks_in(cache, scope))
+
+
+def repair(
+    choose: Chooser,
+    operation: Repair,
+    options: Options | None = None,
+    progress: Callable[[float], None] = lambda _fraction: None,
+) -> Report:
+    """Plan the edits, prove them, and write those that pass: all of them, or on a failure none.
+
+    Tracks that a second click would change again get that second pass now.
+    """
+    options = options or Options()
+    with ExitStack() as libraries:
+
+        def plan(choose: Chooser) -> tuple[AnimationCache, Job]:
+            cache = libraries.enter_context(AnimationCache())
+            job = Job(list(choose(cache)), options, progress)
+            operation(job)
+            return cache, job
+
+        cache, job = plan(choose)
+        owners = {owner: None for track in job.edits for owner in slot_of(track).owners}
+        paths = {track.path for track in job.edits}
+        with posing_kept(cache, owners, paths), ExitStack() as undo:
+            job = _proven(cache, job, operation)
+            tally, summarize = _write(job, undo), job.summarize
+            for _ in range(_MOST_PASSES):
+                if not (job.edits and (names := job.unsettled)):
+                    break
+                job = _proven(*plan(partial(_find_all, names)), operation)
+                tally = tally.then(_write(job, undo), names)
+            report = tally.report(summarize)
+            undo.pop_all()
+            return report
+
+
+def _write(job: Job, undo: ExitStack) -> Tally:
+    tally, changes = job.tally(), Transaction(undo)
+    changes.write(job.edits)
+    changes.show()
+    return tally
+
+
+def _find_all(names: set[TrackId], cache: AnimationCache) -> Iterator[Track]:
+    return filter(None, map(cache.find, sorted(names)))
+
+
+def _proven(cache: AnimationCache, job: Job, operation: Repair) -> Job:
+    """The job, planned again for as long as any of its edits does harm.
+
+    A track that is taken back is first only pinned to its numbers. A blend may then be mended from
+    its other side, and a rebuild may leave the keys' length alone.
+    """
+    pinned: dict[Track, str] = {}
+    refused: dict[Track, str] = {}
+    proven: set[Track] = set()
+    while True:
+        unproven = {old: new for old, new in job.edits.items() if old not in proven}
+        harm = new_errors(unproven, job.sound)
+        if not harm:
+            harm = dict(_damage(cache, unproven, shorten_blends=job.shorten_blends))
+            if not harm:
+                return job
+            bones = {track.bone for track in harm}
+            proven |= {track for track in unproven if track.bone not in bones}
+        for track, reason in harm.items():
+            (refused if track in pinned else pinned)[track] = reason
+        job = Job(job.originals, job.options, job.progress, pinned, dict(refused))
+        operation(job)
+        # In an NLA stack, one track's edit can clear the way for another that was taken back.
+        paths = {track.path for track in pinned if slot_of(track).stacked_owners}
+        job.unsettled.update(track.id for track in job.originals if track.path in paths)
+
+
+def _damage(
+    cache: AnimationCache, edits: Mapping[Track, Track], *, shorten_blends: bool
+) -> Iterator[tuple[Track, str]]:
+    proposals = [Proposal({original: edited}) for original, edited in edits.items()]
+    for proposal, reason in find_damage(cache, proposals, shorten_blends=shorten_blends).items():
+        yield from ((original, reason) for original in proposal.edits)

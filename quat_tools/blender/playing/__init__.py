@@ -1,0 +1,1 @@
+"""Play the file off to the side: only playback can prove that an edit is safe."""

@@ -1,0 +1,1 @@
+"""Find the rotation tracks of the open file, and what uses them."""

@@ -1,0 +1,41 @@
+"""The data paths of rotation curves."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import bpy
+
+from ...tracks.model.rotation_type import RotationType
+
+_PATH = re.compile(
+    r'(?:pose\.bones\["((?:[^"\\]|\\.)*)"\]\.)?((?:delta_)?rotation_[a-z_]+)(?:\[\d\]|\.[wxyz])?',
+    re.DOTALL,
+)
+ROTATION_TYPES = {
+    prefix + rotation_type.property_name: rotation_type
+    for rotation_type in RotationType
+    for prefix in ("", "delta_")
+}
+MODE_PROPERTY = "rotation_mode"
+
+
+class RotationPath(NamedTuple):
+    bone: str | None
+    property_name: str
+
+
+@lru_cache(maxsize=1 << 16)
+def parse(path: str) -> RotationPath | None:
+    """None unless the path leads to the rotation, or rotation mode, of an object or pose bone."""
+    match = _PATH.fullmatch(path)
+    if not match or not (match[2] in ROTATION_TYPES or match[2] == MODE_PROPERTY):
+        return None
+    bone = match[1] and bpy.utils.unescape_identifier(match[1])
+    return RotationPath(bone, match[2])
+
+
+def path_to(bone: str | None, property_name: str) -> str:
+    if bone is None:
+        return property_name
+    return f'pose.bones["{bpy.utils.escape_identifier(bone)}"].{property_name}'

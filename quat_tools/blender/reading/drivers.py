@@ -1,0 +1,49 @@
+"""Every driver in the file."""
+
+from typing import Any, NamedTuple
+
+from bpy.types import ID, Object, PoseBone
+
+from ..compat import data_blocks
+from .data_paths import ROTATION_TYPES
+from .properties import Property
+from .subjects import RotationOwner
+
+_TRANSFORMS = {"location", "scale", *ROTATION_TYPES}
+
+
+class Driver(NamedTuple):
+    block: ID
+    holder: Any
+    """What has the animation data: `block`, or the node tree embedded in it."""
+    fcurve: Any
+    number: int
+    """Its place among the holder's drivers."""
+
+    @property
+    def moves(self) -> RotationOwner | None:
+        """The bone or object whose location, rotation or scale it sets, if it sets one."""
+        driven = Property.at(self.holder, self.fcurve.data_path)
+        if driven and not driven.custom and driven.name.removeprefix("delta_") in _TRANSFORMS:
+            if isinstance(driven.struct, PoseBone):
+                return RotationOwner(self.holder, driven.struct.name)
+            if isinstance(driven.struct, Object):
+                return RotationOwner(driven.struct, None)
+        return None
+
+    @property
+    def can_reach_anything(self) -> bool:
+        """Whether it may read data-blocks that it has no pointer to."""
+        driver = self.fcurve.driver
+        is_script = driver.type == "SCRIPTED" and not driver.is_simple_expression
+        return is_script or any(variable.type == "CONTEXT_PROP" for variable in driver.variables)
+
+
+def find_drivers() -> list[Driver]:
+    return [
+        Driver(block, holder, fcurve, number)
+        for block in data_blocks()
+        for holder in (block, getattr(block, "node_tree", None))
+        if (animation := getattr(holder, "animation_data", None))
+        for number, fcurve in enumerate(animation.drivers)
+    ]

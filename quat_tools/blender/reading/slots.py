@@ -1,0 +1,260 @@
+"""One action slot: its rotation tracks, and all that the tracks layer may ask about them."""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import bpy
+import numpy as np
+from bpy.types import FCurve, Object
+
+from ...core import Array
+from ...core.euler import EULER_ORDERS
+from ...tracks.model.curve import Curve
+from ...tracks.model.nla import Blend, TrackId
+from ...tracks.model.rotation_type import RotationType
+from ...tracks.model.track import Track
+from ..compat import POSE_ASSETS_CONVERT_MODES, Channelbag
+from ..fcurves.stored import StoredCurve, plays, stored
+from .data_paths import MODE_PROPERTY, ROTATION_TYPES, parse, path_to
+from .nla_stack import SlotKey
+from .subjects import subject
+from .users import Role, Use, active_use
+
+if TYPE_CHECKING:
+    from .cache import AnimationCache
+
+# In the order of the numbers that a keyed rotation mode stores, where axis-angle is -1.
+MODES = ("QUATERNION", *EULER_ORDERS, "AXIS_ANGLE")
+
+
+def slot_of(track: Track) -> "Slot":
+    assert isinstance(track.context, Slot)
+    return track.context
+
+
+class Slot:
+    def __init__(self, cache: "AnimationCache", key: SlotKey, channelbag: Channelbag) -> None:
+        self.cache = cache
+        self.key = key
+        self.channelbag = channelbag
+        action = key.action
+        self.name = (action.name, action.library.filepath if action.library else "", key.slot)
+        self._found: dict[str, Track] = {}
+        self._channel_counts: dict[str, int] = {}
+        self._blends: dict[str, list[Blend]] = {}
+
+    @cached_property
+    def fcurves(self) -> dict[str, list[FCurve]]:
+        """The rotation and rotation mode curves, by data path."""
+        groups: dict[str, list[FCurve]] = {}
+        for fcurve in self.channelbag.fcurves:
+            path = fcurve.data_path
+            if path in groups:
+                groups[path].append(fcurve)
+            elif "rotation_" in path and parse(path):
+                groups[path] = [fcurve]
+        return groups
+
+    def paths(self, bones: Container[str | None] | None = None) -> list[str]:
+        """The paths of the tracks of these bones, where None is the object itself; or of all."""
+        return [
+            path
+            for path in self.fcurves
+            if (found := parse(path))
+            and found.property_name in ROTATION_TYPES
+            and (bones is None or found.bone in bones)
+        ]
+
+    def read(self, path: str) -> Track:
+        found = parse(path)
+        assert found
+        rotation_type, previews = ROTATION_TYPES[found.property_name], self.cache.previews
+        curves: list[Curve | None] = [None] * rotation_type.size
+        for fcurve in self.fcurves[path]:
+            if (index := fcurve.array_index) < rotation_type.size:
+                curves[index] = StoredCurve(fcurve, previews)
+        return Track(self, path, found.bone, rotation_type, curves)
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        return self.cache.uses.get(self.key, [])
+
+    @cached_property
+    def owners(self) -> list[Object]:
+        """The objects that use the slot; if none does, those that it was evidently made for."""
+        if self.uses:
+            return list(dict.fromkeys(use.owner for use in self.uses))
+        bones = {found.bone for path in self.fcurves if (found := parse(path))} - {None}
+        if not bones:
+            # Blender names a new slot after its object, and a new action CubeAction.001.
+            names = self.key.slot[2:], re.sub(r"Action(\.\d+)?$", "", self.name[0])
+            named = next(filter(None, map(bpy.data.objects.get, names)), None)
+            return [named] if named and self.fcurves else []
+        shared = {rig: len(bones & names) for rig, names in self.cache.rigs.items()}
+        best = max(shared.values(), default=0)
+        return [rig for rig, count in shared.items() if count == best > len(bones) / 2]
+
+    @cached_property
+    def in_use(self) -> bool:
+        return any(use.plays for use in self.uses)
+
+    @cached_property
+    def own_range(self) -> tuple[float, float]:
+        start, end = self.key.action.frame_range.to_tuple()
+        return start, end
+
+    @cached_property
+    def played_range(self) -> tuple[float, float]:
+        starts, ends = zip(
+            *[use.played_range() for use in self.uses] or [self.own_range], strict=True
+        )
+        return min(starts), max(ends)
+
+    @property
+    def adapts_to_any_mode(self) -> bool:
+        return POSE_ASSETS_CONVERT_MODES and not self.uses and bool(self.key.action.asset_data)
+
+    def _playing_in_nla(self, path: str) -> int:
+        """How many channels a strip of this slot animates. A strip also obeys a muted group."""
+        if path not in self._channel_counts:
+            self._channel_counts[path] = sum(
+                plays(fcurve) and not (fcurve.group and fcurve.group.mute)
+                for fcurve in self.fcurves.get(path, ())
+            )
+        return self._channel_counts[path]
+
+    def animates_in_nla(self, path: str) -> bool:
+        return path in self.fcurves and self._playing_in_nla(path) > 0
+
+    def is_whole(self, path: str) -> bool:
+        """Whether nothing below a strip of this slot shows through on any channel."""
+        found = parse(path)
+        assert found
+        return self._playing_in_nla(path) == ROTATION_TYPES[found.property_name].size
+
+    def target(self, track: Track) -> str:
+        if track.bone is not None:
+            return track.bone
+        return self.owners[0].name if self.owners else self.key.slot[2:] or self.name[0]
+
+    @cached_property
+    def _modes(self) -> dict[str | None, tuple[str, ...]]:
+        modes = dict(self.cache.modes(self.owners[0])) if self.owners else {}
+        for owner in self.owners[1:]:
+            for bone, mode in self.cache.modes(owner).items():
+                modes[bone] = tuple(dict.fromkeys(modes.get(bone, ()) + mode))
+        for path, (fcurve, *_) in self.fcurves.items():
+            if path.endswith(MODE_PROPERTY) and (found := parse(path)) and not fcurve.mute:
+                keyed = {MODES[int(key.co[1]) % len(MODES)] for key in fcurve.keyframe_points}
+                modes[found.bone] = tuple(sorted(keyed)) or modes.get(found.bone, ())
+        return modes
+
+    def modes(self, track: Track) -> tuple[str, ...]:
+        return self._modes.get(track.bone, ())
+
+    def _rests(self, track: Track) -> Iterator[tuple[float, ...]]:
+        """A channel with no curve stays as it is, except that the NLA resets a whole quaternion."""
+        name = track.path.rpartition(".")[2]
+        # An Action constraint starts from the rest pose, whatever the bone holds.
+        constrained = [use.role is Role.CONSTRAINT for use in self.uses]
+        if any(constrained):
+            yield track.type.default
+            if all(constrained):
+                return
+        for owner in self.owners:
+            stacked = self.cache.stacked_slots(owner)
+            resets = track.type is RotationType.QUATERNION and any(clip.strip for clip in stacked)
+            # While another action plays, the property holds that action's pose, not a rest value.
+            if resets or (not self.in_use and self._is_animated(owner, track.path)):
+                yield track.type.default
+            elif (holder := subject(owner, track.bone)) is not None:
+                yield tuple(getattr(holder, name, track.type.default))
+
+    def _is_animated(self, owner: Object, path: str) -> bool:
+        use = active_use(owner)
+        slot = use and self.cache.slot(use.key)
+        return slot is not None and path in slot.fcurves
+
+    def rest(self, track: Track) -> Array:
+        return np.array(next(self._rests(track), track.type.default))
+
+    def rest_is_certain(self, track: Track) -> bool:
+        unkeyed = [c for c in range(track.type.size) if c not in track.playing]
+        # Once it has a curve, the channel would blend with its default like the others.
+        rests = [*self._rests(track), *[track.type.default] * bool(self.blends(track))]
+        if len({tuple(rest[c] for c in unkeyed) for rest in rests}) > 1:
+            return False
+        # In a stack, another strip's curve for the channel shows through.
+        return not any(
+            fcurve.array_index in unkeyed and not fcurve.mute
+            for owner in self.stacked_owners
+            for slot in self.cache.stacked_slots(owner).values()
+            for fcurve in slot.fcurves.get(track.path, ())
+        )
+
+    @cached_property
+    def stacked_owners(self) -> list[Object]:
+        return [o for o in self.owners if self in self.cache.stacked_slots(o).values()]
+
+    def blends(self, track: Track) -> Sequence[Blend]:
+        if not self.stacked_owners:
+            return ()
+        if track.path not in self._blends:
+            self._blends[track.path] = [
+                blend for owner in self.stacked_owners for blend in self._blends_on(owner, track)
+            ]
+        return self._blends[track.path]
+
+    def _blends_on(self, owner: Object, track: Track) -> Iterator[Blend]:
+        slots = self.cache.stacked_slots(owner)
+        for mixing, top, bottom, frames, _ in self.cache.overlaps(owner, track.path, track.type):
+            for own, other in ((top, bottom), (bottom, top)):
+                if own is not None and slots[own] is self:
+                    yield Blend(
+                        mixing,
+                        own.to_action(frames),
+                        TrackId(*slots[other].name, track.path) if other else None,
+                        other.to_action(frames) if other else frames,
+                        own is top,
+                        (float(frames[0]), float(frames[-1])),
+                        own.modifiers,
+                        other.modifiers if other else (),
+                    )
+
+    @cached_property
+    def _read_only(self) -> str:
+        if self.key.action.library:
+            return "the action is linked: repair it in its own file, or make it local"
+        if self.key.action.override_library:
+            return "the action is a library override: repair the original, or make it local"
+        return ""
+
+    def read_only_reason(self, track: Track) -> str:
+        if self._read_only:
+            return self._read_only
+        for curve in track.curves:
+            if curve is not None:
+                origin = stored(curve)
+                if origin.fcurve.lock or ((group := origin.fcurve.group) and group.lock):
+                    return "its curves are locked: unlock them in the Graph Editor"
+                if origin.baked:
+                    return (
+                        "its curves are baked to samples: use Samples to Keys in the Graph Editor"
+                    )
+        written = self.cache.driven
+        if written and any((owner, parse(track.path)) in written for owner in self.owners):
+            return "a driver also sets this rotation, and overrides the curves"
+        return ""
+
+    def has_curves(self, track: Track, rotation_type: RotationType) -> bool:
+        return path_to(track.bone, rotation_type.property_name) in self.fcurves
+
+    def find(self, track: TrackId) -> Track | None:
+        slot = self.cache.find_slot(track)
+        if slot is None or track.path not in slot.fcurves:
+            return None
+        if track.path not in slot._found:
+            slot._found[track.path] = slot.read(track.path)
+        return slot._found[track.path]

@@ -1,0 +1,125 @@
+"""Change the file: all of a change, or after any failure, none of it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+from bpy.types import FCurve
+
+from ...tracks.model.curve import FIELDS, Curve, EditedCurve
+from ...tracks.model.rotation_type import RotationType, from_quaternions
+from ...tracks.model.track import Track
+from ..fcurves.stored import StoredCurve, fill, solve_handles, stored, write_keys, write_modifiers
+from ..reading.data_paths import MODE_PROPERTY
+from ..reading.slots import Slot, slot_of
+from ..reading.subjects import RotationOwner, delta_rotation, own_rotation
+
+_CURVE_SETTINGS = ("select", "hide", "color_mode")
+
+
+class Transaction:
+    """Steps that can be taken back come first; those that cannot wait for the end."""
+
+    def __init__(self, undo: ExitStack) -> None:
+        self._undo = undo
+        self._edited: list[tuple[StoredCurve, EditedCurve]] = []
+        self._solved = 0
+        self._replaced: list[tuple[Slot, StoredCurve]] = []
+        self._touched: dict[Slot, FCurve] = {}
+        undo.callback(self._restore_keys)
+
+    def assign(self, holder: Any, name: str, value: Any) -> None:
+        old = getattr(holder, name)
+        self._undo.callback(setattr, holder, name, old if isinstance(old, str | bool) else old[:])
+        setattr(holder, name, value)
+
+    def switch_mode(self, target: RotationOwner, mode: str) -> None:
+        """Blender's own switch reinterprets Euler angles in a new order, and leaves the delta."""
+        holder, name = target.subject, RotationType.of(mode).property_name
+        poses = {name: own_rotation(holder), f"delta_{name}": delta_rotation(holder)}
+        old_name = RotationType.of(holder.rotation_mode).property_name
+        # Recorded before the switch, which rewrites them, so that a failure restores them last.
+        for each in {name, old_name}:
+            self.assign(holder, each, tuple(getattr(holder, each)))
+        self.assign(holder, MODE_PROPERTY, mode)
+        for each, pose in poses.items():
+            if hasattr(holder, each):
+                self.assign(holder, each, from_quaternions(np.array(pose[:]), mode).tolist())
+
+    def write(self, edits: Mapping[Track, Track]) -> None:
+        for original, track in edits.items():
+            slot = slot_of(original)
+            if track.new_mode:
+                self._replace_track(slot, original, track)
+                continue
+            for channel, (old, new) in enumerate(zip(original.curves, track.curves, strict=True)):
+                if new is old or not isinstance(new, EditedCurve):
+                    continue
+                if old is None:
+                    self._create(slot, track.path, channel, new)
+                else:
+                    self._edit(stored(old), new)
+                    self._touched[slot] = stored(old).fcurve
+
+    def _edit(self, old: StoredCurve, new: EditedCurve) -> None:
+        for field in new.changes:
+            old[field]  # Read now, while it is still there to go back to.
+        self._edited.append((old, new))
+        write_keys(old.points, new, new.changes)
+
+    def _create(self, slot: Slot, path: str, channel: int, curve: Curve) -> None:
+        model = stored(curve).fcurve
+        fcurve = slot.channelbag.new_fcurve(path, channel, model.group.name if model.group else "")
+        self._undo.callback(slot.channelbag.fcurves.remove, fcurve)
+        for name in _CURVE_SETTINGS:
+            setattr(fcurve, name, getattr(model, name))
+        if model.color_mode in ("AUTO_RGB", "AUTO_YRGB"):
+            fcurve.color_mode = "AUTO_YRGB" if path.endswith("quaternion") else "AUTO_RGB"
+        fill(fcurve, curve)
+        self._touched[slot] = fcurve
+
+    def _replace_track(self, slot: Slot, original: Track, track: Track) -> None:
+        for curve in original.playing.values():
+            self._set_aside(curve)
+            self._replaced.append((slot, stored(curve)))
+        for channel, curve in track.playing.items():
+            self._create(slot, track.path, channel, curve)
+
+    def _set_aside(self, curve: Curve) -> None:
+        """Free a curve's path for another, in a way that can be taken back."""
+        self.assign(stored(curve).fcurve, "data_path", "replaced")
+
+    def show(self) -> None:
+        """Make what has been written play. This can still be taken back."""
+        for old, new in self._edited:
+            self._solved += 1
+            if new.modifiers is not old.modifiers:
+                write_modifiers(old.fcurve, old.modifiers, new.modifiers)
+            solve_handles(old.points, new)
+        for fcurve in self._touched.values():
+            # Bulk writes tell nobody, and `update_tag` does not refresh the pose. This does.
+            fcurve.mute = fcurve.mute
+
+    def finish(self) -> None:
+        self.show()
+        self._undo.pop_all()
+        for slot, curve in self._replaced:
+            slot.channelbag.fcurves.remove(curve.fcurve)
+
+    def _restore_keys(self) -> None:
+        for index, (old, new) in enumerate(self._edited):
+            resized = len(old.points) != len(old.co)
+            write_keys(old.points, old, FIELDS if resized else new.changes)
+            if index < self._solved:
+                write_modifiers(old.fcurve, new.modifiers, old.modifiers)
+                if "handle_left" not in new.changes:
+                    solve_handles(old.points, old)
+
+
+@contextmanager
+def transaction() -> Iterator[Transaction]:
+    with ExitStack() as undo:
+        changes = Transaction(undo)
+        yield changes
+        changes.finish()

@@ -1,0 +1,1 @@
+"""Measurements of the motion that a track plays. Nothing here makes an edit or a finding."""

@@ -1,0 +1,63 @@
+"""Turns about one fixed axis: the paths that slerp follows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core import Array
+from ...core.arrays import inner, length, unit
+
+
+class Arcs(NamedTuple):
+    """Many arcs, each ``cos(a / 2) * start + sin(a / 2) * heading`` for `a` up to `angle`."""
+
+    start: Array
+    heading: Array
+    angle: Array
+
+    @staticmethod
+    def between(start: Array, end: Array, *, shortest: bool = True) -> "Arcs":
+        """From unit quaternions. If not `shortest`, their signs choose the way."""
+        cosine = inner(start, end)
+        # At half a turn neither way is shorter, so the way that it plays now stands.
+        if shortest:
+            side = np.where(cosine < -1e-6, -1, 1)
+            end, cosine = end * side[..., None], cosine * side
+        across = end - start * cosine[..., None]
+        return Arcs(start, unit(across, 0), 2 * np.arctan2(length(across), cosine))
+
+    @staticmethod
+    def about(start: Array, turn: Array) -> "Arcs":
+        """From rotation vectors of any length, in each start pose's own axes."""
+        heading = core.multiply(start, np.insert(unit(turn, 0), 0, 0, axis=-1))
+        return Arcs(start, heading, length(turn))
+
+    def take(self, index: Array) -> "Arcs":
+        start, heading = (part.T.take(index, axis=1).T for part in self[:2])
+        return Arcs(start, heading, self.angle[index])
+
+    @property
+    def turn(self) -> Array:
+        """The rotation vectors, which are the same in the axes of every pose on the arc."""
+        axis = core.multiply(core.conjugate(self.start), self.heading)[..., 1:]
+        return np.asarray(axis * self.angle[..., None])
+
+    def at_angles(self, angles: Array) -> Array:
+        """Poses ``(arcs, samples, 4)`` at these angles along each arc."""
+        # Samples go first in memory, so that NumPy's inner loops run along the many arcs.
+        half = np.ascontiguousarray(angles.T) / 2
+        poses = self.start.T[:, None] * np.cos(half)
+        poses += self.heading.T[:, None] * np.sin(half)
+        return np.asarray(poses.T)
+
+    def at(self, fractions: Array) -> Array:
+        return self.at_angles(self.angle[:, None] * fractions)
+
+    def project(self, poses: Array) -> tuple[Array, Array]:
+        """The parts of ``(arcs, samples, 4)`` poses along `start` and along `heading`."""
+        return inner(poses, self.start[:, None]), inner(poses, self.heading[:, None])
+
+    def distance(self, poses: Array) -> Array:
+        """The angle from each pose to its arc's whole circle, whatever the timing."""
+        return np.asarray(2 * np.arccos(np.minimum(np.hypot(*self.project(poses)), 1)))

@@ -1,0 +1,137 @@
+"""Three paths through the same keys: as the curves play, slerp, and linear Euler angles."""
+
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core import Array
+from ..fitting.fitter import require_sane_spin
+from ..model.curve import BEZIER, SAME_FRAME
+from ..model.rotation_type import RotationType, to_quaternions
+from ..model.track import RefusalError, Track
+from .arcs import Arcs
+from .orders import unwrapped
+from .segments import Segments
+
+_SAMPLE_BUDGET = 40_000
+_MOST_SAMPLES = 2_000_000
+
+
+class Route(Enum):
+    PLAYED = "As Played"
+    SLERP = "Slerp"
+    EULER = "Euler"
+
+
+class Figures(NamedTuple):
+    """Radians, and radians per frame."""
+
+    travel: float
+    fastest: float
+    slowest: float
+    deviation: float
+    deviation_frame: float
+
+
+class Comparison:
+    """Samples Blender once, when made, and holds nothing of Blender's afterwards."""
+
+    def __init__(self, track: Track, order: str = "XYZ", *, unwrap: bool = False) -> None:
+        """`order` and `unwrap` are for tracks that are not Euler tracks themselves."""
+        self.key_times, values, _ = track.keys
+        if len(self.key_times) < 2:
+            raise RefusalError("it has one key only")
+        if not np.abs(values).max() < 1e18:
+            raise RefusalError("it has an invalid key")
+        require_sane_spin(np.diff(values))
+        self.key_poses = to_quaternions(values, track.mode)
+        self._arcs = Arcs.between(self.key_poses[:-1], self.key_poses[1:])
+        if track.type is RotationType.EULER:
+            self.order, self._euler = track.mode, values
+        else:
+            self.order, self._euler = order, core.to_euler(self.key_poses, order).T
+            if unwrap:
+                self._euler = unwrapped(self._euler, order)
+
+        segments = Segments([track])
+        eased = any(max(curve.interpolations) > BEZIER for curve in track.playing.values())
+        # Bounce has corners, which samples cut.
+        segment, u = self._sampling(values, 512 if eased else 64)
+        self.times: Array = np.append(
+            segments.start[segment] + segments.span[segment] * u, self.key_times[-1]
+        )
+        """The sample frames. They include every key."""
+        # Off the exact middle, where a flip between equal poses passes through zero.
+        played = segments.poses(segment, u[:, None] * (1 - 1e-9))[:, 0]
+        self.poses: dict[Route, Array] = {
+            Route.PLAYED: np.vstack([played, track.poses(self.key_times[-1:])]),
+            Route.SLERP: self.at(Route.SLERP, self.times),
+            Route.EULER: self.at(Route.EULER, self.times),
+        }
+        self._cuts = segments.stepped[segment]
+        self.steps = {r: core.angle_between(q[:-1], q[1:]) for r, q in self.poses.items()}
+        """The angle from each sample to the next."""
+        self.speeds = {r: steps / np.diff(self.times) for r, steps in self.steps.items()}
+        # A stepped key's jump is a cut, and has no speed.
+        self.speeds[Route.PLAYED][self._cuts] = 0
+        slerp = self.poses[Route.SLERP]
+        self.deviations = {r: core.angle_between(q, slerp) for r, q in self.poses.items()}
+
+    def _sampling(self, values: Array, most: int) -> tuple[Array, Array]:
+        """A sample for every few degrees, and many more when the keys are few."""
+        size = np.maximum(
+            np.abs(np.diff(self._euler)).sum(axis=0), 2 * np.abs(np.diff(values)).sum(axis=0)
+        )
+        fewest = np.clip(_SAMPLE_BUDGET // len(size), 2, most)
+        frames = np.minimum(np.diff(self.key_times), _SAMPLE_BUDGET // len(size))
+        counts = np.maximum(np.maximum(size / np.radians(6), frames), fewest)
+        counts *= min(1, _MOST_SAMPLES / counts.sum())
+        counts = 2 * np.ceil(counts / 2).astype(int)
+        segment = np.repeat(np.arange(len(counts)), counts)
+        return segment, (np.arange(len(segment)) - (counts.cumsum() - counts)[segment]) / counts[
+            segment
+        ]
+
+    def segment_at(self, times: Array) -> Array:
+        return np.asarray(self.key_times[1:-1].searchsorted(times + SAME_FRAME / 100, "right"))
+
+    def at(self, route: Route, times: Array) -> Array:
+        """The pose of a path at any frames; outside the keys it holds."""
+        if route is Route.PLAYED:
+            after = np.clip(self.times.searchsorted(times + 1e-9, "right"), 1, len(self.times) - 1)
+            u = (times - self.times[after - 1]) / (self.times[after] - self.times[after - 1])
+            u = np.where(self._cuts[after - 1], u >= 1, np.clip(u, 0, 1))
+            return core.slerp(self.poses[route][after - 1], self.poses[route][after], u)
+        if route is Route.SLERP:
+            segment, u = self._places(times)
+            return self._arcs.take(segment).at(u[:, None])[:, 0]
+        return to_quaternions(self.euler_at(times), self.order)
+
+    def euler_at(self, times: Array) -> Array:
+        segment, u = self._places(times)
+        first, last = self._euler[:, segment], self._euler[:, segment + 1]
+        return np.asarray(first + (last - first) * u)
+
+    def _places(self, times: Array) -> tuple[Array, Array]:
+        segment = self.segment_at(times)
+        start, end = self.key_times[segment], self.key_times[segment + 1]
+        return segment, ((times - start) / (end - start)).clip(0, 1)
+
+    def samples_between(self, start: float, end: float) -> slice:
+        first, last = self.times.searchsorted(np.array([start, end]) - 1e-9).tolist()
+        return slice(first, last + 1)
+
+    def figures(self, route: Route, frames: tuple[float, float] | None = None) -> Figures:
+        """Over the whole track, or from one key's frame to another's."""
+        samples = self.samples_between(*(frames or self.key_times[[0, -1]]))
+        steps = slice(samples.start, samples.stop - 1)
+        speed, deviation = self.speeds[route][steps], self.deviations[route][samples]
+        return Figures(
+            float(self.steps[route][steps].sum()),
+            float(speed.max()),
+            float(speed.min()),
+            float(deviation.max()),
+            float(self.times[samples][deviation.argmax()]),
+        )

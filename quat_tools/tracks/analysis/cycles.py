@@ -1,0 +1,165 @@
+"""Tracks that repeat through Cycles modifiers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core import Array
+from ..model.curve import (
+    ALIGNED,
+    BEZIER,
+    HANDLE_TYPES,
+    HANDLES,
+    SAME_FRAME,
+    Curve,
+    Modifier,
+    is_automatic,
+)
+from ..model.rotation_type import SAME_POSE, RotationType, to_quaternions
+from ..model.track import Track
+from .velocity import blended_velocity, quaternion_slope
+
+_SIDES = ("mode_before", "mode_after")
+_CHECKED_POSES = 100
+_CHECKED_CYCLES = 200
+
+
+class Cycle(NamedTuple):
+    start: float
+    end: float
+    modes: tuple[str, ...]
+
+    @property
+    def offsets(self) -> bool:
+        return "REPEAT_OFFSET" in self.modes
+
+    @property
+    def repeats(self) -> bool:
+        return self.offsets or "REPEAT" in self.modes
+
+
+def curve_cycle(curve: Curve) -> Cycle | None:
+    for modifier in curve.modifiers:
+        if modifier.kind == "CYCLES" and modifier.active and len(curve.co) > 1:
+            start, end = curve.times[[0, -1]].tolist()
+            return Cycle(start, end, tuple(modifier.settings[side] for side in _SIDES))
+    return None
+
+
+def has_cycles(track: Track) -> bool:
+    return any(map(curve_cycle, track.playing.values()))
+
+
+def track_cycle(track: Track) -> Cycle | None:
+    """The cycle that every moving channel shares, if they do."""
+    curves = track.playing.values()
+    moving = [curve for curve in curves if (curve.values != curve.values[0]).any()]
+    cycles = {curve_cycle(curve) for curve in moving or curves}
+    return cycles.pop() if len(cycles) == 1 else None
+
+
+def cycle_keys(track: Track, cycle: Cycle) -> tuple[Array, Array]:
+    """The times and values of the keys within one cycle."""
+    times, values, _ = track.keys
+    inside = (times >= cycle.start - SAME_FRAME) & (times <= cycle.end + SAME_FRAME)
+    return times[inside], values[:, inside]
+
+
+def seam_gap(track: Track, cycle: Cycle) -> float:
+    """The angle between the poses at the two ends."""
+    ends = to_quaternions(cycle_keys(track, cycle)[1][:, [0, -1]], track.mode)
+    return float(core.angle_between(ends[0], ends[1]))
+
+
+def closes(track: Track, cycle: Cycle) -> bool:
+    return seam_gap(track, cycle) < SAME_POSE
+
+
+def _repeated(track: Track, laps: Array) -> Array:
+    """The frames at which keyed poses come round again, on cycles numbered from the keys' own."""
+    times, _, keyed = track.keys
+    poses = times[keyed.all(axis=0)] if keyed.all(axis=0).any() else times
+    poses = poses[np.linspace(0, len(poses) - 1, min(len(poses), _CHECKED_POSES)).astype(int)]
+    own = filter(None, map(curve_cycle, track.playing.values()))
+    if any("MIRROR" in cycle.modes for cycle in own):
+        laps = laps[laps % 2 == 0]
+    return np.add.outer(laps[laps != 0] * _period(track), poses).ravel()
+
+
+def _period(track: Track) -> float:
+    own = filter(None, map(curve_cycle, track.playing.values()))
+    return max((cycle.end - cycle.start for cycle in own), default=0)
+
+
+def later_times(track: Track) -> Array:
+    """Frames on the nearest other cycles at which keyed poses come round again."""
+    return _repeated(track, np.arange(-2, 3))
+
+
+def played_later_times(track: Track) -> Array:
+    """Like `later_times`, on the cycles that play where the action is used."""
+    start, end = track.context.played_range
+    first, last = (np.array([start, end]) - track.keys.times[0]) // max(_period(track), SAME_FRAME)
+    times = _repeated(track, np.unique(np.linspace(first, last, _CHECKED_CYCLES).round()))
+    return np.asarray(times[(times >= start) & (times <= end)])
+
+
+def without_offset(track: Track) -> Track:
+    """Turn Repeat with Offset into Repeat, which is all that a closed loop needs."""
+
+    def plain(modifier: Modifier) -> Modifier:
+        if modifier.kind != "CYCLES":
+            return modifier
+        offset_sides = [side for side in _SIDES if modifier.settings[side] == "REPEAT_OFFSET"]
+        return modifier.changed(**dict.fromkeys(offset_sides, "REPEAT"))
+
+    return track.map_curves(lambda curve: curve.with_modifiers(tuple(map(plain, curve.modifiers))))
+
+
+def ends_opposite(track: Track, cycle: Cycle) -> bool:
+    """Whether a quaternion loop closes on the other sign, as one full turn does."""
+    values = cycle_keys(track, cycle)[1]
+    opposite = track.type is RotationType.QUATERNION and values[:, 0] @ values[:, -1] < 0
+    return bool(opposite and cycle.repeats and closes(track, cycle))
+
+
+def seam_velocity(track: Track, cycle: Cycle) -> Array:
+    """The angular velocity that carries the motion evenly across the seam."""
+    times, values = cycle_keys(track, cycle)
+    poses = to_quaternions(values, track.mode)
+    first = np.array([len(times) - 2, 0])
+    steps = core.multiply(core.conjugate(poses[first]), poses[first + 1])
+    spans = times[first + 1] - times[first]
+    velocities = core.to_rotation_vector(steps, shortest=False) / spans[:, None]
+    return blended_velocity(velocities[0], spans[0], velocities[1], spans[1])
+
+
+def seam_is_automatic(curve: Curve) -> bool:
+    """Whether automatic handles shape the motion next to the seam."""
+    if len(curve.co) < 2 or curve_cycle(curve) is None:
+        return False
+    handles = np.array([curve["handle_right_type"][0], curve["handle_left_type"][-1]])
+    return bool((is_automatic(handles) & (curve["interpolation"][[0, -2]] == BEZIER)).any())
+
+
+def with_even_seam(track: Track, cycle: Cycle) -> Track:
+    """Mend a loop whose `ends_opposite`.
+
+    Blender gives both ends the same automatic slope, where this loop needs opposite ones.
+    """
+    track = without_offset(track)
+    ends = cycle_keys(track, cycle)[1][:, [0, -1]].T
+    slopes = quaternion_slope(ends, seam_velocity(track, cycle))
+    curves = list(track.curves)
+    for channel, curve in track.playing.items():
+        if seam_is_automatic(curve):
+            fields = {name: curve[name].copy() for name in (*HANDLES, *HANDLE_TYPES)}
+            last_span, first_span = np.diff(curve.times)[[-1, 0]]
+            heading = np.column_stack([np.ones(2), slopes[:, channel]]) / 3
+            fields["handle_left"][[0, -1]] = curve.co[[0, -1]] - heading * last_span
+            fields["handle_right"][[0, -1]] = curve.co[[0, -1]] + heading * first_span
+            for name in HANDLE_TYPES:
+                fields[name][[0, -1]] = ALIGNED
+            curves[channel] = curve.edited(**fields)
+    return track if curves == list(track.curves) else track.with_curves(curves)

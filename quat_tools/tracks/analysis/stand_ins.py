@@ -1,0 +1,157 @@
+"""Stepped stand-ins for a track before and after an edit, for the proof by playback.
+
+A repair changes the motion between keys on purpose, and whatever follows that motion changes with
+it. Damage is different: something moves although the track's own pose is the same, because it
+depends on the numbers or on the rotation mode. The two stand-ins hold only the poses that the edit
+keeps, one in the old numbers and one in the new. They have the same pose at every moment, however
+a strip or a constraint maps time, so anything that plays differently with them is damage.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core import Array
+from ..model.key_transform import nearest_correction
+from ..model.rotation_type import SAME_POSE, from_quaternions, to_quaternions
+from ..model.track import Track
+from . import cycles
+
+# Numbers closer than this differ only by rounding to 32 bits.
+_SAME_NUMBER = 1e-5
+# Beyond this many, whole frames are thinned out. Every key still counts.
+_MOST_WHOLE_FRAMES = 10_000
+
+
+class StandIn(NamedTuple):
+    """Each column of `values`, which is ``(channels, times)``, holds until the next."""
+
+    track: Track
+    """Gives the data path, and which channels have a curve that plays."""
+    times: Array
+    values: Array
+
+
+class StandIns(NamedTuple):
+    before: StandIn
+    after: StandIn
+    differ: Array
+    """A mask of the times at which the two have other numbers."""
+
+    def telling_times(self, *, every_key: bool) -> Array:
+        """A moment inside each run of times that differ, or inside each one of them."""
+        times, chosen = self.before.times, self.differ
+        if not every_key:
+            chosen = chosen & ~np.append(False, chosen[:-1])
+        # Half-way to the next, so that rounding a strip's time cannot land on the one before.
+        return np.asarray((times + np.diff(times, append=times[-1]) / 2)[chosen])
+
+    def differ_at(self, frames: Array) -> Array:
+        held = np.maximum(self.before.times.searchsorted(frames, "right") - 1, 0)
+        return np.asarray(self.differ[held])
+
+
+def stand_ins(original: Track, edited: Track | None, *, mixed: bool = False) -> StandIns | None:
+    """None if every pose that the edit keeps also keeps its numbers, so that nothing can tell.
+
+    `edited` is None for curves that are to be removed. For a track that may be `mixed` in the NLA,
+    the in-betweens count as well as the keys, because a whole fade can lie between two keys.
+    """
+    if edited is None:
+        times, values, _ = original.keys
+        gone = StandIn(original.with_curves([None] * original.type.size), times, values)
+        return StandIns(StandIn(original, times, values), gone, np.ones(len(times), bool))
+    if edited.new_mode:
+        times, old, new = _converted_poses(original, edited)
+    else:
+        times, old, new = _kept_poses(original, edited)
+    other_channels = bool(edited.new_mode) or original.playing.keys() != edited.playing.keys()
+    if not len(times) or not (other_channels or (np.abs(new - old) > _SAME_NUMBER).any()):
+        return None
+    if mixed and not edited.new_mode:
+        times, old, new = _with_in_betweens(original, times, old, new)
+    if other_channels:
+        differ = np.ones(len(times), bool)
+    else:
+        differ = (np.abs(new - old) > _SAME_NUMBER).any(axis=0)
+    return StandIns(StandIn(original, times, old), StandIn(edited, times, new), differ)
+
+
+def _kept_poses(original: Track, edited: Track) -> tuple[Array, Array, Array]:
+    """The keyed poses that stay, on every cycle that plays: their times, old and new values."""
+    times = _with_later_cycles(original, np.union1d(original.keys.times, edited.keys.times))
+    old, new = _values(original, times), _values(edited, times)
+    finite = np.isfinite(old).all(axis=0) & np.isfinite(new).all(axis=0)
+    times, old, new = times[finite], old[:, finite], new[:, finite]
+    poses = (to_quaternions(values, original.mode) for values in (old, new))
+    kept = core.angle_between(*poses) <= SAME_POSE
+    return times[kept], old[:, kept], new[:, kept]
+
+
+def _with_in_betweens(
+    original: Track, times: Array, old: Array, new: Array
+) -> tuple[Array, Array, Array]:
+    """Add the old motion, transform_curves, between keys that are transform_curves alike.
+
+    Between the others lies a flip, whose motion is meant to change. There both stand-ins hold the
+    new numbers.
+    """
+    scale, offset = nearest_correction(original.mode, old, new)
+    alike = (np.diff(scale) == 0).all(axis=0) & np.isclose(np.diff(offset), 0).all(axis=0)
+    between = np.setdiff1d(_in_between_times(times), times)
+    key = times.searchsorted(between) - 1
+    played = original.sample(between)
+    kept = alike[key] & np.isfinite(played).all(axis=0)
+    transform_curves = np.nan_to_num(played) * scale[:, key] + offset[:, key]
+    return (
+        np.insert(times, key + 1, between),
+        np.insert(old, key + 1, np.where(kept, played, new[:, key]), axis=1),
+        np.insert(new, key + 1, np.where(kept, transform_curves, new[:, key]), axis=1),
+    )
+
+
+def _converted_poses(original: Track, edited: Track) -> tuple[Array, Array, Array]:
+    """The old motion on every frame, converted exactly and spelled like the new keys.
+
+    The new curves themselves are only within a tolerance of it, which a rig could magnify.
+    """
+    key_times, key_values, _ = edited.keys
+    times = _with_later_cycles(original, np.union1d(key_times, whole_frames(*key_times[[0, -1]])))
+    old = _values(original, times)
+    near = np.array([np.interp(times, key_times, channel) for channel in key_values])
+    if (outside := (times < key_times[0]) | (times > key_times[-1])).any():
+        near[:, outside] = edited.sample(times[outside])
+    exact = from_quaternions(to_quaternions(old, original.mode), edited.mode)
+    scale, offset = nearest_correction(edited.mode, exact, near)
+    return times, old, exact * scale + offset
+
+
+def whole_frames(start: float, end: float, most: float = _MOST_WHOLE_FRAMES) -> Array:
+    if not np.isfinite(end - start):
+        return np.empty(0)
+    first, last = np.ceil(start), np.floor(end)
+    return np.linspace(first, last, int(min(last - first + 1, most))).round()
+
+
+def _in_between_times(times: Array) -> Array:
+    """Whole frames, the middle of each segment, and a moment after each key."""
+    fractions = np.array([[1 / 32], [1 / 2]])
+    inside = (times[:-1] + np.diff(times) * fractions).astype(np.float32)
+    return np.union1d(
+        whole_frames(*times[[0, -1]]), inside[(inside > times[0]) & (inside < times[-1])]
+    )
+
+
+def _with_later_cycles(track: Track, times: Array) -> Array:
+    return (
+        np.union1d(times, cycles.played_later_times(track)) if cycles.has_cycles(track) else times
+    )
+
+
+def _values(track: Track, times: Array) -> Array:
+    """What plays at these times, without asking Blender where the keys already say."""
+    keys = track.keys
+    if track.without_value_modifiers() is track and np.array_equal(keys.times, times):
+        return keys.values
+    return track.sample(times)

@@ -1,0 +1,1 @@
+"""Edits to keys and handles that keep the motion as it plays."""

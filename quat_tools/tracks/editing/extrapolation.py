@@ -1,0 +1,136 @@
+"""The motion before a track's first key and after its last, under Linear extrapolation.
+
+Blender continues along the end key's outer handle, or towards the next key if the end key is
+Linear. Reshaping the end segment therefore changes that motion, unless the handle is set again.
+"""
+
+import numpy as np
+
+from ... import core
+from ...core import Array
+from ..analysis import cycles
+from ..model.curve import BEZIER, CONSTANT, FREE, HANDLE_TYPES, HANDLES, LINEAR, Curve
+from ..model.key_transform import nearest_correction
+from ..model.rotation_type import RotationType, from_quaternions, to_quaternions
+from ..model.track import Track
+from .keys import pin_handles
+
+_OUTWARD = np.array([-1.0, 1.0])
+# Frames over which a slope is measured: enough that rounding to 32 bits does not show.
+_BASELINE = 64
+_SAME_SLOPE = 1e-7
+_MOMENT = 1e-4
+# Near gimbal lock, angles change this many times faster than the pose, and say nothing.
+_WILD = 10
+# How far beyond the played range a change is measured, in frames.
+_LOOK_AHEAD = 10
+_PROBES = np.arange(1, 13) / 12
+
+
+def _extends(curve: Curve) -> bool:
+    return curve.extrapolates and cycles.curve_cycle(curve) is None
+
+
+def extrapolates(track: Track) -> bool:
+    return any(map(_extends, track.playing.values()))
+
+
+def _curve_slopes(curve: Curve, ends: Array) -> Array:
+    values = curve.without_value_modifiers().evaluate(np.append(ends, ends + _OUTWARD * _BASELINE))
+    return np.asarray((values[2:] - values[:2]) / _BASELINE * _OUTWARD)
+
+
+def _ends(track: Track) -> tuple[Array, Array]:
+    """Values and slopes ``(channels, 2)``, before the first key and after the last."""
+    times, values, _ = track.keys
+    slopes = np.zeros((track.type.size, 2))
+    for channel, curve in track.playing.items():
+        if _extends(curve):
+            slopes[channel] = _curve_slopes(curve, times[[0, -1]])
+    return values[:, [0, -1]], slopes
+
+
+def continued_like(track: Track, model: Track) -> Track:
+    """The track, leaving its end keys as `model` does. In another mode, only at first."""
+    if not extrapolates(model):
+        return track
+    values, (old_values, old_slopes) = track.keys.values[:, [0, -1]], _ends(model)
+    if track.mode == model.mode:
+        scale = nearest_correction(track.mode, old_values, values)[0]
+        if track.type is RotationType.QUATERNION:
+            scale = scale * np.hypot.reduce(values) / np.hypot.reduce(old_values)
+        slopes = old_slopes * scale
+    else:
+        poses = [to_quaternions(old_values + old_slopes * t, model.mode) for t in (0, _MOMENT)]
+        now, soon = (_spelled_near(each, values, track.mode) for each in poses)
+        sane = np.abs(soon - now).max(axis=0) <= _WILD * core.angle_between(*poses)
+        slopes = (soon - now) / _MOMENT * sane
+    curves = list(track.curves)
+    for channel, curve in track.playing.items():
+        if _extends(curve):
+            curves[channel] = _with_slopes(curve, slopes[channel])
+    return track if curves == list(track.curves) else track.with_curves(curves)
+
+
+def _spelled_near(poses: Array, goal: Array, mode: str) -> Array:
+    values = from_quaternions(poses, mode)
+    scale, offset = nearest_correction(mode, values, goal)
+    return np.asarray(values * scale + offset)
+
+
+def _with_slopes(curve: Curve, slopes: Array) -> Curve:
+    now = _curve_slopes(curve, curve.times[[0, -1]].astype(float))
+    wrong = np.abs(now - slopes) > _SAME_SLOPE
+    if wrong[0] and curve["interpolation"][0] != CONSTANT:
+        curve = _with_outer_handle(_first_segment_curved(curve), 0, slopes[0])
+    if wrong[1]:
+        curve = _with_outer_handle(curve, -1, slopes[1])
+    return curve
+
+
+def _first_segment_curved(curve: Curve) -> Curve:
+    """A Linear first segment as the same line in Bézier form, so that its handle counts."""
+    if curve["interpolation"][0] != LINEAR or len(curve.co) < 2:
+        return curve
+    curve = pin_handles(curve, np.arange(2))
+    fields = {name: curve[name].copy() for name in (*HANDLES, *HANDLE_TYPES)}
+    third = (curve.co[1] - curve.co[0]) / 3
+    fields["handle_right"][0], fields["handle_left"][1] = curve.co[0] + third, curve.co[1] - third
+    for name in HANDLE_TYPES:
+        fields[name][:2] = FREE
+    return curve.edited(**fields)
+
+
+def _with_outer_handle(curve: Curve, key: int, slope: float) -> Curve:
+    """`key` is 0 or -1, which also picks the left or the right handle."""
+    curve = pin_handles(curve, np.array([key]))
+    fields = {name: curve[name].copy() for name in (*HANDLES, *HANDLE_TYPES, "interpolation")}
+    spans = np.diff(curve.times)
+    reach = _OUTWARD[key] * max(spans[key] / 3 if len(spans) else 0, 1)
+    frame, value = curve.co[key].tolist()
+    # The rise has to suit the frame as Blender stores it, or the slope drifts with each rebuild.
+    handle_frame = float(np.float32(frame + reach))
+    fields[HANDLES[key]][key] = handle_frame, value + slope * (handle_frame - frame)
+    for name in HANDLE_TYPES:
+        fields[name][key] = FREE
+    if fields["interpolation"][key] in (CONSTANT, LINEAR):
+        fields["interpolation"][key] = BEZIER
+    return curve.edited(**fields)
+
+
+def change_outside(before: Track, after: Track, ends: Array) -> Array:
+    """The largest angle between two tracks from the first key back, and from the last key on, as
+    far as the two frames in `ends`."""
+    keys = before.keys.times[[0, -1]]
+    reach = np.maximum((ends - keys) * _OUTWARD, 0) * _OUTWARD
+    times = (keys[:, None] + reach[:, None] * _PROBES).ravel()
+    with np.errstate(invalid="ignore"):
+        angles = core.angle_between(before.poses(times), after.poses(times))
+    return np.asarray(np.nan_to_num(angles).reshape(2, -1).max(axis=1))
+
+
+def change_beyond_keys(before: Track, after: Track) -> float:
+    """The same as one angle, over the played range and a little more."""
+    keys, played = before.keys.times[[0, -1]], np.array(before.context.played_range)
+    ends = (np.maximum(keys * _OUTWARD, played * _OUTWARD) + _LOOK_AHEAD) * _OUTWARD
+    return float(change_outside(before, after, ends).max())

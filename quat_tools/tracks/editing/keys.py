@@ -1,0 +1,130 @@
+"""Edits to one curve that keep its shape."""
+
+import numpy as np
+
+from ...core import Array
+from ..model.curve import (
+    ALIGNED,
+    AUTO_CLAMPED,
+    BEZIER,
+    FIELDS,
+    FREE,
+    HANDLE_TYPES,
+    HANDLES,
+    KEYFRAME,
+    POINTS,
+    SELECTION,
+    Curve,
+    is_automatic,
+    is_manual,
+    points,
+)
+
+
+def _rearranged(curve: Curve, source: Array, new: Array, co: Array, key_type: Array | int) -> Curve:
+    """Take keys by index. Those marked `new` sit at `co`, and take only their source's easing."""
+    fields = {name: curve[name].take(source, axis=0) for name in FIELDS}
+    fresh: dict[str, Array | int] = {
+        **dict.fromkeys(POINTS, co),
+        **dict.fromkeys(HANDLE_TYPES, AUTO_CLAMPED),
+        **dict.fromkeys(SELECTION, False),
+        "type": key_type,
+    }
+    for name, value in fresh.items():
+        fields[name][new] = value
+    return curve.edited(**fields)
+
+
+def with_keys(curve: Curve, times: Array, values: Array, key_type: Array | int = KEYFRAME) -> Curve:
+    """Add keys at sorted times that have none."""
+    if not len(times):
+        return curve
+    before = curve.key_before(times)
+    source = np.insert(np.arange(len(curve.co)), before + 1, np.maximum(before, 0))
+    new = before + 1 + np.arange(len(times))
+    return _rearranged(curve, source, new, points(times, values), key_type)
+
+
+def without_keys(curve: Curve, times: Array) -> Curve:
+    unwanted = curve.key_before(times[curve.has_key(times)])
+    return curve.edited(**{name: np.delete(curve[name], unwanted, axis=0) for name in FIELDS})
+
+
+def modelled_on(curve: Curve, times: Array, values: Array) -> Curve:
+    """A curve for another channel, with the interpolation, key types and cycles of `curve`."""
+    source = np.maximum(curve.key_before(times), 0)
+    timing = curve.with_modifiers(tuple(m for m in curve.modifiers if not m.changes_values))
+    result = _rearranged(timing, source, np.arange(len(times)), points(times, values), KEYFRAME)
+    kept = ("type", *SELECTION)
+    return result.edited(**{name: curve[name][source] for name in kept})
+
+
+def pin_handles(curve: Curve, keys: Array) -> Curve:
+    """Stop the handles of these keys from following their neighbours."""
+    types = [curve[name].copy() for name in HANDLE_TYPES]
+    if all(is_manual(side[keys]).all() for side in types):
+        return curve
+    smooth = is_automatic(types[0][keys]) & is_automatic(types[1][keys])
+    for side in types:
+        loose = np.where(smooth, ALIGNED, FREE)
+        side[keys] = np.where(is_manual(side[keys]), side[keys], loose)
+    solved = curve.solved()
+    handles = {name: solved[name] for name in HANDLES}
+    return curve.edited(**handles, **dict(zip(HANDLE_TYPES, types, strict=True)))
+
+
+def restore_auto_handles(curve: Curve, original: Curve, keep: Array) -> Curve:
+    """Undo `pin_handles` wherever that moves no handle, except at the times in `keep`."""
+    keys = curve.key_before(original.times)
+    loose = ~np.isin(keys, curve.key_before(keep))
+    loose &= ~(is_manual(original["handle_left_type"]) & is_manual(original["handle_right_type"]))
+    for _ in range(4):
+        if not loose.any():
+            break
+        types = {name: curve[name].copy() for name in HANDLE_TYPES}
+        for name in HANDLE_TYPES:
+            types[name][keys[loose]] = original[name][loose]
+        candidate = curve.edited(**types)
+        moved = np.zeros(len(curve.co), bool)
+        for name in HANDLES:
+            moved |= ~np.isclose(candidate.solved()[name], curve[name], 2e-7, 1e-6).all(axis=1)
+        if not (moved[keys] & loose).any():
+            return candidate
+        loose &= ~moved[keys]
+    return curve
+
+
+def split_at(curve: Curve, time: float) -> Curve:
+    """Add a key on the curve, unless it has one. Between manual handles the shape is exact."""
+    times = np.array([time])
+    if curve.has_key(times)[0]:
+        return curve
+    key = int(curve.key_before(times)[0])
+    result = with_keys(curve, times, curve.without_value_modifiers().evaluate(times))
+    if not (
+        0 <= key < len(curve.co) - 1
+        and curve["interpolation"][key] == BEZIER
+        and is_manual(curve["handle_right_type"][key])
+        and is_manual(curve["handle_left_type"][key + 1])
+    ):
+        return result
+
+    start, end = curve.co[key : key + 2].astype(np.float64)
+    reach = np.array([curve["handle_right"][key] - start, curve["handle_left"][key + 1] - end])
+    # Blender shortens a handle that reaches past the other key.
+    reach /= np.maximum(np.abs(reach[:, :1]) / (end[0] - start[0]), 1)
+    polygon = np.array([start, start + reach[0], end + reach[1], end])
+    low, high = 0.0, 1.0
+    for _ in range(40):
+        middle = (low + high) / 2
+        first = polygon[:-1] + middle * np.diff(polygon, axis=0)
+        second = first[:-1] + middle * np.diff(first, axis=0)
+        early = second[0, 0] + middle * (second[1, 0] - second[0, 0]) < time
+        low, high = (middle, high) if early else (low, middle)
+
+    fields = {name: result[name].copy() for name in (*HANDLES, *HANDLE_TYPES)}
+    fields["handle_right"][key : key + 2] = first[0], second[1]
+    fields["handle_left"][key + 1 : key + 3] = second[0], first[2]
+    for name in HANDLE_TYPES:
+        fields[name][key + 1] = ALIGNED
+    return result.edited(**fields)

@@ -1,0 +1,1 @@
+"""Curves, tracks and chunks of keys: the data that all the other folders work on."""

@@ -1,0 +1,196 @@
+"""One animation curve, as arrays that are read only when something asks for them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core import Array
+
+# Blender's own numbers for these settings.
+CONSTANT, LINEAR, BEZIER, ELASTIC = 0, 1, 2, 7
+FREE, AUTO, VECTOR, ALIGNED, AUTO_CLAMPED = 0, 1, 2, 3, 4
+KEYFRAME, BREAKDOWN = 0, 2
+
+HANDLES = ("handle_left", "handle_right")
+HANDLE_TYPES = ("handle_left_type", "handle_right_type")
+SELECTION = ("select_control_point", "select_left_handle", "select_right_handle")
+POINTS = ("co", *HANDLES)
+# Blender copies fastest with exactly these types.
+FIELDS: Mapping[str, type] = {
+    **dict.fromkeys((*POINTS, "back", "amplitude", "period"), np.float32),
+    **dict.fromkeys((*HANDLE_TYPES, "interpolation", "easing", "type"), np.uint8),
+    **dict.fromkeys(SELECTION, np.bool_),
+}
+
+# Channels keyed closer together than this are keyed on the same frame.
+SAME_FRAME = 1e-3
+# Blender merges keys within 0.01 frame on the next edit, so added keys stay further apart.
+KEY_GAP = 0.02
+
+
+class Modifier(NamedTuple):
+    kind: str
+    settings: Mapping[str, Any]
+
+    @property
+    def active(self) -> bool:
+        return not self.settings["mute"]
+
+    @property
+    def changes_values(self) -> bool:
+        """False for modifiers that only choose which frame plays."""
+        return self.active and self.kind not in ("CYCLES", "STEPPED")
+
+    def changed(self, **settings: Any) -> "Modifier":
+        return Modifier(self.kind, {**self.settings, **settings})
+
+
+class Curve(ABC):
+    """Keys as `co`, rows of (frame, value); any other of `FIELDS` as ``curve[name]``."""
+
+    __slots__ = ("co", "muted_or_empty")
+    co: Array
+    muted_or_empty: bool
+    """Muted, or without keys."""
+
+    @property
+    def generated(self) -> bool:
+        """Whether it has no keys, yet plays what its modifiers make, as with a Generator."""
+        return False
+
+    @abstractmethod
+    def __getitem__(self, field: str) -> Array: ...
+
+    @property
+    @abstractmethod
+    def modifiers(self) -> tuple[Modifier, ...]: ...
+
+    @property
+    @abstractmethod
+    def extrapolates(self) -> bool:
+        """Whether it keeps moving beyond its first and last key."""
+
+    @abstractmethod
+    def evaluate(self, times: Array) -> Array:
+        """What Blender plays."""
+
+    @abstractmethod
+    def solved(self) -> "Curve":
+        """This curve with its automatic handles where Blender puts them."""
+
+    @abstractmethod
+    def preview(self, edit: "EditedCurve") -> "Curve":
+        """Have Blender hold an edit of this curve, without touching the original."""
+
+    def edited(self, **changes: Array) -> "EditedCurve":
+        return EditedCurve(self, changes, self.modifiers)
+
+    def with_modifiers(self, modifiers: tuple[Modifier, ...]) -> "Curve":
+        if modifiers == self.modifiers:
+            return self
+        edit = self.edited()
+        return EditedCurve(edit.origin, edit.changes, modifiers)
+
+    def without_value_modifiers(self) -> "Curve":
+        """Without Noise and the like, so that it passes through its keys."""
+        return self.with_modifiers(
+            tuple(m for m in self.modifiers if m.kind == "CYCLES" or not m.active)
+        )
+
+    @property
+    def times(self) -> Array:
+        return self.co[:, 0]
+
+    @property
+    def values(self) -> Array:
+        return self.co[:, 1]
+
+    @property
+    @abstractmethod
+    def finite(self) -> bool: ...
+
+    @property
+    def handle_types(self) -> bytes:
+        """Bytes, because ``in`` searches them many times faster than it does a small array."""
+        return self["handle_left_type"].tobytes() + self["handle_right_type"].tobytes()
+
+    @property
+    def interpolations(self) -> bytes:
+        return self["interpolation"].tobytes()
+
+    def key_before(self, times: Array) -> Array:
+        """The index of the key at or before each time, or -1."""
+        return np.asarray(self.times.searchsorted(times + SAME_FRAME, "right") - 1)
+
+    def has_key(self, times: Array) -> Array:
+        return np.asarray(np.abs(self.times[self.key_before(times)] - times) <= SAME_FRAME)
+
+
+class EditedCurve(Curve):
+    """A stored curve with some fields replaced. If the number of keys differs, all are."""
+
+    __slots__ = ("_modifiers", "_preview", "changes", "origin")
+
+    def __init__(
+        self, origin: Curve, changes: Mapping[str, Array], modifiers: tuple[Modifier, ...]
+    ) -> None:
+        self.origin = origin
+        self.changes = changes
+        self.co = changes.get("co", origin.co)
+        self.muted_or_empty = origin.muted_or_empty
+        self._modifiers = modifiers
+        self._preview: Curve | None = None
+
+    def __getitem__(self, field: str) -> Array:
+        return self.changes[field] if field in self.changes else self.origin[field]
+
+    @property
+    def modifiers(self) -> tuple[Modifier, ...]:
+        return self._modifiers
+
+    @property
+    def finite(self) -> bool:
+        return self.origin.finite
+
+    @property
+    def handle_types(self) -> bytes:
+        unchanged = self.changes.keys().isdisjoint(HANDLE_TYPES)
+        return self.origin.handle_types if unchanged else super().handle_types
+
+    @property
+    def extrapolates(self) -> bool:
+        return self.origin.extrapolates
+
+    def edited(self, **changes: Array) -> "EditedCurve":
+        return EditedCurve(self.origin, {**self.changes, **changes}, self._modifiers)
+
+    def preview(self, edit: "EditedCurve") -> Curve:
+        return self.origin.preview(edit)
+
+    def solved(self) -> Curve:
+        if self._preview is None:
+            self._preview = self.preview(self)
+        return self._preview
+
+    def evaluate(self, times: Array) -> Array:
+        return self.solved().evaluate(times)
+
+
+def in_order(times: Array, gap: float = 0) -> bool:
+    return bool(np.isfinite(times.sum()) and (times[1:] - times[:-1] > gap).all())
+
+
+def is_manual(handle_types: Array) -> Array:
+    return np.asarray((handle_types == FREE) | (handle_types == ALIGNED))
+
+
+def is_automatic(handle_types: Array) -> Array:
+    return np.asarray((handle_types == AUTO) | (handle_types == AUTO_CLAMPED))
+
+
+def points(times: Array, values: Array) -> Array:
+    result = np.empty((len(times), 2), np.float32)
+    result[:, 0], result[:, 1] = times, values
+    return result

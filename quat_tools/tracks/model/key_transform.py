@@ -1,0 +1,107 @@
+"""Other numbers for the same poses: q and -q, whole turns, the second Euler solution."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import Array
+from ...core.euler import order_axes
+from .curve import SAME_FRAME
+from .rotation_type import TURN, RotationType
+
+
+class KeyTransform(NamedTuple):
+    """Values become ``value * scale + offset``, with one scale and offset for each run of keys.
+
+    Break `i` lies between the poses at `before[i]` and `after[i]`, and starts run ``i + 1``.
+    """
+
+    before: Array
+    after: Array
+    scale: Array
+    """``(channels, runs)``"""
+    offset: Array
+
+    @staticmethod
+    def chained(before: Array, after: Array, scale: Array, offset: Array) -> "KeyTransform":
+        """From each break's own correction, which is relative to the run before it."""
+        scales = np.ones((len(scale), len(before) + 1))
+        offsets = np.zeros_like(scales)
+        np.cumprod(scale, axis=1, out=scales[:, 1:])
+        np.cumsum(offset * scales[:, :-1], axis=1, out=offsets[:, 1:])
+        return KeyTransform(before, after, scales, np.where(np.abs(offsets) < 1e-9, 0, offsets))
+
+    @staticmethod
+    def unchanged(rotation_type: RotationType) -> "KeyTransform":
+        return KeyTransform(
+            np.empty(0),
+            np.empty(0),
+            np.ones((rotation_type.size, 1)),
+            np.zeros((rotation_type.size, 1)),
+        )
+
+    def run_at(self, times: Array) -> Array:
+        runs: Array = (self.after - SAME_FRAME).searchsorted(times)
+        return runs
+
+    def apply(self, values: Array, run: Array) -> Array:
+        return np.asarray(values * self.scale[:, run] + self.offset[:, run])
+
+    def with_break(self, before: float, after: float) -> "KeyTransform":
+        """The same transform, with one run cut in two."""
+        run = int(self.after.searchsorted(after, "right"))
+        source = np.insert(np.arange(self.scale.shape[1]), run, run)
+        return KeyTransform(
+            np.insert(self.before, run, before),
+            np.insert(self.after, run, after),
+            self.scale[:, source],
+            self.offset[:, source],
+        )
+
+    def undoing(self, run: int, start: float = -np.inf) -> "KeyTransform":
+        """Keep the runs from `start` on in step with each other, but leave `run` as keyed."""
+        later = np.append(-np.inf, self.after) >= start
+        scale, offset = self.scale[:, [run]], self.offset[:, [run]]
+        return self._replace(
+            scale=np.where(later, self.scale / scale, self.scale),
+            offset=np.where(later, (self.offset - offset) / scale, self.offset),
+        )
+
+
+def mirror(mode: str) -> tuple[Array, Array]:
+    """The scale and offset, as columns, of a mode's other transform, whole turns aside."""
+    rotation_type = RotationType.of(mode)
+    if rotation_type is not RotationType.EULER:
+        return -np.ones((4, 1)), np.zeros((4, 1))
+    scale = np.ones((3, 1))
+    scale[order_axes(mode)[1]] = -1
+    return scale, np.full((3, 1), np.pi)
+
+
+def angle_channels(rotation_type: RotationType) -> Array:
+    """A column that marks the channels to which whole turns can be added."""
+    count = {RotationType.QUATERNION: 0, RotationType.EULER: 3, RotationType.AXIS_ANGLE: 1}[
+        rotation_type
+    ]
+    return np.asarray(np.arange(rotation_type.size)[:, None] < count)
+
+
+def correction(
+    mode: str, values: Array, goal: Array, mirrored: Array, wrapped: Array | bool = True
+) -> tuple[Array, Array]:
+    """The scale and offset that bring `values` near `goal`, mirroring the chosen ones."""
+    mirror_scale, mirror_offset = mirror(mode)
+    scale, offset = np.where(mirrored, mirror_scale, 1), np.where(mirrored, mirror_offset, 0)
+    turns = np.rint((goal - values * scale - offset) / TURN)
+    # Beside a bad key there is nothing to go by, and its NaN must not reach the later keys.
+    turns[~(np.abs(turns) < 1e9)] = 0
+    return scale, offset + TURN * turns * (angle_channels(RotationType.of(mode)) & wrapped)
+
+
+def nearest_correction(mode: str, values: Array, goal: Array) -> tuple[Array, Array]:
+    """Like `correction`, mirroring wherever that comes nearer."""
+    misses = []
+    for mirrored in (False, True):
+        scale, offset = correction(mode, values, goal, np.array(mirrored))
+        misses.append(np.square(values * scale + offset - goal).sum(axis=0))
+    return correction(mode, values, goal, misses[1] < misses[0])
