@@ -1,11 +1,22 @@
 """Shape checks and small vector helpers shared by the core."""
 
-from typing import Any, TypeAlias
+from typing import Any, NewType, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
+"""Numbers for which there is no closer type below, such as frames and angles."""
+Mask: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.intp]
+# These two axes exist only for mypy, which then refuses one layout in place of the other.
+_Channel = NewType("_Channel", int)
+_Component = NewType("_Component", int)
+_Floats: TypeAlias = np.dtype[np.floating[Any]]
+Channels: TypeAlias = np.ndarray[tuple[_Channel, *tuple[int, ...]], _Floats]
+"""``(channels, ...)``: the values of a track's curves, in whatever rotation mode it has."""
+Quaternions: TypeAlias = np.ndarray[tuple[*tuple[int, ...], _Component], _Floats]
+"""``(..., 4)``: poses as w, x, y, z."""
 
 
 def as_vectors(values: ArrayLike, size: int) -> Array:

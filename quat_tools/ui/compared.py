@@ -13,7 +13,7 @@ from ..blender.reading.subjects import Subject, active_subject, bone_name, owner
 from ..tracks.analysis.compare import Comparison, Figures, Route
 from ..tracks.analysis.orders import OrderScore, order_table
 from ..tracks.model.curve import FIELDS, SELECTION
-from ..tracks.model.nla import TrackId
+from ..tracks.model.ids import TrackId
 from ..tracks.model.rotation_type import RotationType
 from ..tracks.model.track import RefusalError, Track
 from .memo import Memo

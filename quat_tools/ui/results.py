@@ -12,11 +12,11 @@ from ..blender.reading import scope as scopes
 from ..blender.reading.cache import AnimationCache
 from ..blender.reading.subjects import in_pose_mode
 from ..blender.reading.users import Role
-from ..core import Array
+from ..core.arrays import Array
 from ..tracks.checks import findings_in
 from ..tracks.checks.finding import NOUNS, Finding, Kind, Severity
 from ..tracks.model.batch import BATCH_KEYS, chunks
-from ..tracks.model.nla import TrackId
+from ..tracks.model.ids import TrackId
 from ..tracks.model.track import Track
 from ..tracks.model.wording import counted
 from .memo import Memo

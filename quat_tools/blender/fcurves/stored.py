@@ -9,20 +9,17 @@ import bpy
 import numpy as np
 from bpy.types import Action, FCurve, NlaStrip
 
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.model.curve import (
-    ALIGNED,
-    AUTO,
-    AUTO_CLAMPED,
     FIELDS,
     HANDLE_TYPES,
     HANDLES,
-    LINEAR,
     POINTS,
     SELECTION,
-    VECTOR,
     Curve,
     EditedCurve,
+    Handle,
+    Interpolation,
     Modifier,
     is_manual,
 )
@@ -73,7 +70,7 @@ class StoredCurve(Curve):
             self.co = _read(fcurve.sampled_points, "co", count)
             self._fields: dict[str, Array] = {n: np.zeros(count, t) for n, t in FIELDS.items()}
             self._fields |= dict.fromkeys(POINTS, self.co)
-            self._fields["interpolation"][:] = LINEAR
+            self._fields["interpolation"][:] = Interpolation.LINEAR
         else:
             self.co = _read(self.points, "co", count)
             self._fields = {"co": self.co}
@@ -205,9 +202,12 @@ def solve_handles(points: Any, curve: Curve) -> None:
     spread through the solver to every handle of the curve.
     """
     types = curve.handle_types
-    if not (AUTO_CLAMPED in types or AUTO in types or VECTOR in types) or not curve.finite:
+    if (
+        not (Handle.AUTO_CLAMPED in types or Handle.AUTO in types or Handle.VECTOR in types)
+        or not curve.finite
+    ):
         return
-    if ALIGNED not in types:
+    if Handle.ALIGNED not in types:
         points.handles_recalc()
         return
     # Solving also realigns aligned handles, by a side that depends on the selection.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from ...tracks import checks
 from ...tracks.checks.finding import Kind
 from ...tracks.checks.ignored import is_ignored
-from ...tracks.model.nla import TrackId
+from ...tracks.model.ids import TrackId
 from ...tracks.model.rotation_type import RotationType
 from ...tracks.model.track import RefusalError, Track
 from ...tracks.model.wording import counted
@@ -14,7 +14,6 @@ from ...tracks.repairs import outside
 from ...tracks.repairs.convert import convert
 from ...tracks.repairs.job import Job, Options
 from ...tracks.repairs.new_errors import new_errors
-from ...tracks.repairs.rebuild import key_count
 from ...tracks.repairs.report import Report, Skip
 from ..playing.proof import Proposal, find_damage
 from ..reading.cache import AnimationCache
@@ -189,7 +188,7 @@ def convert_mode(
 def _report(conversion: _Conversion, edits: Mapping[Track, Track]) -> Report:
     result = "Nothing was converted"
     if conversion.tracks:
-        added = sum(key_count(new) - key_count(old) for old, new in edits.items())
+        added = sum(new.key_count - old.key_count for old, new in edits.items())
         result = (
             f"Converted {counted(len(conversion.tracks), 'rotation')} and "
             f"{counted(len(edits), 'track')}, {counted(added, 'key')} added"

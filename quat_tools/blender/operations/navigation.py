@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, ViewLayer
 
 from ...tracks.model.curve import SAME_FRAME, SELECTION
-from ...tracks.model.nla import TrackId
+from ...tracks.model.ids import TrackId
 from ...tracks.model.track import RefusalError
 from .. import compat
 from ..reading import users

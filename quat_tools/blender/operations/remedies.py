@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...tracks import repairs
 from ...tracks.checks.finding import Finding, Kind, Severity
 from ...tracks.checks.signs import HALF_TURN_BACK
-from ...tracks.model.nla import TrackId
+from ...tracks.model.ids import TrackId
 from ...tracks.model.track import RefusalError, Track
 from ...tracks.repairs import Repair
 from ...tracks.repairs.direction import Direction, set_direction

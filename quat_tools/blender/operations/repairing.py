@@ -6,7 +6,7 @@ from functools import partial
 
 from ...tracks import checks
 from ...tracks.checks.finding import Finding
-from ...tracks.model.nla import TrackId
+from ...tracks.model.ids import TrackId
 from ...tracks.model.track import Track
 from ...tracks.repairs import Repair
 from ...tracks.repairs.job import Job, Options

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.model.nla import Mixing
 from ...tracks.model.track import Track
 from ..reading.cache import AnimationCache

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ... import core
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.model.wording import in_degrees
 from ..reading.drivers import Driver
 from ..reading.subjects import RotationOwner

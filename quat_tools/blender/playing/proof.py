@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.analysis.stand_ins import StandIns, stand_ins
 from ...tracks.model.track import Track
 from ...tracks.model.wording import frame_text

@@ -13,7 +13,7 @@ import numpy as np
 from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
-from ...core import Array
+from ...core.arrays import Array
 from .. import compat
 from ..reading.drivers import Driver
 from ..reading.properties import Property

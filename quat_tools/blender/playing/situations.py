@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ... import core
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.analysis.stand_ins import StandIns, whole_frames
 from ...tracks.model.rotation_type import RotationType, from_quaternions
 from ...tracks.model.track import Track

@@ -11,7 +11,7 @@ from typing import Self
 import bpy
 from bpy.types import ID, Action, Object
 
-from ...tracks.model.nla import TrackId
+from ...tracks.model.ids import TrackId
 from ...tracks.model.rotation_type import RotationType
 from ...tracks.model.track import Track
 from .. import compat

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.model.nla import Mixing
 from ...tracks.model.rotation_type import RotationType
 from .nla_stack import Clip

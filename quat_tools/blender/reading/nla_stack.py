@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Action, FCurve, NlaStrip, Object
 
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.model.curve import Modifier
 from .. import compat
 from ..fcurves.stored import read_modifiers

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object, PoseBone
 from mathutils import Matrix, Vector
 
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.model.rotation_type import RotationType, to_quaternions
 from .slots import MODES
 from .subjects import Subject, delta_rotation, own_rotation, owner_of

@@ -9,10 +9,11 @@ import bpy
 import numpy as np
 from bpy.types import FCurve, Object
 
-from ...core import Array
+from ...core.arrays import Array
 from ...core.euler import EULER_ORDERS
 from ...tracks.model.curve import Curve
-from ...tracks.model.nla import Blend, TrackId
+from ...tracks.model.ids import TrackId
+from ...tracks.model.nla import Blend
 from ...tracks.model.rotation_type import RotationType
 from ...tracks.model.track import Track
 from ..compat import POSE_ASSETS_CONVERT_MODES, Channelbag
@@ -75,7 +76,7 @@ class Slot:
         for fcurve in self.fcurves[path]:
             if (index := fcurve.array_index) < rotation_type.size:
                 curves[index] = StoredCurve(fcurve, previews)
-        return Track(self, path, found.bone, rotation_type, curves)
+        return Track(self, TrackId(*self.name, path), found.bone, rotation_type, curves)
 
     @cached_property
     def uses(self) -> list[Use]:

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core import Array
+from ...core.arrays import Array
 from .. import compat
 from .nla_stack import INFLUENCE_PATH, Clip, SlotKey, all_strips, layers, slot_key
 

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...tracks.analysis.stand_ins import StandIn
-from ...tracks.model.curve import CONSTANT, points
+from ...tracks.model.curve import Interpolation, points
 from ...tracks.model.rotation_type import RotationType
 from ...tracks.model.track import Track
 from .. import compat
@@ -41,7 +41,7 @@ class Trial(Transaction):
             keys: Any = fcurve.keyframe_points
             keys.add(count)
             keys.foreach_set("co", points(stand_in.times, stand_in.values[channel]).ravel())
-            keys.foreach_set("interpolation", np.full(count, CONSTANT, np.uint8))
+            keys.foreach_set("interpolation", np.full(count, Interpolation.CONSTANT, np.uint8))
 
     def leave_tweak_mode(self, owner: Object) -> None:
         """Tweak mode hides the upper tracks, and lets no other action be assigned."""

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import inner, length, unit
+from ...core.arrays import Array, inner, length, unit
 
 
 class Arcs(NamedTuple):

@@ -1,17 +1,21 @@
-"""Which way NLA blends go, and how to transform a track's keys without disturbing them."""
+"""Which way NLA blends go, and which numbers would send them the short way."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ..editing.holds import possible_swaps, stepped_at
+from ...core.arrays import Array
 from ..model.curve import Modifier
-from ..model.key_transform import KeyTransform, angle_channels, nearest_correction
-from ..model.nla import Blend, Mixing, TrackId
-from ..model.rotation_type import RotationType
+from ..model.ids import TrackId
+from ..model.key_transform import nearest_correction
+from ..model.nla import Blend, Mixing
+from ..model.rotation_type import RotationType, is_number, key_lengths
 from ..model.track import Track
+
+# Poses half a turn apart are as far one way as the other, so a small gain means nothing.
+_WORTH_SHORTENING = np.radians(10)
+_AS_LONG = 1e-3  # radians, over all the samples of a blend
 
 
 def partner_of(track: Track, blend: Blend, edits: Mapping[TrackId, Track]) -> Track | None:
@@ -39,7 +43,7 @@ def blend_values(track: Track, partner: Track | None, blend: Blend) -> tuple[Arr
         for channel, curve in enumerate(top.curves):
             if curve is None or (curve.muted_or_empty and not curve.generated):
                 upper[channel] = lower[channel]
-    valid = np.abs(own + other).max(axis=0) < 1e18
+    valid = is_number(key_lengths(own + other))
     return own[:, valid], other[:, valid]
 
 
@@ -57,7 +61,7 @@ def blend_travel(rotation_type: RotationType, own: Array, other: Array) -> Array
 def wanted_correction(
     mode: str, mixing: Mixing, own: Array, other: Array
 ) -> tuple[Array, Array] | None:
-    """The respelling of `own` that makes a blend go the short way; None if it already does.
+    """The scale and offset for `own` that make a blend go the short way; None if it does.
 
     At a steady partial influence a track may be turning away from its partner on purpose, so
     there it counts only if every sample agrees.
@@ -72,11 +76,8 @@ def wanted_correction(
         return None
     scale, offset = np.split(options[:, [votes.argmax()]], 2)
     rotation_type = RotationType.of(mode)
-    gain = blend_travel(rotation_type, own, other) - blend_travel(
-        rotation_type, own * scale + offset, other
-    )
-    # Poses half a turn apart are as far one way as the other.
-    return (scale, offset) if gain.mean() > np.radians(10) else None
+    now, then = (blend_travel(rotation_type, each, other) for each in (own, own * scale + offset))
+    return (scale, offset) if (now - then).mean() > _WORTH_SHORTENING else None
 
 
 def blend_gain(before: Track, after: Track) -> float | None:
@@ -88,64 +89,7 @@ def blend_gain(before: Track, after: Track) -> float | None:
             new_partner = after if blend.partner == before.id else partner
             old = blend_travel(before.type, *blend_values(before, partner, blend))
             new = blend_travel(before.type, *blend_values(after, new_partner, blend))
-            if old.shape != new.shape or new.sum() > old.sum() + 1e-3:
+            if old.shape != new.shape or new.sum() > old.sum() + _AS_LONG:
                 return None
             gain += float(old.sum() - new.sum())
     return gain
-
-
-def _runs_in(track: Track, transform: KeyTransform, blend: Blend) -> Array:
-    """The runs that a blend plays. What lies inside a break is the fault, and in no run."""
-    low, high = blend.times.min(), blend.times.max()
-    starts = np.append(-np.inf, transform.after)
-    held = track.stepped(transform.before)
-    ends = np.append(np.where(held, transform.after - 1e-4, transform.before), np.inf)
-    times = track.keys.times
-    if (low < times[0] or high > times[-1]) and any(c.modifiers for c in track.playing.values()):
-        low, high = -np.inf, np.inf
-    return np.flatnonzero((starts <= high) & (ends >= low))
-
-
-def _is_sensitive(track: Track, transform: KeyTransform, blend: Blend) -> bool:
-    if blend.mixing is not Mixing.LAYER:
-        return True
-    return bool(angle_channels(track.type).any() and (transform.scale != 1).any())
-
-
-def sparing_blends(
-    track: Track, transform: KeyTransform, *, sums_only: bool = False
-) -> tuple[Track, KeyTransform] | None:
-    """Adjust a transform so that every key that the NLA mixes keeps its numbers.
-
-    That may mean respelling the keys before a break instead of those after it, or returning to
-    the old transform inside a hold. None if neither will do.
-    """
-    blends = [
-        blend
-        for blend in track.context.blends(track)
-        if _is_sensitive(track, transform, blend) and not (sums_only and blend.has_direction)
-    ]
-    settled: float | None = None
-    for blend in sorted(blends, key=lambda blend: blend.times.min()):
-        runs = _runs_in(track, transform, blend)
-        if not len(runs):
-            continue
-        maps = np.vstack([transform.scale - 1, transform.offset])[:, runs]
-        if not np.allclose(maps, maps[:, :1], atol=1e-6):
-            return None
-        if not np.allclose(maps, 0, atol=1e-6):
-            if settled is None:
-                transform = transform.undoing(runs[0])
-            else:
-                swaps = [
-                    swap
-                    for swap in possible_swaps(track)
-                    if swap.time > settled and swap.precedes(blend.times.min())
-                ]
-                if not swaps:
-                    return None
-                track, transform = stepped_at(track, swaps[-1]), transform.with_break(*swaps[-1])
-                run = _runs_in(track, transform, blend)[-1]
-                transform = transform.undoing(run, swaps[-1].time)
-        settled = max(float(blend.times.max()), -np.inf if settled is None else settled)
-    return track, transform

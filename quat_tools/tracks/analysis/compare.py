@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ..fitting.fitter import require_sane_spin
-from ..model.curve import BEZIER, SAME_FRAME
+from ...core.arrays import Array
+from ..model.curve import SAME_FRAME, Interpolation
 from ..model.rotation_type import RotationType, to_quaternions
 from ..model.track import RefusalError, Track
 from .arcs import Arcs
+from .guards import require_sane_spin
 from .orders import unwrapped
 from .segments import Segments
 
@@ -43,7 +43,7 @@ class Comparison:
         self.key_times, values, _ = track.keys
         if len(self.key_times) < 2:
             raise RefusalError("it has one key only")
-        if not np.abs(values).max() < 1e18:
+        if not track.keys.are_numbers:
             raise RefusalError("it has an invalid key")
         require_sane_spin(np.diff(values))
         self.key_poses = to_quaternions(values, track.mode)
@@ -56,7 +56,9 @@ class Comparison:
                 self._euler = unwrapped(self._euler, order)
 
         segments = Segments([track])
-        eased = any(max(curve.interpolations) > BEZIER for curve in track.playing.values())
+        eased = any(
+            max(curve.interpolations) > Interpolation.BEZIER for curve in track.playing.values()
+        )
         # Bounce has corners, which samples cut.
         segment, u = self._sampling(values, 512 if eased else 64)
         self.times: Array = np.append(

@@ -5,22 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ..model.curve import (
-    ALIGNED,
-    BEZIER,
-    HANDLE_TYPES,
-    HANDLES,
-    SAME_FRAME,
-    Curve,
-    Modifier,
-    is_automatic,
-)
+from ...core.arrays import Array
+from ..model.curve import SAME_FRAME, Curve, Interpolation, is_automatic
 from ..model.rotation_type import SAME_POSE, RotationType, to_quaternions
 from ..model.track import Track
-from .velocity import blended_velocity, quaternion_slope
+from .velocity import blended_velocity
 
-_SIDES = ("mode_before", "mode_after")
+CYCLE_SIDES = ("mode_before", "mode_after")
 _CHECKED_POSES = 100
 _CHECKED_CYCLES = 200
 
@@ -43,7 +34,7 @@ def curve_cycle(curve: Curve) -> Cycle | None:
     for modifier in curve.modifiers:
         if modifier.kind == "CYCLES" and modifier.active and len(curve.co) > 1:
             start, end = curve.times[[0, -1]].tolist()
-            return Cycle(start, end, tuple(modifier.settings[side] for side in _SIDES))
+            return Cycle(start, end, tuple(modifier.settings[side] for side in CYCLE_SIDES))
     return None
 
 
@@ -105,18 +96,6 @@ def played_later_times(track: Track) -> Array:
     return np.asarray(times[(times >= start) & (times <= end)])
 
 
-def without_offset(track: Track) -> Track:
-    """Turn Repeat with Offset into Repeat, which is all that a closed loop needs."""
-
-    def plain(modifier: Modifier) -> Modifier:
-        if modifier.kind != "CYCLES":
-            return modifier
-        offset_sides = [side for side in _SIDES if modifier.settings[side] == "REPEAT_OFFSET"]
-        return modifier.changed(**dict.fromkeys(offset_sides, "REPEAT"))
-
-    return track.map_curves(lambda curve: curve.with_modifiers(tuple(map(plain, curve.modifiers))))
-
-
 def ends_opposite(track: Track, cycle: Cycle) -> bool:
     """Whether a quaternion loop closes on the other sign, as one full turn does."""
     values = cycle_keys(track, cycle)[1]
@@ -140,26 +119,6 @@ def seam_is_automatic(curve: Curve) -> bool:
     if len(curve.co) < 2 or curve_cycle(curve) is None:
         return False
     handles = np.array([curve["handle_right_type"][0], curve["handle_left_type"][-1]])
-    return bool((is_automatic(handles) & (curve["interpolation"][[0, -2]] == BEZIER)).any())
-
-
-def with_even_seam(track: Track, cycle: Cycle) -> Track:
-    """Mend a loop whose `ends_opposite`.
-
-    Blender gives both ends the same automatic slope, where this loop needs opposite ones.
-    """
-    track = without_offset(track)
-    ends = cycle_keys(track, cycle)[1][:, [0, -1]].T
-    slopes = quaternion_slope(ends, seam_velocity(track, cycle))
-    curves = list(track.curves)
-    for channel, curve in track.playing.items():
-        if seam_is_automatic(curve):
-            fields = {name: curve[name].copy() for name in (*HANDLES, *HANDLE_TYPES)}
-            last_span, first_span = np.diff(curve.times)[[-1, 0]]
-            heading = np.column_stack([np.ones(2), slopes[:, channel]]) / 3
-            fields["handle_left"][[0, -1]] = curve.co[[0, -1]] - heading * last_span
-            fields["handle_right"][[0, -1]] = curve.co[[0, -1]] + heading * first_span
-            for name in HANDLE_TYPES:
-                fields[name][[0, -1]] = ALIGNED
-            curves[channel] = curve.edited(**fields)
-    return track if curves == list(track.curves) else track.with_curves(curves)
+    return bool(
+        (is_automatic(handles) & (curve["interpolation"][[0, -2]] == Interpolation.BEZIER)).any()
+    )

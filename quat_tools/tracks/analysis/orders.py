@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
+from ...core.arrays import Array
 from ...core.euler import order_axes
 from ..model.key_transform import KeyTransform, nearest_correction
 from .arcs import Arcs

@@ -5,11 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core import Array
-from ..model.batch import KeyBatch, Rows, runs
-from ..model.curve import BEZIER, CONSTANT, FREE, HANDLES, LINEAR, SAME_FRAME, Curve
+from ...core.arrays import Array, Indices, Mask
+from ..model.batch import KeyBatch, runs
+from ..model.curve import HANDLES, Curve, Handle, Interpolation
 from ..model.rotation_type import RotationType, to_quaternions, unit_keys
 from ..model.track import Track
+
+# A handle this near to a third of its segment, as a share of that third, is at it.
+_AT_A_THIRD = 1e-5
 
 
 def bernstein(u: Array) -> Array:
@@ -31,54 +34,54 @@ def straight(start: Array, end: Array) -> Array:
 
 
 class Segments:
-    """Segment `i` runs from row `first[i]` to the next. All tracks are in one rotation mode."""
+    """The pairs of `keys` that lie within a track, for tracks in one rotation mode.
+
+    Segment `i` is the pair `first[i]`. Here every keyed frame has a row, valid or not.
+    """
 
     def __init__(self, tracks: Sequence[Track]) -> None:
-        self.tracks = tracks
-        self.mode = tracks[0].mode
-        self.type: RotationType = tracks[0].type
-        keys = [track.keys for track in tracks]
-        self.times: Array = np.concatenate([k.times for k in keys])
-        self.values: Array = np.concatenate([k.values for k in keys], axis=1)
-        self.row_owner: Array = np.repeat(np.arange(len(keys)), [len(k.times) for k in keys])
-        self.first: Array = np.flatnonzero(self.row_owner[1:] == self.row_owner[:-1])
-        self.owner: Array = self.row_owner[self.first]
-        self.start: Array = self.times[self.first]
-        self.end: Array = self.times[self.first + 1]
+        self.keys = keys = KeyBatch.of(tracks, (track.keys[:2] for track in tracks))
+        self.tracks, self.type, self.mode = tracks, keys.type, tracks[0].mode
+        self.first: Indices = np.flatnonzero(keys.joined)
+        self.owner: Indices = keys.owner[self.first]
+        self.start, self.end = self.ends(keys.times)
         self.span: Array = self.end - self.start
 
     def __len__(self) -> int:
         return len(self.first)
 
     def ends(self, rows: Array) -> tuple[Array, Array]:
-        """Channels-first row values, at the start and at the end of each segment."""
+        """From anything that has the rows on its last axis, that at the start and end of each."""
         return rows.take(self.first, axis=-1), rows.take(self.first + 1, axis=-1)
 
     def rows_of(self, chosen: Array) -> Array:
         """A mask of the rows at either end of the chosen segments."""
-        rows, first = np.zeros(len(self.times), bool), self.first[chosen]
+        rows, first = np.zeros(len(self.keys.times), bool), self.first[chosen]
         rows[first] = rows[first + 1] = True
         return rows
 
-    @cached_property
-    def batch(self) -> KeyBatch:
-        """The same keys for the checks. Segment `i` is its pair `first[i]`."""
-        counts = np.bincount(self.row_owner, minlength=len(self.tracks))
-        return KeyBatch(self.type, self.tracks, Rows(self.times, self.values, counts))
+    def touching(self, rows: Mask) -> Mask:
+        """The segments that have one of these rows at either end."""
+        return np.asarray(np.logical_or(*self.ends(rows)))
+
+    def times_at(self, index: Indices, u: Array) -> Array:
+        """``(segments, samples)``: the frames at fractions `u` of some segments."""
+        return np.asarray(self.start[index, None] + self.span[index, None] * u)
 
     @cached_property
     def end_poses(self) -> tuple[Array, Array]:
-        values = unit_keys(self.values) if self.type is RotationType.QUATERNION else self.values
+        values = self.keys.values
+        values = unit_keys(values) if self.type is RotationType.QUATERNION else values
         start, end = self.ends(to_quaternions(values, self.mode).T)
         return start.T, end.T
 
     @cached_property
     def dense(self) -> Array:
-        return np.asarray(self.span <= 1 + SAME_FRAME)
+        return self.keys.within_a_frame(self.first)
 
     @cached_property
     def stepped(self) -> Array:
-        return np.concatenate([track.stepped(track.keys.times[:-1]) for track in self.tracks])
+        return self.keys.stepped(self.first)
 
     @cached_property
     def linear(self) -> Array:
@@ -87,7 +90,7 @@ class Segments:
             for curve in self.tracks[owner].playing.values():
                 if not result[share].any():
                     break
-                bent = curve["interpolation"][:-1] != LINEAR
+                bent = curve["interpolation"][:-1] != Interpolation.LINEAR
                 if len(bent) != share.stop - share.start:
                     bent = np.append(bent, False)[curve.key_before(self.start[share])]
                 result[share] &= ~bent
@@ -100,14 +103,14 @@ class Segments:
         Linear and stepped segments are polynomials in time, and so is a Bézier segment with
         handles at thirds. Asking Blender for those would cost many times all the rest.
         """
-        controls = straight(*self.ends(self.values))
+        controls = straight(*self.ends(self.keys.values))
         exact = np.zeros(len(self), bool)
         for owner, share in runs(self.owner):
             track = self.tracks[owner]
             if track.keys.keyed.all() and track.without_value_modifiers() is track:
                 exact[share] = True
                 third = self.span[share] / 3
-                slack = 1e-5 * third + np.spacing(np.abs(self.end[share], dtype=np.float32))
+                slack = _AT_A_THIRD * third + np.spacing(np.abs(self.end[share], dtype=np.float32))
                 thirds = (self.start[share] + third, self.end[share] - third, slack)
                 for channel, curve in track.playing.items():
                     exact[share] &= _bend(controls[:, channel, share], curve, *thirds)
@@ -125,7 +128,7 @@ class Segments:
         values = bezier(controls if everything else controls.take(index, axis=-1), u)
         asked = np.flatnonzero(~exact[index])
         if len(asked):
-            times = (self.start[index, None] + self.span[index, None] * u)[asked]
+            times = self.times_at(index, u)[asked]
             for owner, share in runs(self.owner[index[asked]]):
                 played = self.tracks[owner].sample(times[share].ravel())
                 values[:, asked[share]] = played.reshape(len(values), -1, times.shape[1])
@@ -140,14 +143,14 @@ def _bend(controls: Array, curve: Curve, early: Array, late: Array, slack: Array
     interpolation = curve["interpolation"][:-1]
     if len(interpolation) != len(early):
         return np.zeros(len(early), bool)
-    exact = interpolation <= LINEAR
+    exact = interpolation <= Interpolation.LINEAR
     used = interpolation.tobytes()
-    if CONSTANT in used:
-        np.copyto(controls[1:], controls[0], where=interpolation == CONSTANT)
-    if BEZIER in used:
-        curved = interpolation == BEZIER
+    if Interpolation.CONSTANT in used:
+        np.copyto(controls[1:], controls[0], where=interpolation == Interpolation.CONSTANT)
+    if Interpolation.BEZIER in used:
+        curved = interpolation == Interpolation.BEZIER
         # Free handles are never solved, so an edit that has only those needs no preview.
-        solved = curve.solved() if curve.handle_types.strip(bytes([FREE])) else curve
+        solved = curve.solved() if curve.handle_types.strip(bytes([Handle.FREE])) else curve
         left, right = (solved[name] for name in HANDLES)
         np.copyto(controls[1], right[:-1, 1], where=curved)
         np.copyto(controls[2], left[1:, 1], where=curved)

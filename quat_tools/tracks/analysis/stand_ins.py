@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ..model.key_transform import nearest_correction
+from ...core.arrays import Array
+from ..model.key_transform import nearest_correction, values_near
 from ..model.rotation_type import SAME_POSE, from_quaternions, to_quaternions
 from ..model.track import Track
 from . import cycles
@@ -92,7 +92,7 @@ def _kept_poses(original: Track, edited: Track) -> tuple[Array, Array, Array]:
 def _with_in_betweens(
     original: Track, times: Array, old: Array, new: Array
 ) -> tuple[Array, Array, Array]:
-    """Add the old motion, transform_curves, between keys that are transform_curves alike.
+    """Add the old motion, in the new numbers, between keys that were transformed alike.
 
     Between the others lies a flip, whose motion is meant to change. There both stand-ins hold the
     new numbers.
@@ -103,16 +103,16 @@ def _with_in_betweens(
     key = times.searchsorted(between) - 1
     played = original.sample(between)
     kept = alike[key] & np.isfinite(played).all(axis=0)
-    transform_curves = np.nan_to_num(played) * scale[:, key] + offset[:, key]
+    transformed = np.nan_to_num(played) * scale[:, key] + offset[:, key]
     return (
         np.insert(times, key + 1, between),
         np.insert(old, key + 1, np.where(kept, played, new[:, key]), axis=1),
-        np.insert(new, key + 1, np.where(kept, transform_curves, new[:, key]), axis=1),
+        np.insert(new, key + 1, np.where(kept, transformed, new[:, key]), axis=1),
     )
 
 
 def _converted_poses(original: Track, edited: Track) -> tuple[Array, Array, Array]:
-    """The old motion on every frame, converted exactly and spelled like the new keys.
+    """The old motion on every frame, converted exactly in numbers near to the new keys.
 
     The new curves themselves are only within a tolerance of it, which a rig could magnify.
     """
@@ -123,8 +123,7 @@ def _converted_poses(original: Track, edited: Track) -> tuple[Array, Array, Arra
     if (outside := (times < key_times[0]) | (times > key_times[-1])).any():
         near[:, outside] = edited.sample(times[outside])
     exact = from_quaternions(to_quaternions(old, original.mode), edited.mode)
-    scale, offset = nearest_correction(edited.mode, exact, near)
-    return times, old, exact * scale + offset
+    return times, old, values_near(edited.mode, exact, near)
 
 
 def whole_frames(start: float, end: float, most: float = _MOST_WHOLE_FRAMES) -> Array:
@@ -144,9 +143,8 @@ def _in_between_times(times: Array) -> Array:
 
 
 def _with_later_cycles(track: Track, times: Array) -> Array:
-    return (
-        np.union1d(times, cycles.played_later_times(track)) if cycles.has_cycles(track) else times
-    )
+    later = cycles.played_later_times(track) if cycles.has_cycles(track) else None
+    return times if later is None else np.union1d(times, later)
 
 
 def _values(track: Track, times: Array) -> Array:

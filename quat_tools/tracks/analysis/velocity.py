@@ -3,8 +3,7 @@
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import length
+from ...core.arrays import Array, length
 
 
 def blended_velocity(

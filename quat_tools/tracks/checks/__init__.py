@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..model.batch import KeyBatch, chunks, key_batches
 from ..model.rotation_type import RotationType
 from ..model.track import Track

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
+from ...core.arrays import Array, Channels
 from ...core.euler import order_axes, second_solution
 from ..flips import intent
 from ..flips.intent import SLACK
-from ..model.batch import KeyBatch, Rows
-from ..model.rotation_type import TURN, RotationType
+from ..model.batch import KeyBatch
+from ..model.rotation_type import TURN
 from ..model.track import Track, has_stepped_keys
 from .finding import Finding, Kind
 from .steps import LongSteps
@@ -99,14 +99,15 @@ def _selected(found: EulerSteps, chosen: Array) -> EulerSteps:
 
 
 def _channel_batch(tracks: list[Track], channel: int) -> KeyBatch:
-    curves = [track.playing.get(channel) for track in tracks]
-    parts = [np.empty((0, 2)) if curve is None else curve.co for curve in curves]
-    co = np.concatenate(parts)
-    values = np.zeros((3, len(co)))
-    values[channel] = co[:, 1]
-    return KeyBatch(
-        RotationType.EULER, tracks, Rows(co[:, 0], values, np.array(list(map(len, parts))))
-    )
+    """The keys of one channel alone, with the other two at zero."""
+
+    def keys(track: Track) -> tuple[Array, Channels]:
+        co = track.playing[channel].co if channel in track.playing else np.empty((0, 2))
+        values: Array = np.zeros((3, len(co)))
+        values[channel] = co[:, 1]
+        return co[:, 0], values
+
+    return KeyBatch.of(tracks, map(keys, tracks)).valid_only()
 
 
 def _overlaps_mirror(steps: LongSteps, whole: EulerSteps) -> Array:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..model.batch import KeyBatch
 from ..model.curve import SAME_FRAME
-from ..model.nla import TrackId
+from ..model.ids import TrackId
 from ..model.track import Track
 from ..model.wording import frames_text, in_degrees
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..model.batch import KeyBatch
 from .finding import Finding, Kind, Severity, Verdict, pair_findings, track_finding
 

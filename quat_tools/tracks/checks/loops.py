@@ -27,13 +27,13 @@ def looping(batch: KeyBatch) -> Iterator[tuple[Track, cycles.Cycle]]:
         ):
             if curve is not None and curve.modifiers:
                 cycle = cycles.track_cycle(track)
-                if cycle and cycle.repeats and np.isfinite(track.keys.values).all():
+                if cycle and cycle.repeats and track.keys.are_numbers:
                     yield track, cycle
                 break
 
 
 def seam_fault(track: Track, cycle: cycles.Cycle) -> tuple[float, str] | None:
-    """The angle and the message of a fault that `cycles.with_even_seam` mends."""
+    """The angle and the message of a fault that `with_even_seam` mends."""
     if not cycles.ends_opposite(track, cycle):
         return None
     if cycle.offsets:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import length
+from ...core.arrays import Array, length
 from ..flips.intent import JUMP
 from ..model.batch import KeyBatch
-from ..model.curve import BREAKDOWN
+from ..model.curve import KeyType
 from ..model.rotation_type import RotationType
 from .finding import Finding, Kind, Severity, Verdict, pair_findings
 from .steps import POPS
@@ -24,9 +23,9 @@ def _is_in_between(batch: KeyBatch, pairs: Array) -> Array:
     """Breakdowns shape a turn that someone has looked at, as Keep This Turn's do."""
     result = np.zeros(len(pairs), bool)
     for track, share in batch.by_track(pairs):
-        curve = next(iter(track.playing.values()))
+        curve = track.first_curve
         for row in (pairs[share], pairs[share] + 1):
-            result[share] |= curve["type"][curve.key_before(batch.times[row])] == BREAKDOWN
+            result[share] |= curve["type"][curve.key_before(batch.times[row])] == KeyType.BREAKDOWN
     return result
 
 

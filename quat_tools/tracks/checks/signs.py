@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ... import core
-from ...core import Array
+from ...core.arrays import Array
 from ..flips import intent
 from ..model.batch import KeyBatch
 from ..model.rotation_type import SAME_POSE, TURN

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..flips.intent import JUMP
 from ..model.batch import KeyBatch
 from .finding import Finding, Kind, Severity, Verdict, no_frame_between, pair_findings

@@ -7,19 +7,19 @@ Linear. Reshaping the end segment therefore changes that motion, unless the hand
 import numpy as np
 
 from ... import core
-from ...core import Array
+from ...core.arrays import Array
 from ..analysis import cycles
-from ..model.curve import BEZIER, CONSTANT, FREE, HANDLE_TYPES, HANDLES, LINEAR, Curve
-from ..model.key_transform import nearest_correction
-from ..model.rotation_type import RotationType, from_quaternions, to_quaternions
+from ..model.curve import HANDLES, Curve, Handle, Interpolation
+from ..model.key_transform import nearest_correction, values_near
+from ..model.rotation_type import RotationType, from_quaternions, key_lengths, to_quaternions
 from ..model.track import Track
-from .keys import pin_handles
+from .keys import handles_to_edit, pin_handles
 
 _OUTWARD = np.array([-1.0, 1.0])
 # Frames over which a slope is measured: enough that rounding to 32 bits does not show.
 _BASELINE = 64
-_SAME_SLOPE = 1e-7
-_MOMENT = 1e-4
+_SAME_SLOPE = 1e-7  # a frame
+_MOMENT = 1e-4  # frames, over which a slope is carried into another mode
 # Near gimbal lock, angles change this many times faster than the pose, and say nothing.
 _WILD = 10
 # How far beyond the played range a change is measured, in frames.
@@ -58,30 +58,21 @@ def continued_like(track: Track, model: Track) -> Track:
     if track.mode == model.mode:
         scale = nearest_correction(track.mode, old_values, values)[0]
         if track.type is RotationType.QUATERNION:
-            scale = scale * np.hypot.reduce(values) / np.hypot.reduce(old_values)
+            scale = scale * key_lengths(values) / key_lengths(old_values)
         slopes = old_slopes * scale
     else:
         poses = [to_quaternions(old_values + old_slopes * t, model.mode) for t in (0, _MOMENT)]
-        now, soon = (_spelled_near(each, values, track.mode) for each in poses)
+        converted = (from_quaternions(each, track.mode) for each in poses)
+        now, soon = (values_near(track.mode, each, values) for each in converted)
         sane = np.abs(soon - now).max(axis=0) <= _WILD * core.angle_between(*poses)
         slopes = (soon - now) / _MOMENT * sane
-    curves = list(track.curves)
-    for channel, curve in track.playing.items():
-        if _extends(curve):
-            curves[channel] = _with_slopes(curve, slopes[channel])
-    return track if curves == list(track.curves) else track.with_curves(curves)
-
-
-def _spelled_near(poses: Array, goal: Array, mode: str) -> Array:
-    values = from_quaternions(poses, mode)
-    scale, offset = nearest_correction(mode, values, goal)
-    return np.asarray(values * scale + offset)
+    return track.map_channels(lambda i, c: _with_slopes(c, slopes[i]) if _extends(c) else c)
 
 
 def _with_slopes(curve: Curve, slopes: Array) -> Curve:
     now = _curve_slopes(curve, curve.times[[0, -1]].astype(float))
     wrong = np.abs(now - slopes) > _SAME_SLOPE
-    if wrong[0] and curve["interpolation"][0] != CONSTANT:
+    if wrong[0] and curve["interpolation"][0] != Interpolation.CONSTANT:
         curve = _with_outer_handle(_first_segment_curved(curve), 0, slopes[0])
     if wrong[1]:
         curve = _with_outer_handle(curve, -1, slopes[1])
@@ -90,31 +81,28 @@ def _with_slopes(curve: Curve, slopes: Array) -> Curve:
 
 def _first_segment_curved(curve: Curve) -> Curve:
     """A Linear first segment as the same line in Bézier form, so that its handle counts."""
-    if curve["interpolation"][0] != LINEAR or len(curve.co) < 2:
+    if curve["interpolation"][0] != Interpolation.LINEAR or len(curve.co) < 2:
         return curve
     curve = pin_handles(curve, np.arange(2))
-    fields = {name: curve[name].copy() for name in (*HANDLES, *HANDLE_TYPES)}
+    fields = handles_to_edit(curve, [0, 1], Handle.FREE)
     third = (curve.co[1] - curve.co[0]) / 3
     fields["handle_right"][0], fields["handle_left"][1] = curve.co[0] + third, curve.co[1] - third
-    for name in HANDLE_TYPES:
-        fields[name][:2] = FREE
     return curve.edited(**fields)
 
 
 def _with_outer_handle(curve: Curve, key: int, slope: float) -> Curve:
     """`key` is 0 or -1, which also picks the left or the right handle."""
     curve = pin_handles(curve, np.array([key]))
-    fields = {name: curve[name].copy() for name in (*HANDLES, *HANDLE_TYPES, "interpolation")}
+    fields = handles_to_edit(curve, [key], Handle.FREE)
+    fields["interpolation"] = curve["interpolation"].copy()
     spans = np.diff(curve.times)
     reach = _OUTWARD[key] * max(spans[key] / 3 if len(spans) else 0, 1)
     frame, value = curve.co[key].tolist()
     # The rise has to suit the frame as Blender stores it, or the slope drifts with each rebuild.
     handle_frame = float(np.float32(frame + reach))
     fields[HANDLES[key]][key] = handle_frame, value + slope * (handle_frame - frame)
-    for name in HANDLE_TYPES:
-        fields[name][key] = FREE
-    if fields["interpolation"][key] in (CONSTANT, LINEAR):
-        fields["interpolation"][key] = BEZIER
+    if fields["interpolation"][key] in (Interpolation.CONSTANT, Interpolation.LINEAR):
+        fields["interpolation"][key] = Interpolation.BEZIER
     return curve.edited(**fields)
 
 

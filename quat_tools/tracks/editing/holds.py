@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ..model.curve import CONSTANT, Curve
+from ..model.curve import Curve, Interpolation
 from ..model.rotation_type import SAME_POSE, to_quaternions
 from ..model.track import Track
 from .keys import pin_handles, split_at
@@ -28,7 +28,7 @@ def possible_swaps(track: Track) -> list[Swap]:
     """For each hold that has one, a moment at which no NLA blend is under way."""
     track = track.without_value_modifiers()
     times, values, _ = track.keys
-    if not np.isfinite(values).all():
+    if not track.keys.are_numbers:
         return []
     poses = to_quaternions(values, track.mode)
     blends = [(blend.times.min(), blend.times.max()) for blend in track.context.blends(track)]
@@ -56,7 +56,7 @@ def stepped_at(track: Track, swap: Swap) -> Track:
             curve = split_at(curve, time)
             curve = pin_handles(curve, curve.key_before(np.array([time])))
         interpolation = curve["interpolation"].copy()
-        interpolation[curve.key_before(np.array([swap.start]))] = CONSTANT
+        interpolation[curve.key_before(np.array([swap.start]))] = Interpolation.CONSTANT
         return curve.edited(interpolation=interpolation)
 
     return track.map_curves(step)

@@ -2,23 +2,51 @@
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array, Mask
 from ..model.curve import (
-    ALIGNED,
-    AUTO_CLAMPED,
-    BEZIER,
     FIELDS,
-    FREE,
     HANDLE_TYPES,
     HANDLES,
-    KEYFRAME,
     POINTS,
     SELECTION,
     Curve,
+    Handle,
+    Interpolation,
+    KeyType,
     is_automatic,
     is_manual,
     points,
 )
+from ..model.rotation_type import SAME_VALUE
+from ..model.track import Track
+
+# Far more halvings than 32 bits can show.
+_BISECTIONS = 40
+# A handle that Blender solves again may move by one rounding step: as a share, and near zero.
+_UNMOVED = 2e-7, SAME_VALUE
+# Each handle that has to stay pinned may unsettle its neighbours, for a few rounds at most.
+_RESTORE_ROUNDS = 4
+
+
+def is_added(curve: Curve, times: Array) -> Mask:
+    """Whether the key at or before each time is a breakdown, as all are that a fit adds.
+
+    Nothing else records who made a key, so an animator's own breakdowns count too.
+    """
+    return np.asarray(curve.at("type", times) == KeyType.BREAKDOWN)
+
+
+def is_added_by_smooth(curve: Curve, times: Array, side: str = "handle_left_type") -> Mask:
+    """Smooth gives the keys that it adds Aligned handles. The other timings give Free ones."""
+    return is_added(curve, times) & (curve.at(side, times) == Handle.ALIGNED)
+
+
+def handles_to_edit(curve: Curve, keys: list[int], handle_type: int) -> dict[str, Array]:
+    """Copies of the handles and their types, for `Curve.edited`, with `keys` given a new type."""
+    fields = {name: curve[name].copy() for name in (*HANDLES, *HANDLE_TYPES)}
+    for name in HANDLE_TYPES:
+        fields[name][keys] = handle_type
+    return fields
 
 
 def _rearranged(curve: Curve, source: Array, new: Array, co: Array, key_type: Array | int) -> Curve:
@@ -26,7 +54,7 @@ def _rearranged(curve: Curve, source: Array, new: Array, co: Array, key_type: Ar
     fields = {name: curve[name].take(source, axis=0) for name in FIELDS}
     fresh: dict[str, Array | int] = {
         **dict.fromkeys(POINTS, co),
-        **dict.fromkeys(HANDLE_TYPES, AUTO_CLAMPED),
+        **dict.fromkeys(HANDLE_TYPES, Handle.AUTO_CLAMPED),
         **dict.fromkeys(SELECTION, False),
         "type": key_type,
     }
@@ -35,7 +63,9 @@ def _rearranged(curve: Curve, source: Array, new: Array, co: Array, key_type: Ar
     return curve.edited(**fields)
 
 
-def with_keys(curve: Curve, times: Array, values: Array, key_type: Array | int = KEYFRAME) -> Curve:
+def with_keys(
+    curve: Curve, times: Array, values: Array, key_type: Array | int = KeyType.KEYFRAME
+) -> Curve:
     """Add keys at sorted times that have none."""
     if not len(times):
         return curve
@@ -54,7 +84,9 @@ def modelled_on(curve: Curve, times: Array, values: Array) -> Curve:
     """A curve for another channel, with the interpolation, key types and cycles of `curve`."""
     source = np.maximum(curve.key_before(times), 0)
     timing = curve.with_modifiers(tuple(m for m in curve.modifiers if not m.changes_values))
-    result = _rearranged(timing, source, np.arange(len(times)), points(times, values), KEYFRAME)
+    result = _rearranged(
+        timing, source, np.arange(len(times)), points(times, values), KeyType.KEYFRAME
+    )
     kept = ("type", *SELECTION)
     return result.edited(**{name: curve[name][source] for name in kept})
 
@@ -66,11 +98,16 @@ def pin_handles(curve: Curve, keys: Array) -> Curve:
         return curve
     smooth = is_automatic(types[0][keys]) & is_automatic(types[1][keys])
     for side in types:
-        loose = np.where(smooth, ALIGNED, FREE)
+        loose = np.where(smooth, Handle.ALIGNED, Handle.FREE)
         side[keys] = np.where(is_manual(side[keys]), side[keys], loose)
     solved = curve.solved()
     handles = {name: solved[name] for name in HANDLES}
     return curve.edited(**handles, **dict(zip(HANDLE_TYPES, types, strict=True)))
+
+
+def pin_all_handles(track: Track) -> Track:
+    """The same motion, with no handle that would follow a change elsewhere."""
+    return track.map_curves(lambda curve: pin_handles(curve, np.arange(len(curve.co))))
 
 
 def restore_auto_handles(curve: Curve, original: Curve, keep: Array) -> Curve:
@@ -78,7 +115,7 @@ def restore_auto_handles(curve: Curve, original: Curve, keep: Array) -> Curve:
     keys = curve.key_before(original.times)
     loose = ~np.isin(keys, curve.key_before(keep))
     loose &= ~(is_manual(original["handle_left_type"]) & is_manual(original["handle_right_type"]))
-    for _ in range(4):
+    for _ in range(_RESTORE_ROUNDS):
         if not loose.any():
             break
         types = {name: curve[name].copy() for name in HANDLE_TYPES}
@@ -87,7 +124,7 @@ def restore_auto_handles(curve: Curve, original: Curve, keep: Array) -> Curve:
         candidate = curve.edited(**types)
         moved = np.zeros(len(curve.co), bool)
         for name in HANDLES:
-            moved |= ~np.isclose(candidate.solved()[name], curve[name], 2e-7, 1e-6).all(axis=1)
+            moved |= ~np.isclose(candidate.solved()[name], curve[name], *_UNMOVED).all(axis=1)
         if not (moved[keys] & loose).any():
             return candidate
         loose &= ~moved[keys]
@@ -103,28 +140,31 @@ def split_at(curve: Curve, time: float) -> Curve:
     result = with_keys(curve, times, curve.without_value_modifiers().evaluate(times))
     if not (
         0 <= key < len(curve.co) - 1
-        and curve["interpolation"][key] == BEZIER
+        and curve["interpolation"][key] == Interpolation.BEZIER
         and is_manual(curve["handle_right_type"][key])
         and is_manual(curve["handle_left_type"][key + 1])
     ):
         return result
 
+    first, second = _subdivided(curve, key, time)
+    fields = handles_to_edit(result, [key + 1], Handle.ALIGNED)
+    fields["handle_right"][key : key + 2] = first[0], second[1]
+    fields["handle_left"][key + 1 : key + 3] = second[0], first[2]
+    return result.edited(**fields)
+
+
+def _subdivided(curve: Curve, key: int, time: float) -> tuple[Array, Array]:
+    """De Casteljau's three and two inner points, at the place where a segment reaches `time`."""
     start, end = curve.co[key : key + 2].astype(np.float64)
     reach = np.array([curve["handle_right"][key] - start, curve["handle_left"][key + 1] - end])
     # Blender shortens a handle that reaches past the other key.
     reach /= np.maximum(np.abs(reach[:, :1]) / (end[0] - start[0]), 1)
     polygon = np.array([start, start + reach[0], end + reach[1], end])
     low, high = 0.0, 1.0
-    for _ in range(40):
+    for _ in range(_BISECTIONS):
         middle = (low + high) / 2
         first = polygon[:-1] + middle * np.diff(polygon, axis=0)
         second = first[:-1] + middle * np.diff(first, axis=0)
         early = second[0, 0] + middle * (second[1, 0] - second[0, 0]) < time
         low, high = (middle, high) if early else (low, middle)
-
-    fields = {name: result[name].copy() for name in (*HANDLES, *HANDLE_TYPES)}
-    fields["handle_right"][key : key + 2] = first[0], second[1]
-    fields["handle_left"][key + 1 : key + 3] = second[0], first[2]
-    for name in HANDLE_TYPES:
-        fields[name][key + 1] = ALIGNED
-    return result.edited(**fields)
+    return first, second

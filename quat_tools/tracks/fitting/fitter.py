@@ -9,21 +9,17 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..analysis.segments import Segments, bezier, straight
-from ..model.curve import BEZIER, KEY_GAP, LINEAR
+from ..model.curve import KEY_GAP, Interpolation
 from ..model.key_transform import nearest_correction
 from ..model.rotation_type import to_quaternions
-from ..model.track import RefusalError
 from .pieces import Pieces, Sampling
 from .representations import QuaternionRepresentation, Representation
 
 Path: TypeAlias = Callable[[Array, Array], Array]
 """Unit quaternions ``(segments, samples, 4)`` at fractions of some sorted segments."""
 
-FINEST_TOLERANCE = float(np.radians(0.001))
-MOST_TURNS = 500
-MOST_TURNS_IN_ALL = 10_000
 MOST_PIECES = 4000
 # The error peaks between samples, so the samples have to do better than the tolerance.
 _MARGIN = 0.8
@@ -57,24 +53,6 @@ class Fit(NamedTuple):
     failed: Array
 
 
-def require_sane_tolerance(tolerance: float) -> None:
-    if not tolerance >= FINEST_TOLERANCE * 0.999:
-        raise RefusalError("A tolerance under 0.001° is finer than Blender stores: raise it")
-
-
-def require_sane_spin(steps: Array) -> None:
-    """Every half turn needs a key, so these limits bound the keys that one track can gain."""
-    turns = np.abs(steps) / (2 * np.pi)
-    if turns.max(initial=0) > MOST_TURNS + 1e-3:
-        raise RefusalError(
-            f"it spins over {MOST_TURNS} turns between two keys: use a Cycles modifier"
-        )
-    if turns[turns > 1].sum() > MOST_TURNS_IN_ALL:
-        raise RefusalError(
-            f"it spins over {MOST_TURNS_IN_ALL:,} turns in all: use a Cycles modifier"
-        )
-
-
 def fit(goal: FitRequest, index: Array) -> Fit:
     """Fit the segments in `index`. Those that cannot meet the tolerance get no pieces."""
     first = _fit_once(goal, index)
@@ -87,7 +65,9 @@ def fit(goal: FitRequest, index: Array) -> Fit:
 
 
 def _fit_once(goal: FitRequest, index: Array) -> Fit:
-    nothing = Pieces.whole(goal.segments, index[:0], np.empty((4, len(goal.values), 0)), BEZIER)
+    nothing = Pieces.whole(
+        goal.segments, index[:0], np.empty((4, len(goal.values), 0)), Interpolation.BEZIER
+    )
     parts, failed = [nothing], [index[:0]]
     for non_polynomial, count in _SAMPLES.items():
         walk = _Walk(
@@ -118,7 +98,9 @@ class _Walk:
         self.too_far = np.full(len(index), np.inf)
         # The longest piece that has fitted so far; at first it has no length.
         values = goal.values.take(goal.segments.first[index], axis=-1)
-        self.best = Pieces.whole(goal.segments, index, straight(values, values), BEZIER)
+        self.best = Pieces.whole(
+            goal.segments, index, straight(values, values), Interpolation.BEZIER
+        )
         self.best.end[:] = self.best.start
 
     def advance(self) -> Pieces:
@@ -207,7 +189,7 @@ class _Walk:
             controls[..., poor] = freer
             error[poor] = space.error(bezier(freer, u), wanted[:, poor]).max(axis=1)
 
-        interpolation = np.full(len(index), BEZIER, np.uint8)
+        interpolation = np.full(len(index), Interpolation.BEZIER, np.uint8)
         if len(plain := np.flatnonzero(whole & goal.prefer_linear[index])):
             lines = straight(start_values[:, plain], end_values[:, plain])
             line_error = space.error(bezier(lines, u), wanted[:, plain]).max(axis=1)
@@ -216,7 +198,7 @@ class _Walk:
             controls[..., plain], error[plain], interpolation[plain] = (
                 lines[..., good],
                 line_error[good],
-                LINEAR,
+                Interpolation.LINEAR,
             )
 
         unfit = space.step(start_values, end_values) > _WIDEST_STEP

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import inner, length, split, unit
+from ...core.arrays import Array, inner, length, split, unit
 from ..analysis.arcs import Arcs
 from ..analysis.segments import Segments, bernstein
 from ..checks.euler import MUCH_SHORTER, second_solution_travel
@@ -78,7 +77,7 @@ def segment_arcs(segments: Segments, *, keep_turns: bool = False) -> SegmentArcs
     """
     start, end = segments.end_poses
     arcs = Arcs.between(start, end, shortest=segments.type is not RotationType.QUATERNION)
-    first, last = segments.ends(segments.values)
+    first, last = segments.ends(segments.keys.values)
     spins = (np.abs(last - first) * angle_channels(segments.type) > np.pi + SLACK).any(axis=0)
     long_way, meant, multi_axis_spins = np.zeros((3, len(spins)), bool)
     if keep_turns and segments.type is RotationType.EULER:
@@ -97,12 +96,12 @@ def segment_arcs(segments: Segments, *, keep_turns: bool = False) -> SegmentArcs
 
 def _look_like_tumbles(segments: Segments) -> Array:
     """Large steps on several axes that climb steadily, or only resemble a second solution."""
-    first, last = segments.ends(segments.values)
+    first, last = segments.ends(segments.keys.values)
     size = np.abs(last - first)
     travel, result = size.sum(axis=0), (size > intent.JUMP).sum(axis=0) > 1
     if len(index := np.flatnonzero(result)):
         other = second_solution_travel(first[:, index], last[:, index], segments.mode)
-        steady = intent.is_tumble(segments.batch, segments.first[index])
+        steady = intent.is_tumble(segments.keys, segments.first[index])
         # Near gimbal lock, large steps cancel each other and the pose hardly turns.
         path = first[:, index, None] + (last - first)[:, index, None] * np.linspace(0, 1, 17)
         poses = to_quaternions(path, segments.mode)
@@ -143,8 +142,8 @@ def progress(segments: Segments, route: SegmentArcs, index: Array, u: Array) -> 
     if len(doubtful := np.flatnonzero(route.spins[index] | opposed)):
         rows = segments.first[index[doubtful]]
         first, step = (
-            segments.values[:, rows],
-            segments.values[:, rows + 1] - segments.values[:, rows],
+            segments.keys.values[:, rows],
+            segments.keys.values[:, rows + 1] - segments.keys.values[:, rows],
         )
         share = np.einsum("cpm,cp->pm", values[:, doubtful] - first[..., None], step)
         guess = angle[doubtful] * share / np.square(step).sum(axis=0)[:, None]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..analysis.segments import Segments, bernstein, bezier, straight
-from ..model.curve import CONSTANT
+from ..model.curve import Interpolation
 
 
 class Pieces(NamedTuple):
@@ -35,7 +35,7 @@ class Pieces(NamedTuple):
     def stepped(segments: Segments, index: Array, values: Array) -> "Pieces":
         """`values` has a column for each row of `segments`."""
         rows = segments.first[index] + np.array([[0], [0], [1], [1]])
-        return Pieces.whole(segments, index, values[:, rows].swapaxes(0, 1), CONSTANT)
+        return Pieces.whole(segments, index, values[:, rows].swapaxes(0, 1), Interpolation.CONSTANT)
 
     @staticmethod
     def merged(parts: Sequence["Pieces"]) -> "Pieces":

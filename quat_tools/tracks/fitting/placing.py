@@ -4,49 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..editing.keys import modelled_on, pin_handles, restore_auto_handles, split_at, with_keys
-from ..model.curve import (
-    ALIGNED,
-    BEZIER,
-    BREAKDOWN,
-    FREE,
-    HANDLE_TYPES,
-    HANDLES,
-    KEYFRAME,
-    SAME_FRAME,
-    Curve,
-    in_order,
-    is_manual,
-)
+from ..model.curve import HANDLE_TYPES, HANDLES, Curve, Handle, Interpolation, KeyType, is_manual
 from ..model.key_transform import KeyTransform, nearest_correction
-from ..model.track import RefusalError, Track
-from ..model.wording import frame_text
+from ..model.track import Track
 from .pieces import Pieces
-
-
-def require_fittable(track: Track) -> None:
-    if track.known_mode is None:
-        raise RefusalError("its Euler order is unknown: assign the action to one rig")
-    for curve in track.curves:
-        if curve is not None and curve.muted_or_empty:
-            raise RefusalError("a channel is muted or has no keys, and its curve would be lost")
-        if curve is not None and not curve.finite:
-            raise RefusalError("a key is not a number: key that pose again first")
-    for times in {curve.times.tobytes(): curve.times for curve in track.playing.values()}.values():
-        if not in_order(times, SAME_FRAME):
-            frame = frame_text(float(times[np.diff(times).argmin() + 1]))
-            raise RefusalError(f"keys are doubled or out of order at frame {frame}: delete one")
-    if None in track.curves and not track.context.rest_is_certain(track):
-        raise RefusalError("a channel has no keys, and differs from use to use")
-    values = track.keys.values
-    if track.mode == "QUATERNION" and not (np.einsum("cn,cn->n", values, values) > 1e-12).all():
-        raise RefusalError("a key is all zeros: key that pose again first")
-
-
-def pin_all_handles(track: Track) -> Track:
-    """The same motion, with no handle that would follow a change elsewhere."""
-    return track.map_curves(lambda curve: pin_handles(curve, np.arange(len(curve.co))))
 
 
 def thawed_like(track: Track, original: Track, pieces: Pieces) -> Track:
@@ -100,7 +63,7 @@ def with_pieces(
             rest = track.context.rest(track)[channel]
             if np.abs(pieces.controls[:, channel] - rest).max() < 1e-6:
                 continue
-            model = next(iter(track.playing.values()))
+            model = track.first_curve
             curve = modelled_on(model, key_times, np.full(len(key_times), rest))
             curve = pin_handles(curve, np.arange(len(key_times)))
         curves[channel] = keys.written_to(curve, channel)
@@ -149,10 +112,10 @@ class _Keys:
         self.right[:, -1] = 2 * self.co[:, -1] - self.left[:, -1]
         self.interpolation = pieces.interpolation
         self.curved = np.zeros(len(times), bool)
-        self.curved[starts] = pieces.interpolation == BEZIER
-        self.curved[ends] |= pieces.interpolation == BEZIER
+        self.curved[starts] = pieces.interpolation == Interpolation.BEZIER
+        self.curved[ends] |= pieces.interpolation == Interpolation.BEZIER
         self.all_curved = bool(self.curved.all())
-        self.handle_type = np.where(added & smooth, ALIGNED, FREE).astype(np.uint8)
+        self.handle_type = np.where(added & smooth, Handle.ALIGNED, Handle.FREE).astype(np.uint8)
 
     def written_to(self, original: Curve, channel: int) -> Curve:
         curve = self._with_all_keys(original, channel)
@@ -198,5 +161,5 @@ class _Keys:
             for time in np.setdiff1d(times[~curve.has_key(times)], inner).tolist():
                 curve = split_at(curve, time)
         missing = ~curve.has_key(times)
-        key_types = np.where(added[missing], BREAKDOWN, KEYFRAME)
+        key_types = np.where(added[missing], KeyType.BREAKDOWN, KeyType.KEYFRAME)
         return with_keys(curve, times[missing], self.co[channel, missing, 1], key_types)

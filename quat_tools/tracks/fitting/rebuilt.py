@@ -7,19 +7,9 @@ moved afterwards puts both handles of its segments off that path; a dragged hand
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..analysis.segments import Segments
-from ..model.curve import (
-    ALIGNED,
-    AUTO_CLAMPED,
-    BEZIER,
-    BREAKDOWN,
-    FREE,
-    HANDLE_TYPES,
-    HANDLES,
-    SAME_FRAME,
-    Curve,
-)
+from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, Curve, Handle, Interpolation, KeyType
 from ..model.track import Track
 from . import paths
 from .spline import smooth
@@ -59,9 +49,9 @@ def placed_by_rebuild(track: Track) -> Array:
     dragged = ~on_path & (miss > _DRAGGED * miss[:, ::-1])
     mostly_rebuilt = 2 * evident.sum() > moving.sum()
     # Keys that a rebuild adds are breakdowns.
-    model = next(iter(track.playing.values()))
-    added = model["type"][model.key_before(segments.times)] == BREAKDOWN
-    trusted = whole_track | np.logical_or(*segments.ends(added))
+    model = track.first_curve
+    added = model["type"][model.key_before(segments.keys.times)] == KeyType.BREAKDOWN
+    trusted = whole_track | segments.touching(added)
     inner &= evident[:, None] | (mostly_rebuilt & on_path) | (trusted[:, None] & ~dragged)
 
     placed = np.zeros(shaped.shape, bool)
@@ -69,7 +59,7 @@ def placed_by_rebuild(track: Track) -> Array:
     # A handle that shapes no Bézier segment goes with the other one of its key, or with the track.
     curved = np.any(
         [
-            c["interpolation"][c.key_before(segments.start)] == BEZIER
+            c["interpolation"][c.key_before(segments.start)] == Interpolation.BEZIER
             for c in track.playing.values()
         ],
         axis=0,
@@ -89,7 +79,7 @@ def _misses(segments: Segments) -> tuple[Array, Array]:
 
 def _all_automatic(curve: Curve) -> Curve:
     return curve.edited(
-        **dict.fromkeys(HANDLE_TYPES, np.full(len(curve.co), AUTO_CLAMPED, np.uint8))
+        **dict.fromkeys(HANDLE_TYPES, np.full(len(curve.co), Handle.AUTO_CLAMPED, np.uint8))
     )
 
 
@@ -100,8 +90,10 @@ def _are_manual(track: Track) -> Array:
     for curve in track.playing.values():
         keys = curve.key_before(times)
         types = np.stack([curve[name][keys] for name in HANDLE_TYPES])
-        added = curve["type"][keys] == BREAKDOWN
-        result &= curve.has_key(times) & ((types == FREE) | (added & (types == ALIGNED)))
+        added = curve["type"][keys] == KeyType.BREAKDOWN
+        result &= curve.has_key(times) & (
+            (types == Handle.FREE) | (added & (types == Handle.ALIGNED))
+        )
     return result
 
 

@@ -5,8 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import cross, inner, length, unit
+from ...core.arrays import Array, cross, inner, length, unit
 from ...core.euler import euler_from_planes, euler_planes, order_axes
 from ..checks.euler import second_solution_travel
 from ..model.rotation_type import TURN, RotationType, from_quaternions, to_quaternions

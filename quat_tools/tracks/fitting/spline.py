@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import length
+from ...core.arrays import Array, length
 from ..analysis import cycles
 from ..analysis.arcs import Arcs
 from ..analysis.segments import Segments, bernstein, bezier
@@ -15,7 +14,7 @@ from ..checks.signs import WIDEST_TURN
 from ..editing.keys import without_keys
 from ..flips.intent import JUMP
 from ..model.batch import runs
-from ..model.curve import ALIGNED, BREAKDOWN
+from ..model.curve import Handle, KeyType
 from ..model.rotation_type import RotationType, to_quaternions
 from ..model.track import Track
 from .fitter import Path
@@ -71,8 +70,8 @@ def _animators_keys(track: Track) -> Array:
     times = track.keys.times
     own = np.ones(len(times), bool)
     if track.type is not RotationType.QUATERNION:
-        curve = next(iter(track.playing.values()))
-        added = (curve["type"] == BREAKDOWN) & (curve["handle_left_type"] == ALIGNED)
+        curve = track.first_curve
+        added = (curve["type"] == KeyType.BREAKDOWN) & (curve["handle_left_type"] == Handle.ALIGNED)
         own[1:-1] = ~(curve.has_key(times) & added[curve.key_before(times)])[1:-1]
     return own
 
@@ -90,7 +89,7 @@ def smooth(segments: Segments, arcs: Arcs, tolerance: float) -> tuple[Path, Arra
         off = core.angle_between(path(added, np.zeros(1))[:, 0], arcs.start[added]) > tolerance
         if not off.any():
             return path, spline.unbent[parent], spline.controls
-        knots |= np.isin(segments.row_owner, segments.owner[added[off]])
+        knots |= np.isin(segments.keys.owner, segments.owner[added[off]])
     spline = Spline(segments, arcs)
     return spline.path, spline.unbent, spline.controls
 
@@ -98,9 +97,9 @@ def smooth(segments: Segments, arcs: Arcs, tolerance: float) -> tuple[Path, Arra
 def _through(segments: Segments, arcs: Arcs, knots: Array) -> tuple[Path, Spline, Array]:
     """A spline through some rows only, and which of its segments each of `segments` lies in."""
     tracks = list(segments.tracks)
-    for owner, share in runs(segments.row_owner):
+    for owner, share in runs(segments.keys.owner):
         if not knots[share].all():
-            added = segments.times[share][~knots[share]]
+            added = segments.keys.times[share][~knots[share]]
             tracks[owner] = tracks[owner].map_curves(partial(without_keys, times=added))
     sparse, starts = Segments(tracks), knots[segments.first]
     turns = np.add.reduceat(arcs.turn, np.flatnonzero(starts))
@@ -111,7 +110,7 @@ def _through(segments: Segments, arcs: Arcs, knots: Array) -> tuple[Path, Spline
     parent = starts.cumsum() - 1
 
     def path(index: Array, u: Array) -> Array:
-        times, own = segments.start[index, None] + segments.span[index, None] * u, parent[index]
+        times, own = segments.times_at(index, u), parent[index]
         return spline.path(own, (times - sparse.start[own, None]) / sparse.span[own, None])
 
     return path, spline, parent

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import length
+from ...core.arrays import Array, length
 from ..model.batch import KeyBatch
 from ..model.curve import SAME_FRAME
 from ..model.rotation_type import TURN

@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from ... import core
-from ...core import Array
+from ...core.arrays import Array
 from ..analysis import cycles
-from ..analysis.blends import blend_gain, sparing_blends
+from ..analysis.blends import blend_gain
+from ..analysis.guards import require_same_poses
 from ..editing.keys import modelled_on, split_at
-from ..model.curve import ALIGNED, ELASTIC, FREE, HANDLES, SAME_FRAME, Curve, Modifier
+from ..editing.seams import with_even_seam, without_offset
+from ..model.curve import HANDLES, SAME_FRAME, Curve, Handle, Interpolation, Modifier
 from ..model.key_transform import KeyTransform
-from ..model.rotation_type import SAME_POSE, RotationType
+from ..model.rotation_type import RotationType, key_lengths
 from ..model.track import RefusalError, Track
+from .sparing import sparing_blends
 
 
 def transform_keys(track: Track, transform: KeyTransform, *, shorten_blends: bool = False) -> Track:
@@ -41,8 +43,8 @@ def transform_with_cycles(track: Track, transform: KeyTransform) -> Track:
 
 def transform_curves(track: Track, transform: KeyTransform) -> Track:
     """The mapped curves alone, for a track that nothing else depends on."""
-    if shared := track.shared_frames:
-        scales, offsets = _maps(transform, transform.run_at(shared.times))
+    if track.shared_frames:
+        scales, offsets = _maps(transform, transform.run_at(track.first_curve.times))
     else:
         track = _with_keys_at_breaks(track, transform)
         maps = [_maps(transform, run) for run in _runs_by_channel(track, transform)]
@@ -68,11 +70,11 @@ def _respelled_curve(
     changes = {"co": curve.co * scale + offset}
     types, modifiers = curve.handle_types, curve.modifiers
     # Blender places automatic handles itself, except on a lone key or beside a non-finite one.
-    if FREE in types or ALIGNED in types or len(scale) < 2 or not curve.finite:
+    if Handle.FREE in types or Handle.ALIGNED in types or len(scale) < 2 or not curve.finite:
         changes |= {name: curve[name] * scale + offset for name in HANDLES}
     elif not modifiers and changes["co"].tobytes() == curve.co.tobytes():
         return curve
-    if ELASTIC in curve.interpolations:
+    if Interpolation.ELASTIC in curve.interpolations:
         _require_symmetric_easing(curve, scale[:, 1])
     result = curve.edited(**changes)
     if not modifiers:
@@ -87,7 +89,7 @@ def _require_symmetric_easing(curve: Curve, scale: Array) -> None:
     amplitude = curve["amplitude"][:-1]
     lopsided = (amplitude != 0) & (amplitude >= np.abs(np.diff(curve.values)))
     negated = (scale[:-1] < 0) & (scale[1:] < 0)
-    if (lopsided & negated & (curve["interpolation"][:-1] == ELASTIC)).any():
+    if (lopsided & negated & (curve["interpolation"][:-1] == Interpolation.ELASTIC)).any():
         raise RefusalError("its Elastic easing has an Amplitude, and would swing the other way")
 
 
@@ -125,9 +127,7 @@ def _with_keys_at_breaks(track: Track, transform: KeyTransform) -> Track:
     breaks = np.tile(np.arange(len(transform.after)), 2)
     differs = np.abs(transform.apply(values, breaks) - transform.apply(values, breaks + 1)) > 1e-6
     # A quaternion that is off unit length there was never posed: it is part of the damage.
-    posed = (np.abs(np.hypot.reduce(values) - 1) < 2e-4) | (
-        track.type is not RotationType.QUATERNION
-    )
+    posed = (np.abs(key_lengths(values) - 1) < 2e-4) | (track.type is not RotationType.QUATERNION)
 
     curves, playing = list(track.curves), track.playing
     for channel, curve in enumerate(track.curves):
@@ -166,7 +166,7 @@ def _unkeyed_channel(track: Track, transform: KeyTransform, channel: int) -> Cur
     ends = track.keys.times[[0, -1]] if cycles.has_cycles(track) else track.keys.times[:0]
     times = np.unique(np.concatenate([transform.before, transform.after, ends]))
     times = times if len(times) else track.keys.times[:1]
-    return modelled_on(next(iter(track.playing.values())), times, np.full(len(times), rest))
+    return modelled_on(track.first_curve, times, np.full(len(times), rest))
 
 
 def _runs_by_channel(track: Track, transform: KeyTransform) -> list[Array]:
@@ -194,25 +194,15 @@ def _keeping_cycles(before: Track, after: Track, transform: KeyTransform) -> Tra
     if not cycles.has_cycles(before):
         return after
     cycle = cycles.track_cycle(before)
-    if cycle and np.isfinite(before.keys.values).all():
+    if cycle and before.keys.are_numbers:
         first, last = transform.run_at(np.array([cycle.start, cycle.end]))
         if cycle.offsets and (transform.scale[:, first] != transform.scale[:, last]).any():
             if not cycles.closes(before, cycle):
                 raise RefusalError("its Repeat with Offset cycles would play other poses")
-            after = cycles.without_offset(after)
+            after = without_offset(after)
         if cycles.ends_opposite(after, cycle) and not cycles.ends_opposite(before, cycle):
-            after = cycles.with_even_seam(after, cycle)
+            after = with_even_seam(after, cycle)
         if cycles.track_cycle(after) and cycles.closes(before, cycle):
             return after
-    require_same_poses(before, after, cycles.later_times(before), SAME_POSE)
+    require_same_poses(before, after, cycles.later_times(before))
     return after
-
-
-def require_same_poses(before: Track, after: Track, times: Array, tolerance: float) -> None:
-    """For frames outside the keys, where no repair is safe by construction."""
-    with np.errstate(invalid="ignore"):
-        changed = core.angle_between(before.poses(times), after.poses(times)) > tolerance
-    if changed.any():
-        raise RefusalError(
-            "its channels repeat differently, so it would play other poses outside its keys"
-        )

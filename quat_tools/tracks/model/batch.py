@@ -1,64 +1,68 @@
 """The keys of many tracks end to end, so that one NumPy call examines them all."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Array
+from ... import core
+from ...core.arrays import Array, Channels, Indices, Mask
 from .curve import SAME_FRAME
-from .rotation_type import RotationType, to_quaternions
+from .rotation_type import RotationType, is_number, is_valid, key_lengths, to_quaternions
 from .track import Track, change_around, has_stepped_keys
 
 # Enough keys to hide the cost of a NumPy call, and few enough to stay in the processor's cache.
 BATCH_KEYS = 32_000
-_ZERO_LENGTH_SQUARED = 1e-12
+# Channels that change by this much between their own keys may be flipping: radians, or the
+# distance between two quaternions. A quaternion that is within a twentieth of unit length is not.
+_FLIPPING_ANGLE, _FLIPPING_QUATERNION, _NEARLY_UNIT = np.pi / 2, 1, 0.05
 
 
-class Rows(NamedTuple):
-    times: Array
-    values: Array
-    counts: Array
-
-
+@dataclass(eq=False)
 class KeyBatch:
-    """Poses of tracks of one rotation_type. Pair `i` runs from row `i` to the next, if `joined[i]`.
+    """One row for each keyed pose of some tracks of one rotation type.
 
-    Invalid keys are listed apart and have no row, so they never sway the keys around them.
+    Pair `i` runs from row `i` to the next, and is a part of a track if `joined[i]`.
     """
 
-    def __init__(
-        self,
-        rotation_type: RotationType,
-        tracks: Sequence[Track],
-        rows: Rows,
-        *,
-        shared_frames: bool = False,
-    ) -> None:
-        self.type = rotation_type
-        self.shared_frames = shared_frames
-        """Every channel of every track plays, and has a key in every row."""
-        self.tracks = tracks
-        times, values = rows.times, rows.values
-        owner = np.repeat(np.arange(len(tracks)), rows.counts)
-        with np.errstate(invalid="ignore", over="ignore"):
-            squares = np.einsum("ij,ij->j", values, values)
-        valid = np.isfinite(squares)
-        if rotation_type is RotationType.QUATERNION:
-            valid &= squares > _ZERO_LENGTH_SQUARED
-        self.invalid: list[tuple[Track, float, bool]] = []
-        if not valid.all():
-            self.invalid = [
-                (tracks[int(owner[row])], float(times[row]), bool(np.isfinite(squares[row])))
-                for row in np.flatnonzero(~valid).tolist()
-            ]
-            times, values, owner, squares = (a[..., valid] for a in (times, values, owner, squares))
-        self.times: Array = times
-        self.values: Array = values
-        self.owner: Array = owner
-        self.lengths: Array = np.sqrt(squares)
-        self.joined: Array = owner[1:] == owner[:-1]
+    tracks: Sequence[Track]
+    times: Array
+    values: Channels
+    owner: Indices
+    """Each row's place in `tracks`."""
+    shared_frames: bool = False
+    """Every channel of every track plays, and has a key in every row."""
+    invalid: Sequence[tuple[Track, float, bool]] = ()
+    """What `valid_only` took out: the track, the frame, and whether the key is all zeros."""
+
+    def __post_init__(self) -> None:
+        self.type = self.tracks[0].type
+        self.joined: Mask = self.owner[1:] == self.owner[:-1]
+
+    @staticmethod
+    def of(tracks: Sequence[Track], keys: Iterable[tuple[Array, Channels]]) -> "KeyBatch":
+        """From the times and values of each track's rows."""
+        times, values = zip(*keys, strict=True)
+        owner = np.repeat(np.arange(len(tracks)), list(map(len, times)))
+        return KeyBatch(tracks, np.concatenate(times), np.concatenate(values, axis=1), owner)
+
+    def valid_only(self) -> "KeyBatch":
+        """Without invalid keys, so that they never sway the judgement of the keys around them."""
+        valid = is_valid(self.lengths, self.type)
+        if valid.all():
+            return self
+        is_zero = is_number(self.lengths)
+        invalid = [
+            (self.tracks[self.owner[row]], float(self.times[row]), bool(is_zero[row]))
+            for row in np.flatnonzero(~valid)
+        ]
+        rows = self.times[valid], self.values[:, valid], self.owner[valid]
+        return KeyBatch(self.tracks, *rows, self.shared_frames, invalid)
+
+    @cached_property
+    def lengths(self) -> Array:
+        return key_lengths(self.values)
 
     @cached_property
     def cosines(self) -> Array:
@@ -78,6 +82,18 @@ class KeyBatch:
 
     def within_a_frame(self, pairs: Array) -> Array:
         return np.asarray(self.gaps(pairs) <= 1 + SAME_FRAME)
+
+    def ends(self, pairs: Indices) -> Channels:
+        """``(channels, 2, pairs)``: the earlier and the later key."""
+        return self.values[:, np.stack([pairs, pairs + 1])]
+
+    def short_angles(self, pairs: Indices) -> Array:
+        """How far each pair has to turn, the short way."""
+        return core.angle_between(self.poses(pairs), self.poses(pairs + 1))
+
+    def track_rows(self, row: int) -> Indices:
+        """All the rows of the track that has this one."""
+        return np.flatnonzero(self.owner == self.owner[row])
 
     def by_track(self, rows: Array) -> Iterator[tuple[Track, slice]]:
         """Split sorted row or pair numbers into each track's share."""
@@ -144,55 +160,42 @@ def chunks(tracks: Iterable[Track], size: int = BATCH_KEYS) -> Iterator[list[Tra
 def key_batches(
     tracks: Sequence[Track], types: Iterable[RotationType] = RotationType
 ) -> Iterator[KeyBatch]:
+    """The keys that checks can go by. Most tracks share their frames, and are laid out faster."""
     for rotation_type in types:
         even: list[Track] = []
         uneven: list[Track] = []
         for track in tracks:
             if track.type is rotation_type:
-                (even if _same_counts(track) else uneven).append(track)
+                (even if track.shared_frames else uneven).append(track)
+        if even and (disordered := _out_of_order(batch := _stacked(even))):
+            uneven += [even[i] for i in disordered]
+            even = [track for i, track in enumerate(even) if i not in disordered]
+            batch = _stacked(even) if even else batch
         if even:
-            rows, strays = _even_rows(even)
-            if strays:
-                uneven += [even[i] for i in strays]
-                even = [track for i, track in enumerate(even) if i not in strays]
-            if even:
-                yield KeyBatch(
-                    rotation_type, even, _even_rows(even)[0] if strays else rows, shared_frames=True
-                )
+            yield batch.valid_only()
         if uneven:
-            times, values = zip(*map(_trusted_keys, uneven), strict=True)
-            counts = np.array([len(part) for part in times])
-            yield KeyBatch(rotation_type, uneven, Rows(np.hstack(times), np.hstack(values), counts))
+            yield KeyBatch.of(uneven, map(_trusted_keys, uneven)).valid_only()
 
 
-def _same_counts(track: Track) -> bool:
-    count = 0
-    for curve in track.curves:
-        if curve is None or curve.muted_or_empty or (count and len(curve.co) != count):
-            return False
-        count = len(curve.co)
-    return True
-
-
-def _even_rows(tracks: Sequence[Track]) -> tuple[Rows, set[int]]:
-    """Rows made by index, and the tracks for which that turned out to pair different frames."""
+def _stacked(tracks: Sequence[Track]) -> KeyBatch:
+    """For tracks with `shared_frames`, whose curves need only be put end to end."""
     channels = [
         [curve.co for curve in curves if curve is not None]
         for curves in zip(*(track.curves for track in tracks), strict=True)
     ]
-    counts = np.array([len(co) for co in channels[0]])
-    ends = counts.cumsum()
-    values = np.empty((len(channels), ends[-1]), np.float32)
+    owner = np.repeat(np.arange(len(tracks)), list(map(len, channels[0])))
+    values: Array = np.empty((len(channels), len(owner)), np.float32)
     for channel, parts in enumerate(channels):
         co = np.concatenate(parts)
         values[channel] = co[:, 1]
-        if channel == 0:
-            times = co[:, 0].copy()
-            stray = np.append(~(times[1:] > times[:-1]), False)
-            stray[ends - 1] = False
-        stray |= co[:, 0] != times
-    strays = ends.searchsorted(np.flatnonzero(stray), "right")
-    return Rows(times, values, counts), set(strays.tolist())
+    return KeyBatch(tracks, co[:, 0].copy(), values, owner, shared_frames=True)
+
+
+def _out_of_order(batch: KeyBatch) -> list[int]:
+    """The places of the tracks whose frames are doubled, unsorted or not numbers."""
+    wrong = np.isnan(batch.times)
+    wrong[1:] |= batch.joined & (batch.times[1:] <= batch.times[:-1])
+    return sorted(set(batch.owner[wrong].tolist()))
 
 
 def _trusted_keys(track: Track) -> tuple[Array, Array]:
@@ -207,9 +210,10 @@ def _trusted_keys(track: Track) -> tuple[Array, Array]:
     for channel, curve in track.playing.items():
         change = np.where(keyed[channel], 0, change_around(curve, times))
         unkeyed_change = np.hypot(unkeyed_change, change)
-    trusted = unkeyed_change < (np.pi / 2 if track.type is RotationType.EULER else 1)
+    limit = _FLIPPING_ANGLE if track.type is RotationType.EULER else _FLIPPING_QUATERNION
+    trusted = unkeyed_change < limit
     if track.type is RotationType.QUATERNION:
-        trusted |= np.isfinite(unkeyed_change) & (np.abs(np.hypot.reduce(values) - 1) < 0.05)
+        trusted |= np.isfinite(unkeyed_change) & (np.abs(key_lengths(values) - 1) < _NEARLY_UNIT)
     # A bad key is reported even where the other channels are in doubt.
     trusted |= (keyed & ~np.isfinite(values)).any(axis=0)
     return times[trusted], values[:, trusted]

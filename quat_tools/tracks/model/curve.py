@@ -1,17 +1,26 @@
 """One animation curve, as arrays that are read only when something asks for them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 
-# Blender's own numbers for these settings.
-CONSTANT, LINEAR, BEZIER, ELASTIC = 0, 1, 2, 7
-FREE, AUTO, VECTOR, ALIGNED, AUTO_CLAMPED = 0, 1, 2, 3, 4
-KEYFRAME, BREAKDOWN = 0, 2
+
+# Blender's own numbers for these settings. They are no enums, which NumPy compares slowly.
+class Interpolation:
+    CONSTANT, LINEAR, BEZIER, ELASTIC = 0, 1, 2, 7
+
+
+class Handle:
+    FREE, AUTO, VECTOR, ALIGNED, AUTO_CLAMPED = 0, 1, 2, 3, 4
+
+
+class KeyType:
+    KEYFRAME, BREAKDOWN = 0, 2
+
 
 HANDLES = ("handle_left", "handle_right")
 HANDLE_TYPES = ("handle_left_type", "handle_right_type")
@@ -24,7 +33,7 @@ FIELDS: Mapping[str, type] = {
     **dict.fromkeys(SELECTION, np.bool_),
 }
 
-# Channels keyed closer together than this are keyed on the same frame.
+# In frames. Channels keyed closer together than this are keyed on the same frame.
 SAME_FRAME = 1e-3
 # Blender merges keys within 0.01 frame on the next edit, so added keys stay further apart.
 KEY_GAP = 0.02
@@ -95,9 +104,8 @@ class Curve(ABC):
 
     def without_value_modifiers(self) -> "Curve":
         """Without Noise and the like, so that it passes through its keys."""
-        return self.with_modifiers(
-            tuple(m for m in self.modifiers if m.kind == "CYCLES" or not m.active)
-        )
+        kept = tuple(m for m in self.modifiers if m.kind == "CYCLES" or not m.active)
+        return self.with_modifiers(kept)
 
     @property
     def times(self) -> Array:
@@ -109,7 +117,8 @@ class Curve(ABC):
 
     @property
     @abstractmethod
-    def finite(self) -> bool: ...
+    def finite(self) -> bool:
+        """Whether every frame and value is a number, without which Blender solves no handles."""
 
     @property
     def handle_types(self) -> bytes:
@@ -123,6 +132,10 @@ class Curve(ABC):
     def key_before(self, times: Array) -> Array:
         """The index of the key at or before each time, or -1."""
         return np.asarray(self.times.searchsorted(times + SAME_FRAME, "right") - 1)
+
+    def at(self, field: str, times: Array) -> Array:
+        """A field of the key at or before each time."""
+        return np.asarray(self[field][self.key_before(times)])
 
     def has_key(self, times: Array) -> Array:
         return np.asarray(np.abs(self.times[self.key_before(times)] - times) <= SAME_FRAME)
@@ -178,16 +191,21 @@ class EditedCurve(Curve):
         return self.solved().evaluate(times)
 
 
+def share_frames(curves: Iterable[Curve]) -> bool:
+    """Whether the curves are all keyed on the very same frames."""
+    return len({curve.co[:, 0].tobytes() for curve in curves}) == 1
+
+
 def in_order(times: Array, gap: float = 0) -> bool:
     return bool(np.isfinite(times.sum()) and (times[1:] - times[:-1] > gap).all())
 
 
 def is_manual(handle_types: Array) -> Array:
-    return np.asarray((handle_types == FREE) | (handle_types == ALIGNED))
+    return np.asarray((handle_types == Handle.FREE) | (handle_types == Handle.ALIGNED))
 
 
 def is_automatic(handle_types: Array) -> Array:
-    return np.asarray((handle_types == AUTO) | (handle_types == AUTO_CLAMPED))
+    return np.asarray((handle_types == Handle.AUTO) | (handle_types == Handle.AUTO_CLAMPED))
 
 
 def points(times: Array, values: Array) -> Array:

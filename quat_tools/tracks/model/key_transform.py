@@ -4,10 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array, Channels
 from ...core.euler import order_axes
 from .curve import SAME_FRAME
 from .rotation_type import TURN, RotationType
+
+# Radians. Whole turns that cancel each other leave less than this.
+_NO_OFFSET = 1e-9
+# A count beyond this comes from a key that is not a number.
+_MOST_TURNS = 1e9
 
 
 class KeyTransform(NamedTuple):
@@ -29,15 +34,8 @@ class KeyTransform(NamedTuple):
         offsets = np.zeros_like(scales)
         np.cumprod(scale, axis=1, out=scales[:, 1:])
         np.cumsum(offset * scales[:, :-1], axis=1, out=offsets[:, 1:])
-        return KeyTransform(before, after, scales, np.where(np.abs(offsets) < 1e-9, 0, offsets))
-
-    @staticmethod
-    def unchanged(rotation_type: RotationType) -> "KeyTransform":
         return KeyTransform(
-            np.empty(0),
-            np.empty(0),
-            np.ones((rotation_type.size, 1)),
-            np.zeros((rotation_type.size, 1)),
+            before, after, scales, np.where(np.abs(offsets) < _NO_OFFSET, 0, offsets)
         )
 
     def run_at(self, times: Array) -> Array:
@@ -69,7 +67,7 @@ class KeyTransform(NamedTuple):
 
 
 def mirror(mode: str) -> tuple[Array, Array]:
-    """The scale and offset, as columns, of a mode's other transform, whole turns aside."""
+    """The scale and offset, as columns, that give a pose's other numbers, whole turns aside."""
     rotation_type = RotationType.of(mode)
     if rotation_type is not RotationType.EULER:
         return -np.ones((4, 1)), np.zeros((4, 1))
@@ -80,9 +78,7 @@ def mirror(mode: str) -> tuple[Array, Array]:
 
 def angle_channels(rotation_type: RotationType) -> Array:
     """A column that marks the channels to which whole turns can be added."""
-    count = {RotationType.QUATERNION: 0, RotationType.EULER: 3, RotationType.AXIS_ANGLE: 1}[
-        rotation_type
-    ]
+    count = {RotationType.EULER: 3, RotationType.AXIS_ANGLE: 1}.get(rotation_type, 0)
     return np.asarray(np.arange(rotation_type.size)[:, None] < count)
 
 
@@ -94,7 +90,7 @@ def correction(
     scale, offset = np.where(mirrored, mirror_scale, 1), np.where(mirrored, mirror_offset, 0)
     turns = np.rint((goal - values * scale - offset) / TURN)
     # Beside a bad key there is nothing to go by, and its NaN must not reach the later keys.
-    turns[~(np.abs(turns) < 1e9)] = 0
+    turns[~(np.abs(turns) < _MOST_TURNS)] = 0
     return scale, offset + TURN * turns * (angle_channels(RotationType.of(mode)) & wrapped)
 
 
@@ -105,3 +101,9 @@ def nearest_correction(mode: str, values: Array, goal: Array) -> tuple[Array, Ar
         scale, offset = correction(mode, values, goal, np.array(mirrored))
         misses.append(np.square(values * scale + offset - goal).sum(axis=0))
     return correction(mode, values, goal, misses[1] < misses[0])
+
+
+def values_near(mode: str, values: Channels, goal: Channels) -> Channels:
+    """The same poses, in the numbers that come nearest to `goal`."""
+    scale, offset = nearest_correction(mode, values, goal)
+    return np.asarray(values * scale + offset)

@@ -3,17 +3,9 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ...core import Array
+from ...core.arrays import Array
 from .curve import Modifier
-
-
-class TrackId(NamedTuple):
-    """Finds a track again after an undo, when every reference to Blender's data is dead."""
-
-    action: str
-    library: str
-    slot: str
-    path: str
+from .ids import TrackId
 
 
 class Mixing(Enum):
@@ -24,7 +16,7 @@ class Mixing(Enum):
     LAYER = auto()
     """Combined at full influence, where signs and whole turns do not matter."""
     SUM = auto()
-    """Used as plain numbers, so any other transform changes the pose."""
+    """Used as plain numbers, so any other numbers change the pose."""
 
 
 class Blend(NamedTuple):

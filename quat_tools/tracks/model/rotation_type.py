@@ -5,12 +5,15 @@ from enum import Enum
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import components_last
+from ...core.arrays import Array, Channels, Mask, components_last
 
 # Poses closer than this are the same pose.
 SAME_POSE = float(np.radians(0.01))
 TURN = 2 * np.pi
+# Values of about 1 that are closer than this differ only by rounding to 32 bits.
+SAME_VALUE = 1e-6
+# A key must be shorter than this, or its square overflows in 32 bits.
+_LONGEST_KEY = 1e18
 
 
 class RotationType(Enum):
@@ -42,31 +45,45 @@ _TYPE_OF_MODE = {
 
 
 def to_quaternions(values: Array, mode: str) -> Array:
-    """Unit quaternions ``(..., 4)`` from channels-first values, with the sign that they play."""
-    values = components_last(values)
+    """At unit length, with the sign that the values play."""
+    numbers = components_last(values)
     if mode == "QUATERNION":
-        return core.normalize(values)
+        return core.normalize(numbers)
     if mode == "AXIS_ANGLE":
-        return core.from_axis_angle(values[..., 1:], values[..., 0])
-    return core.from_euler(values, mode)
+        return core.from_axis_angle(numbers[..., 1:], numbers[..., 0])
+    return core.from_euler(numbers, mode)
 
 
-def unit_keys(values: Array) -> Array:
-    """Channels-first quaternions at unit length, as Blender will store them.
+def key_lengths(values: Channels) -> Array:
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.asarray(np.sqrt(np.einsum("cn,cn->n", values, values)))
+
+
+def is_number(lengths: Array) -> Mask:
+    """From `key_lengths`: False for a key with NaN, infinity or a value too large to work with."""
+    return lengths < _LONGEST_KEY
+
+
+def is_valid(lengths: Array, rotation_type: RotationType) -> Mask:
+    """Like `is_number`, and False as well for a quaternion of zeros, which is no rotation."""
+    may_be_zero = rotation_type is not RotationType.QUATERNION
+    return is_number(lengths) & (may_be_zero | (lengths > SAME_VALUE))
+
+
+def unit_keys(values: Channels) -> Channels:
+    """Quaternions at unit length, as Blender will store them.
 
     Working from the stored numbers makes a second run of a repair give the very same bits.
     """
-    lengths = np.sqrt(np.einsum("cn,cn->n", values, values))
-    off = (np.abs(lengths - 1) > 1e-6) & (lengths > 0)
-    return (
-        (values / np.where(off, lengths, 1)).astype(np.float32).astype(float)
-        if off.any()
-        else values
-    )
+    lengths = key_lengths(values)
+    off = (np.abs(lengths - 1) > SAME_VALUE) & (lengths > 0)
+    if not off.any():
+        return values
+    return (values / np.where(off, lengths, 1)).astype(np.float32).astype(float)
 
 
 def from_quaternions(poses: Array, mode: str) -> Array:
-    """Channels-first values for ``(..., 4)`` quaternions, as a plain conversion gives them."""
+    """The values that a plain conversion gives, with no regard to the keys around them."""
     if mode == "AXIS_ANGLE":
         axis, angle = core.to_axis_angle(poses)
         return np.concatenate([angle[None], np.moveaxis(axis, -1, 0)])

@@ -1,14 +1,17 @@
 """A track: the curves that rotate one object or bone in one action."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ...core import Array
-from .curve import CONSTANT, SAME_FRAME, Curve, in_order
-from .nla import Blend, TrackId
-from .rotation_type import RotationType, to_quaternions
+from ...core.arrays import Array, Channels, Mask
+from ...core.euler import EULER_ORDERS
+from .curve import SAME_FRAME, Curve, Interpolation, in_order, share_frames
+from .ids import TrackId
+from .nla import Blend
+from .rotation_type import RotationType, is_number, key_lengths, to_quaternions
 
 
 class RefusalError(Exception):
@@ -16,11 +19,10 @@ class RefusalError(Exception):
 
 
 class TrackContext(Protocol):
-    """What only Blender knows about the tracks of one action slot. Nothing is looked up early."""
+    """What the tracks of one action slot cannot tell from their curves: who uses them, and how.
 
-    @property
-    def name(self) -> tuple[str, str, str]:
-        """The action, its library and the slot."""
+    In Blender each answer costs a search of the file, so ask only when it matters.
+    """
 
     @property
     def in_use(self) -> bool: ...
@@ -51,7 +53,7 @@ class TrackContext(Protocol):
         """Why the track must not be edited, if so."""
 
     def has_curves(self, track: "Track", rotation_type: RotationType) -> bool:
-        """Whether the same bone or object has curves of another rotation_type in this slot."""
+        """Whether the same bone or object has curves of another rotation type in this slot."""
 
     def find(self, track: TrackId) -> "Track | None": ...
 
@@ -60,47 +62,49 @@ class Keys(NamedTuple):
     """The values at every frame where some channel has a key."""
 
     times: Array
-    values: Array
-    """Channels first."""
-    keyed: Array
-    """False where a playing curve has no key of its own."""
+    values: Channels
+    keyed: Mask
+    """``(channels, times)``: False where a playing curve has no key of its own."""
+
+    @property
+    def are_numbers(self) -> bool:
+        return bool(is_number(key_lengths(self.values)).all())
 
 
+@dataclass(eq=False, slots=True)
 class Track:
-    __slots__ = ("_keys", "bone", "context", "curves", "new_mode", "path", "type")
+    """Never changed: an edit gives a new track with the same `id`, and `is` tells if it did."""
 
-    def __init__(
-        self,
-        context: TrackContext,
-        path: str,
-        bone: str | None,
-        rotation_type: RotationType,
-        curves: Sequence[Curve | None],
-        new_mode: str | None = None,
-    ) -> None:
-        self.new_mode = new_mode
-        """Set on a converted track, whose bone is still in the old mode."""
-        self.context = context
-        self.path = path
-        self.bone = bone
-        self.type = rotation_type
-        self.curves = curves
-        self._keys: Keys | None = None
+    context: TrackContext
+    id: TrackId
+    bone: str | None
+    """None for the rotation of an object."""
+    type: RotationType
+    curves: Sequence[Curve | None]
+    """One for each channel."""
+    new_mode: str | None = None
+    """Set on a converted track, whose bone is still in the old mode."""
+    _keys: Keys | None = None
 
     def with_curves(self, curves: Sequence[Curve | None]) -> "Track":
-        return Track(self.context, self.path, self.bone, self.type, curves, self.new_mode)
+        if curves == self.curves:
+            return self
+        return Track(self.context, self.id, self.bone, self.type, curves, self.new_mode)
+
+    def map_channels(self, edit: Callable[[int, Curve], Curve]) -> "Track":
+        """Edit each playing curve, given its channel."""
+        pairs = enumerate(self.curves)
+        return self.with_curves([c if not c or c.muted_or_empty else edit(i, c) for i, c in pairs])
 
     def map_curves(self, edit: Callable[[Curve], Curve]) -> "Track":
-        """Edit each playing curve. If none changes, the result is this very track."""
-        curves = [c if c is None or c.muted_or_empty else edit(c) for c in self.curves]
-        return self if curves == list(self.curves) else self.with_curves(curves)
+        return self.map_channels(lambda _, curve: edit(curve))
 
     def without_value_modifiers(self) -> "Track":
         return self.map_curves(Curve.without_value_modifiers)
 
     @property
-    def id(self) -> TrackId:
-        return TrackId(*self.context.name, self.path)
+    def path(self) -> str:
+        return self.id.path
 
     @property
     def target(self) -> str:
@@ -115,14 +119,20 @@ class Track:
         return any(curve.modifiers for curve in self.curves if curve is not None)
 
     @property
-    def shared_frames(self) -> Curve | None:
-        """One of the curves, if all of them play and are keyed on the same frames."""
-        frames = set()
-        for curve in self.curves:
-            if curve is None or curve.muted_or_empty:
-                return None
-            frames.add(curve.co[:, 0].tobytes())
-        return self.curves[0] if len(frames) == 1 else None
+    def first_curve(self) -> Curve:
+        """The one to ask for what the channels have in common, such as their key types."""
+        return next(c for c in self.curves if c is not None and not c.muted_or_empty)
+
+    @property
+    def key_count(self) -> int:
+        """Frames that have a key, as the Dope Sheet's summary counts them."""
+        return max((len(curve.co) for curve in self.playing.values()), default=0)
+
+    @property
+    def shared_frames(self) -> bool:
+        """Whether all channels play, and are keyed on the same frames."""
+        playing = [c for c in self.curves if c is not None and not c.muted_or_empty]
+        return len(playing) == len(self.curves) and share_frames(playing)
 
     @property
     def known_mode(self) -> str | None:
@@ -131,9 +141,7 @@ class Track:
             return self.type.name
         if self.new_mode:
             return self.new_mode
-        orders = [
-            mode for mode in self.context.modes(self) if RotationType.of(mode) is RotationType.EULER
-        ]
+        orders = [mode for mode in self.context.modes(self) if mode in EULER_ORDERS]
         return orders[0] if len(orders) == 1 else None
 
     @property
@@ -150,21 +158,17 @@ class Track:
         """The same curves, whose `keys` also list these frames as if they were keyed."""
         times = np.union1d(self.keys.times, frames)
         own = np.isin(times, self.keys.times)
-        values, keyed = (
-            self.without_value_modifiers().sample(times),
-            np.zeros((self.type.size, len(times)), bool),
-        )
+        values = self.without_value_modifiers().sample(times)
+        keyed = np.zeros(values.shape, bool)
         values[:, own], keyed[:, own] = self.keys.values, self.keys.keyed
-        result = self.with_curves(self.curves)
-        result._keys = Keys(times, values, keyed)
-        return result
+        return replace(self, _keys=Keys(times, values, keyed))
 
     def forget_keys(self) -> None:
         """Free `keys`, which take as much memory as the curves themselves."""
         self._keys = None
 
     def sample(self, times: Array) -> Array:
-        """The values that Blender plays, channels first."""
+        """The values that Blender plays."""
         values = self._at_rest(times)
         for channel, curve in self.playing.items():
             values[channel] = curve.evaluate(times)
@@ -179,24 +183,24 @@ class Track:
         for channel, curve in self.playing.items():
             key = curve.key_before(times)
             inside = (key >= 0) & (key < len(curve.co) - 1)
-            result[channel] = inside & (curve["interpolation"][key] == CONSTANT)
+            result[channel] = inside & (curve["interpolation"][key] == Interpolation.CONSTANT)
         return result
 
     def stepped(self, times: Array) -> Array:
         """Whether the pose holds after each time and then jumps."""
         if not has_stepped_keys(self.curves):
             return np.zeros(len(times), bool)
-        cuts = self.stepped_channels(times)
-        result = np.asarray(cuts.any(axis=0))
+        stepped = self.stepped_channels(times)
+        result = np.asarray(stepped.any(axis=0))
         for channel, curve in self.playing.items():
-            result &= cuts[channel] | (change_around(curve, times) == 0)
+            result &= stepped[channel] | (change_around(curve, times) == 0)
         return result
 
     def selected(self, times: Array) -> Array:
         """Whether some channel has a selected key at each time."""
         result = np.zeros(len(times), bool)
         for curve in self.playing.values():
-            result |= curve.has_key(times) & curve["select_control_point"][curve.key_before(times)]
+            result |= curve.has_key(times) & curve.at("select_control_point", times)
         return result
 
     def _at_rest(self, times: Array) -> Array:
@@ -213,7 +217,7 @@ class Track:
         playing = self.playing
         frames = [curve.times for curve in playing.values()] or [np.empty(0)]
         times = frames[0].astype(np.float64)
-        even = len({each.tobytes() for each in frames}) == 1 and in_order(times)
+        even = share_frames(playing.values()) and in_order(times)
         if not even:
             times = np.unique(np.concatenate(frames)).astype(np.float64)
             times = times[np.isfinite(times)]
@@ -233,7 +237,7 @@ class Track:
 
 
 def has_stepped_keys(curves: Sequence[Curve | None]) -> bool:
-    return any(c is not None and CONSTANT in c.interpolations for c in curves)
+    return any(c is not None and Interpolation.CONSTANT in c.interpolations for c in curves)
 
 
 def change_around(curve: Curve, times: Array) -> Array:

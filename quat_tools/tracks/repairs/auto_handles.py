@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..analysis import cycles
-from ..fitting.placing import require_fittable
+from ..analysis.guards import require_fittable
+from ..editing.seams import with_even_seam
 from ..fitting.rebuilt import placed_by_rebuild
-from ..model.curve import AUTO_CLAMPED, FREE, HANDLE_TYPES, SAME_FRAME, Curve
+from ..model.curve import HANDLE_TYPES, SAME_FRAME, Curve, Handle
 from ..model.track import RefusalError, Track
 from ..model.wording import counted
 from .job import Job
@@ -17,7 +18,7 @@ from .report import Tally
 
 def _may_be_rebuilt(track: Track) -> bool:
     curves = track.playing.values()
-    if not curves or not all(FREE in curve.handle_types for curve in curves):
+    if not curves or not all(Handle.FREE in curve.handle_types for curve in curves):
         return False
     try:
         require_fittable(track)
@@ -29,13 +30,13 @@ def _may_be_rebuilt(track: Track) -> bool:
 def _with_auto_handles(track: Track, placed: Array) -> Track:
     def automatic(curve: Curve) -> Curve:
         own = placed[:, track.keys.times.searchsorted(curve.times - SAME_FRAME)]
-        types = np.where(own, np.uint8(AUTO_CLAMPED), [curve[name] for name in HANDLE_TYPES])
+        types = np.where(own, np.uint8(Handle.AUTO_CLAMPED), [curve[name] for name in HANDLE_TYPES])
         return curve.edited(**dict(zip(HANDLE_TYPES, types, strict=True)))
 
     result = track.map_curves(automatic)
     cycle = cycles.track_cycle(result)
     if cycle and not cycle.offsets and cycles.ends_opposite(result, cycle):
-        return cycles.with_even_seam(result, cycle)
+        return with_even_seam(result, cycle)
     return result
 
 

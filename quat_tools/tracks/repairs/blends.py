@@ -10,14 +10,15 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..analysis.blends import blend_values, partner_of, wanted_correction
 from ..checks.blends import makes_full_turn
 from ..checks.ignored import is_ignored
 from ..editing.holds import Swap, possible_swaps, stepped_at
 from ..flips.transform import transform_with_cycles
+from ..model.ids import TrackId
 from ..model.key_transform import KeyTransform
-from ..model.nla import Blend, Mixing, TrackId
+from ..model.nla import Blend, Mixing
 from ..model.rotation_type import RotationType
 from ..model.track import RefusalError, Track
 from .job import Job

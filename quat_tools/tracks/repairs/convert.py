@@ -6,26 +6,32 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from .. import checks
 from ..analysis import cycles
+from ..analysis.guards import (
+    require_fittable,
+    require_same_cycles,
+    require_sane_spin,
+    require_sane_tolerance,
+)
 from ..analysis.orders import best_order, order_table, unwrapped
 from ..analysis.segments import Segments
 from ..checks.finding import Severity
 from ..editing.extrapolation import change_outside, continued_like, extrapolates
 from ..editing.keys import modelled_on
-from ..fitting.fitter import FitRequest, fit, require_sane_spin, require_sane_tolerance
+from ..editing.seams import without_offset
+from ..fitting.fitter import FitRequest, fit
 from ..fitting.pieces import Pieces
-from ..fitting.placing import require_fittable, with_pieces
+from ..fitting.placing import with_pieces
 from ..flips.transform import transform_curves
 from ..model.batch import runs
-from ..model.curve import BREAKDOWN, Curve
+from ..model.curve import Curve, KeyType
 from ..model.rotation_type import RotationType, to_quaternions
 from ..model.track import RefusalError, Track
 from ..model.wording import frames_text
 from .job import Job
 from .modifiers import active_modifiers, carried_modifiers
-from .outside import require_same_cycles
 from .rebuild import FIT_BATCH_KEYS
 from .rebuild_plan import key_values
 
@@ -87,7 +93,7 @@ def _convert_group(job: Job, sources: Mapping[Track, Track], mode: str) -> None:
     """`sources` has, for each original, the keys and the motion to follow."""
     segments = Segments(list(sources.values()))
     values = key_values(segments, segments.poses, mode)
-    rows = dict(runs(segments.row_owner))
+    rows = dict(runs(segments.keys.owner))
     for share in rows.values():
         values[:, share] = unwrapped(values[:, share], mode)
     values = values.astype(np.float32).astype(np.float64)
@@ -116,7 +122,7 @@ def _convert_group(job: Job, sources: Mapping[Track, Track], mode: str) -> None:
     def edit(track: Track, owner: int) -> Track:
         if (segment := failures.get(owner)) is not None:
             raise _unfit(track, mode, segments.start[segment], segments.end[segment])
-        keys = segments.times[rows[owner]], values[:, rows[owner]]
+        keys = segments.keys.times[rows[owner]], values[:, rows[owner]]
         return _converted(track, mode, *keys, pieces.take(shares.get(owner, slice(0))))
 
     for owner, track in enumerate(sources):
@@ -147,8 +153,12 @@ def _converted(track: Track, mode: str, times: Array, values: Array, pieces: Pie
     ]
     if len(times) > len(track.keys.times):
         added = ~np.isin(times, track.keys.times)
-        curves = [c.edited(type=np.where(added, np.uint8(BREAKDOWN), c["type"])) for c in curves]
-    result = Track(track.context, path, track.bone, rotation_type, curves, new_mode=mode)
+        curves = [
+            c.edited(type=np.where(added, np.uint8(KeyType.BREAKDOWN), c["type"])) for c in curves
+        ]
+    result = Track(
+        track.context, track.id._replace(path=path), track.bone, rotation_type, curves, mode
+    )
     if len(pieces.segment):
         result, transform = with_pieces(result, pieces)
         if transform:
@@ -161,7 +171,7 @@ def _converted(track: Track, mode: str, times: Array, values: Array, pieces: Pie
 def _repeating_like(result: Track, track: Track) -> Track:
     cycle = cycles.track_cycle(track)
     if cycle and cycles.closes(track, cycle):
-        result = cycles.without_offset(result)
+        result = without_offset(result)
     try:
         require_same_cycles(track, result)
     except RefusalError:

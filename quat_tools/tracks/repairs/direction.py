@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import unit
+from ...core.arrays import Array, unit
 from ..analysis.arcs import Arcs
+from ..analysis.guards import require_fittable, require_sane_spin
 from ..analysis.segments import Segments
+from ..editing.keys import pin_all_handles
 from ..fitting import paths
-from ..fitting.fitter import FitRequest, Path, fit, require_sane_spin
-from ..fitting.placing import pin_all_handles, require_fittable
+from ..fitting.fitter import FitRequest, Path, fit
 from ..flips.intent import SLACK
 from ..model.batch import key_batches
 from ..model.curve import SAME_FRAME
@@ -21,7 +21,7 @@ from ..model.rotation_type import SAME_POSE, TURN
 from ..model.track import RefusalError, Track
 from ..model.wording import counted, frames_text, in_degrees
 from .job import Job, Options
-from .rebuild import key_count, placed, unflipped
+from .rebuild import placed, unflipped
 
 _KEEP_TOLERANCE = float(np.radians(0.01))
 
@@ -49,7 +49,7 @@ def _summary(track: Track, result: Track, frames: tuple[float, float]) -> str:
         return f"{place} already turns that way"
     segments, inside = _segments_in(result, Options(frames=frames))
     travel = float(np.degrees(paths.segment_arcs(segments).arcs.angle[inside].sum()))
-    added = counted(key_count(result) - key_count(track), "key")
+    added = counted(result.key_count - track.key_count, "key")
     return f"{place} turns {in_degrees(travel)}, with {added} added"
 
 
@@ -70,7 +70,7 @@ def _directed(track: Track, direction: Direction, options: Options) -> Track:
     options = replace(options, frames=_pair_around(track, direction.frame), wide_turns=True)
     segments, index = _segments_in(track, options)
     if direction.long_way and not direction.extra_turns and _plays_long(segments, index):
-        require_sane_spin(np.diff(segments.values)[:, index])
+        require_sane_spin(np.diff(segments.keys.values)[:, index])
         return _refitted(track, track, segments, index, segments.poses, _KEEP_TOLERANCE)
     if direction.only_if_long:
         raise RefusalError("there is no long turn here to keep: use Long Way to make one")
@@ -133,7 +133,7 @@ def _refitted(
         segments,
         path,
         segments.mode,
-        segments.values,
+        segments.keys.values,
         tolerance,
         non_polynomial=everywhere,
         may_split=everywhere,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..checks import axis_angle, euler, signs
 from ..checks.steps import LongSteps
 from ..flips.transform import transform_keys

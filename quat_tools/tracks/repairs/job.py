@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...core import Array
+from ...core.arrays import Array
 from ..analysis.stand_ins import stand_ins
 from ..model.batch import BATCH_KEYS, KeyBatch, chunks, key_batches
 from ..model.curve import SAME_FRAME
-from ..model.nla import TrackId
+from ..model.ids import TrackId
 from ..model.rotation_type import RotationType
 from ..model.track import RefusalError, Track
 from . import outside

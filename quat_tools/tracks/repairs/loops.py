@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from ..analysis.cycles import with_even_seam
 from ..checks.loops import looping, seam_fault
+from ..editing.seams import with_even_seam
 from ..model.rotation_type import RotationType
 from .job import Job
 

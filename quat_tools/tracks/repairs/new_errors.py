@@ -11,8 +11,8 @@ from ..checks.blends import long_way
 from ..checks.finding import NOUNS, Finding, Severity
 from ..checks.signs import WIDEST_TURN
 from ..model.curve import SAME_FRAME
-from ..model.nla import TrackId
-from ..model.rotation_type import RotationType
+from ..model.ids import TrackId
+from ..model.rotation_type import RotationType, is_number, key_lengths
 from ..model.track import Track
 from ..model.wording import frames_text, in_degrees
 
@@ -61,7 +61,7 @@ def takes_short_steps(track: Track) -> bool:
     if track.type is RotationType.AXIS_ANGLE or not track.shared_frames or track.has_modifiers:
         return False
     values = np.array([curve.values for curve in track.playing.values()])
-    if not np.isfinite(values).all():
+    if not is_number(key_lengths(values)).all():
         return False
     if track.type is RotationType.EULER:
         return bool(np.abs(np.diff(values)).max(initial=0) < np.pi / 2)

@@ -7,17 +7,10 @@ import numpy as np
 from ... import core
 from ..analysis import cycles
 from ..editing.extrapolation import change_beyond_keys, extrapolates
-from ..flips.transform import require_same_poses
-from ..model.rotation_type import SAME_POSE
 from ..model.track import Track
 from ..model.wording import counted, in_degrees
 
 _WORTH_SAYING = float(np.radians(0.1))
-
-
-def require_same_cycles(before: Track, after: Track) -> None:
-    """Only the cycles that can play count. A change on the others is reported."""
-    require_same_poses(before, after, cycles.played_later_times(before), SAME_POSE)
 
 
 def warnings(edits: Mapping[Track, Track], *, with_cycles: bool) -> Iterator[str]:

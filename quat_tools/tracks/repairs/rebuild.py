@@ -7,15 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
+from ...core.arrays import Array
 from ..analysis import cycles
+from ..analysis.guards import (
+    require_fittable,
+    require_same_cycles,
+    require_sane_spin,
+    require_sane_tolerance,
+)
 from ..analysis.segments import Segments
 from ..checks.ignored import is_ignored
 from ..editing.extrapolation import continued_like, extrapolates
+from ..editing.keys import pin_all_handles
 from ..fitting import paths
-from ..fitting.fitter import require_sane_spin, require_sane_tolerance
 from ..fitting.pieces import Pieces
-from ..fitting.placing import pin_all_handles, require_fittable, thawed_like, with_pieces
+from ..fitting.placing import thawed_like, with_pieces
 from ..flips.transform import transform_keys
 from ..model.batch import runs
 from ..model.curve import FIELDS, HANDLES, Curve
@@ -25,7 +31,6 @@ from ..model.wording import counted, frame_text, frames_text, in_degrees
 from .flips import fix_flips
 from .job import Job, Options
 from .lengths import length_matters
-from .outside import require_same_cycles
 from .rebuild_plan import Plan
 from .report import Change, Tally
 
@@ -100,18 +105,18 @@ def _require_sane_spins(track: Track, timing: str) -> None:
 def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None:
     segments = Segments([versions.fixed.without_value_modifiers() for versions in group])
     pinned = [each.original in job.pinned or bool(length_matters(each.fixed)) for each in group]
-    free = ~np.array(pinned)[segments.row_owner]
+    free = ~np.array(pinned)[segments.keys.owner]
     if segments.type is not RotationType.QUATERNION:
         # Other numbers for the same end pose would extrapolate along another path.
-        for owner, share in runs(segments.row_owner):
+        for owner, share in runs(segments.keys.owner):
             if extrapolates(segments.tracks[owner]):
                 free[[share.start, share.stop - 1]] = False
     plan, replanned = Plan(segments, job.options, free), np.zeros(len(group), bool)
     # A segment that stays as it is needs its keys as they are, so its track is planned again.
-    while (stuck := free & np.isin(segments.row_owner, segments.owner[plan.failed])).any():
+    while (stuck := free & np.isin(segments.keys.owner, segments.owner[plan.failed])).any():
         free &= ~stuck
-        replanned[segments.row_owner[stuck]] = True
-        if (plan.values != segments.values)[:, stuck].any():
+        replanned[segments.keys.owner[stuck]] = True
+        if (plan.values != segments.keys.values)[:, stuck].any():
             plan = Plan(segments, job.options, free)
 
     shares = dict(runs(segments.owner[plan.pieces.segment]))
@@ -131,7 +136,7 @@ def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None
         rebuilt[owner] = True
         if replanned[owner] or _may_change_again(versions.fixed, result):
             job.unsettled.add(result.id)
-        job.keys_added += key_count(result) - key_count(versions.original)
+        job.keys_added += result.key_count - versions.original.key_count
         job.largest_error = max(job.largest_error, float(pieces.error.max(initial=0)))
 
     way_out = (
@@ -165,11 +170,6 @@ def _may_change_again(before: Track, after: Track) -> bool:
         curve.values[-1] != after.playing[channel].values[-1]
         for channel, curve in before.playing.items()
     )
-
-
-def key_count(track: Track) -> int:
-    """Frames that have a key, as the Dope Sheet's summary counts them."""
-    return max((len(curve.co) for curve in track.playing.values()), default=0)
 
 
 def _rebuilt(original: Track, versions: _Versions, pieces: Pieces, *, smooth: bool) -> Track:

@@ -3,20 +3,20 @@
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import length, unit
+from ...core.arrays import Array, length, unit
 from ...core.euler import order_axes
 from .. import checks
+from ..analysis.guards import FINEST_TOLERANCE
 from ..analysis.orders import arc_lock_distance, lock_distance
 from ..analysis.segments import Segments, bezier, straight
 from ..checks.signs import WIDEST_TURN
 from ..fitting import paths
-from ..fitting.fitter import FINEST_TOLERANCE, FitRequest, Path, fit
+from ..fitting.fitter import FitRequest, Path, fit
 from ..fitting.pieces import Pieces
 from ..fitting.representations import Representation
 from ..fitting.spline import smooth
 from ..model.batch import runs
-from ..model.curve import BEZIER, LINEAR
+from ..model.curve import Interpolation
 from ..model.rotation_type import RotationType, to_quaternions, unit_keys
 from .job import Options
 
@@ -50,7 +50,7 @@ class Plan:
                 ends = segments.start[share], segments.end[share]
                 covered[share] = options.covers(segments.tracks[owner], *ends)
         if segments.dense.any() and not segments.dense.all():
-            covered &= segments.stepped | ~np.isin(segments.first, checks.cuts(segments.batch))
+            covered &= segments.stepped | ~np.isin(segments.first, checks.cuts(segments.keys))
         self.multi_axis_spins = np.flatnonzero(
             covered & self.route.multi_axis_spins & ~segments.stepped
         )
@@ -69,9 +69,7 @@ class Plan:
         if split.any():
             # An added key takes its length from the keys beside it, and is normalised next time.
             off_unit = np.abs(length(self.values.T) - 1) > _UNIT_LENGTH
-            uneven = np.logical_or(*segments.ends(off_unit)) & (
-                segments.type is RotationType.QUATERNION
-            )
+            uneven = segments.touching(off_unit) & (segments.type is RotationType.QUATERNION)
             result |= split & (
                 uneven | (segments.non_polynomial & (self.options.timing == "KEEP_EASING"))
             )
@@ -81,10 +79,10 @@ class Plan:
         segments = self.segments
         free = free & ~segments.rows_of(~self.todo)
         if segments.type is RotationType.QUATERNION:
-            return np.where(free, unit_keys(segments.values), segments.values)
+            return np.where(free, unit_keys(segments.keys.values), segments.keys.values)
         if segments.type is RotationType.AXIS_ANGLE:
-            return np.where(free, _with_useful_axes(segments, self.path), segments.values)
-        return np.where(free, _with_useful_locks(segments, self.path), segments.values)
+            return np.where(free, _with_useful_axes(segments, self.path), segments.keys.values)
+        return np.where(free, _with_useful_locks(segments, self.path), segments.keys.values)
 
     def _pieces(self) -> Pieces:
         segments, todo = self.segments, self.todo.copy()
@@ -112,7 +110,9 @@ class Plan:
                 one_axis = ~changing[1:].any(axis=0)
             index = take(one_axis & (still | self._is_slerp))
             parts.append(
-                Pieces.whole(segments, index, straight(first[:, index], last[:, index]), LINEAR)
+                Pieces.whole(
+                    segments, index, straight(first[:, index], last[:, index]), Interpolation.LINEAR
+                )
             )
         if todo.any():
             parts.append(self._fitted(np.flatnonzero(todo)))
@@ -142,7 +142,9 @@ class Plan:
             plain = segments.dense[index] | segments.linear[index]
             linear &= plain | ~needs_curves[segments.owner[index]]
             controls[..., linear] = straight(first[:, linear], last[:, linear])
-        pieces = Pieces.whole(segments, index, controls, np.where(linear, LINEAR, BEZIER))
+        pieces = Pieces.whole(
+            segments, index, controls, np.where(linear, Interpolation.LINEAR, Interpolation.BEZIER)
+        )
         # The error grows with the angle, so the widest piece of each kind has the largest.
         for kind in (linear, ~linear):
             if kind.any():
@@ -158,8 +160,8 @@ class Plan:
         quaternions, tolerance = segments.type is RotationType.QUATERNION, options.tolerance
         if quaternions and options.timing == "CONSTANT_SPEED":
             tolerance = FINEST_TOLERANCE
-        moved = (self.values != segments.values).any(axis=0)
-        steady = index[~np.logical_or(*segments.ends(moved))[index]]
+        moved = (self.values != segments.keys.values).any(axis=0)
+        steady = index[~segments.touching(moved)[index]]
         fine = np.zeros(len(segments), bool)
         fine[paths.already_follows(segments, self.path, steady, tolerance)] = True
         index = index[~fine[index]]
@@ -188,7 +190,7 @@ class Plan:
 
 def _with_useful_axes(segments: Segments, path: Path) -> Array:
     """A key with no rotation can have any axis, so it may as well have that of its turns."""
-    values = segments.values
+    values = segments.keys.values
     unturned = np.abs(core.wrap_angle(values[0])) < paths.STILL
     nearby = values[1:].copy()
     for own, other in ((segments.first + 1, segments.first), (segments.first, segments.first + 1)):
@@ -204,7 +206,7 @@ def _with_useful_axes(segments: Segments, path: Path) -> Array:
 
 def _with_useful_locks(segments: Segments, path: Path) -> Array:
     """In gimbal lock a turn can sit on either outer axis, so it may as well suit the arc."""
-    values = segments.values
+    values = segments.keys.values
     locked = lock_distance(values[order_axes(segments.mode)[1]]) < paths.STILL
     locked &= ~segments.rows_of(np.logical_and(*segments.ends(locked)))
     if not locked.any():
@@ -218,7 +220,7 @@ def _with_useful_locks(segments: Segments, path: Path) -> Array:
 
 def key_values(segments: Segments, path: Path, mode: str) -> Array:
     """The keys of `segments` in `mode`, chosen to suit `path` where a pose leaves them open."""
-    poses = to_quaternions(segments.values, segments.mode)
+    poses = to_quaternions(segments.keys.values, segments.mode)
     before, after = poses.copy(), poses.copy()
     if len(segments) and mode != "QUATERNION":
         nearby = path(np.arange(len(segments)), np.array([0.03, 0.97]))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..model.nla import TrackId
+from ..model.ids import TrackId
 from ..model.wording import counted
 
 

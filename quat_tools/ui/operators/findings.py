@@ -8,7 +8,7 @@ from bpy.types import Context
 
 from ...blender.operations import navigation
 from ...blender.operations.remedies import REMEDIES
-from ...tracks.model.nla import TrackId
+from ...tracks.model.ids import TrackId
 from ...tracks.repairs.report import Report
 from .. import refresh
 from ..results import Row

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Context, Region
 
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.checks.finding import Severity
 from .. import refresh
 from ..settings import angle_format, settings

@@ -10,7 +10,7 @@ import gpu
 import numpy as np
 from gpu.types import GPUBatch, GPUVertBuf, GPUVertFormat
 
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.analysis.compare import Route
 
 Color: TypeAlias = tuple[float, float, float, float]

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core import Array
-from ...core.arrays import cross, perpendicular
+from ...core.arrays import Array, cross, perpendicular
 from ...tracks.analysis.compare import Comparison, Route
 from .paint import DASHED, WIDTHS, Palette, Shape, faded, polyline
 

@@ -13,7 +13,7 @@ from mathutils import Matrix, Quaternion, Vector
 
 from ...blender.reading import placement
 from ...blender.reading.subjects import owner_of
-from ...core import Array
+from ...core.arrays import Array
 from ...tracks.analysis.compare import Route
 from .. import refresh
 from ..settings import settings
