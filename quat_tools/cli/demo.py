@@ -12,12 +12,11 @@ from bpy.types import Object, Scene
 from .. import core
 from ..blender import compat
 from ..blender.files import blend_file
-from ..blender.operations import repairing
+from ..blender.operations import repairing, scanning
 from ..blender.operations.aircraft import add_example, key_rotation, new_aircraft
 from ..core import Array
-from ..tracks import repairs
-from ..tracks.checks.finding import describe
 from ..tracks.model.track import RefusalError
+from ..tracks.repairs import fix_all
 
 _LAST_FRAME = 49
 
@@ -74,10 +73,10 @@ def run(folder: Path) -> Iterator[str]:
     blend_file.save_as(faulty)
     yield f"Saved a scene with typical faults as {faulty}"
     yield ""
-    for finding in repairing.scan("FILE"):
-        yield f"  {finding.severity.name.lower():8}{describe(finding)}"
+    for finding in scanning.scan("FILE"):
+        yield f"  {finding.severity.name.lower():8}{finding.describe()}"
 
-    report = repairing.repair(repairing.in_scope("FILE"), repairs.fix_all)
+    report = repairing.repair(repairing.in_scope("FILE"), fix_all)
     after = _played_degrees(scene, objects)
     blend_file.save_as(fixed)
     yield ""

@@ -11,17 +11,16 @@ from pathlib import Path
 import bpy
 
 from ..blender.files import bakes, blend_file, links
-from ..blender.operations import repairing
+from ..blender.operations import repairing, scanning
 from ..blender.reading.cache import AnimationCache
 from ..blender.reading.scope import tracks_in
-from ..tracks import repairs
 from ..tracks.analysis.compare import Comparison, Route
 from ..tracks.analysis.orders import best_order, order_table
-from ..tracks.checks.finding import Finding, describe
+from ..tracks.checks.finding import Finding
 from ..tracks.checks.ignored import is_ignored
 from ..tracks.model.track import RefusalError, Track
-from ..tracks.repairs import Repair
-from ..tracks.repairs.job import Options
+from ..tracks.repairs import fix_all
+from ..tracks.repairs.job import Options, Repair
 from ..tracks.repairs.rebuild import rebuild
 from ..tracks.repairs.report import Skip
 from . import demo
@@ -30,20 +29,20 @@ from .pool import MARK, Message
 
 def _finding(finding: Finding) -> Message:
     return {
-        "kind": finding.kind.value,
+        "kind": finding.kind.name,
         "severity": finding.severity.name.lower(),
         "action": finding.track.action,
         "slot": finding.track.slot[2:],
         "target": finding.target,
         "frames": [finding.start, finding.end],
         "degrees": round(finding.degrees, 3),
-        "on_whole_frames": not finding.hidden,
-        "text": describe(finding),
+        "on_whole_frames": not finding.verdict.hidden,
+        "text": finding.describe(),
     }
 
 
 def _findings() -> list[Message]:
-    return list(map(_finding, repairing.scan("FILE")))
+    return list(map(_finding, scanning.scan("FILE")))
 
 
 def _open(task: Message) -> str | None:
@@ -89,7 +88,7 @@ def _repair(task: Message, operation: Repair, options: Options) -> Iterator[Mess
 
 
 def _fix(task: Message) -> Iterator[Message]:
-    return _repair(task, repairs.fix_all, Options(task["wide_turns"]))
+    return _repair(task, fix_all, Options(task["wide_turns"]))
 
 
 def _rebuild(task: Message) -> Iterator[Message]:

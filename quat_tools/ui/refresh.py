@@ -4,7 +4,6 @@ Handlers only note that something changed. A redraw asks for what it shows, and 
 does the work in short steps, so nothing is computed while no panel or overlay is visible.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from threading import current_thread, main_thread
 from time import perf_counter
@@ -16,8 +15,9 @@ from bpy.types import Context, Depsgraph, ViewLayer
 
 from ..blender.reading import scope, users
 from ..blender.reading.cache import AnimationCache
+from ..tracks.repairs.job import Progress
 from .compared import Compared, compare
-from .results import Results, Scan
+from .results import Results, ResultsBuilder
 from .settings import redraw, settings
 
 _PAUSE = 0.15
@@ -28,7 +28,7 @@ _STEP_KEYS = 5000
 @dataclass
 class _State:
     results: Results | None = None
-    scan: Scan | None = None
+    scan: ResultsBuilder | None = None
     scanned: tuple[object, ...] = (None,)
     """What the results, or the running scan, were made from."""
     compared: Compared = field(default_factory=Compared)
@@ -96,10 +96,10 @@ def _ingredients(view_layer: ViewLayer, chosen_scope: str) -> tuple[object, ...]
     return chosen_scope, _state.edits, actions, selected, list(map(users.setup_of, owners))
 
 
-def scan_now(context: Context, chosen_scope: str, progress: Callable[[float], None]) -> Results:
+def scan_now(context: Context, chosen_scope: str, progress: Progress) -> Results:
     assert context.view_layer is not None
     with AnimationCache() as cache:
-        scan = Scan(cache, context.view_layer, chosen_scope)
+        scan = ResultsBuilder(cache, context.view_layer, chosen_scope)
         while not scan.step(cache):
             progress(scan.progress)
     _state.scan, _state.results = None, scan.results()
@@ -135,13 +135,13 @@ def step_findings(context: Context) -> None:
             ingredients = _ingredients(context.view_layer, chosen_scope)
             if ingredients != _state.scanned:
                 _state.scanned = ingredients
-                _state.scan = Scan(cache, context.view_layer, chosen_scope)
+                _state.scan = ResultsBuilder(cache, context.view_layer, chosen_scope)
         deadline = None
         while _state.scan and (deadline is None or perf_counter() < deadline):
             if _state.scan.step(cache, _STEP_KEYS):
                 _state.results = _state.scan.results()
                 _state.scan = None
-            # The first batch also pays for finding identity uses what.
+            # The first batch also pays for finding who uses what.
             deadline = deadline or perf_counter() + _STEP
 
 

@@ -1,6 +1,6 @@
 """The findings on show. They are plain data, made ahead of time so that a redraw only reads."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,20 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import ViewLayer
 
+from ..blender.operations.scanning import Scan
 from ..blender.reading import scope as scopes
 from ..blender.reading.cache import AnimationCache
 from ..blender.reading.subjects import in_pose_mode
 from ..blender.reading.users import Role
 from ..core.arrays import Array
-from ..tracks.checks import findings_in
-from ..tracks.checks.finding import NOUNS, Finding, Kind, Severity
-from ..tracks.model.batch import BATCH_KEYS, chunks
+from ..tracks.checks.finding import Finding, Remedy, Severity, Verdict
+from ..tracks.model.batch import BATCH_KEYS
 from ..tracks.model.ids import TrackId
-from ..tracks.model.track import Track
 from ..tracks.model.wording import counted
 from .memo import Memo
-
-_FLIPS = {Kind.SIGN_FLIP, Kind.EULER_FLIP, Kind.BLEND_FLIP}
 
 
 class Row(NamedTuple):
@@ -30,6 +27,10 @@ class Row(NamedTuple):
     total: int
     start: float
     end: float
+
+    @property
+    def remedies(self) -> list[Remedy]:
+        return [r for r in self.finding.verdict.remedies if r.for_groups or self.total == 1]
 
 
 @dataclass
@@ -41,10 +42,10 @@ class Results:
     elsewhere: int = 0
     """Errors of the selected rigs outside the scope."""
     empty: bool = False
-    playing: set[tuple[str, ...]] = field(default_factory=set)
     bands: Array = field(default_factory=lambda: np.empty((0, 3)))
     """Scene frames from and to, and severity, of findings in the selection's active actions."""
     flagged: dict[TrackId, Array] = field(default_factory=dict)
+    """The frames to mark, for each track that has findings and plays."""
     made: Memo = field(default_factory=Memo)
 
     def matching(self, text: str, kind: str) -> list[Row]:
@@ -53,8 +54,7 @@ class Results:
     def _matching(self, needle: str, kind: str) -> list[Row]:
         rows = self.rows
         if kind != "ALL":
-            wanted = Kind[kind]
-            rows = [row for row in rows if row.finding.kind is wanted]
+            rows = [row for row in rows if row.finding.kind.name.upper() == kind]
         if needle:
             names = {
                 name for row in rows for name in (row.finding.target, row.finding.track.action)
@@ -64,51 +64,38 @@ class Results:
         return rows
 
 
-class Scan:
-    """A scan that can be done a little at a time. Between steps it holds only names."""
+class ResultsBuilder:
+    """Scans the scope and then the rest of the selected rigs, and turns the findings into rows."""
 
     def __init__(self, cache: AnimationCache, view_layer: ViewLayer, scope: str) -> None:
         self.scope = scope
         self._selected = {owner.name_full for owner in scopes.selection(view_layer)}
         self._posing = in_pose_mode(view_layer)
-        self._listed = _paths_by_slot(cache, scope, view_layer)
-        wider = _paths_by_slot(cache, "RIG", view_layer) if scope != "FILE" else {}
-        # The scope's own tracks come first, then the rest of the selected rigs.
-        self._waiting = deque((slot, deque(paths), True) for slot, paths in self._listed.items())
-        for slot, paths in wider.items():
-            listed = set(self._listed.get(slot, ()))
-            if others := deque(path for path in paths if path not in listed):
-                self._waiting.append((slot, others, False))
-        self._total, self._done = sum(len(paths) for _, paths, _ in self._waiting), 0
+        listed = dict.fromkeys(scopes.track_ids_in(cache, scope, view_layer))
+        wider = scopes.track_ids_in(cache, "RIG", view_layer) if scope != "FILE" else []
+        self._actions = {track.action for track in listed}
+        self._listed, self._others = Scan(listed), Scan(t for t in wider if t not in listed)
+        self._total = self._remaining()
         self._results = Results(empty=not self._total)
         self._outside: list[Finding] = []
         self._ranks: list[Array] = [np.empty((0, 3))]
         self._bands = [self._results.bands]
 
+    def _remaining(self) -> int:
+        return len(self._listed.waiting) + len(self._others.waiting)
+
     @property
     def progress(self) -> float:
-        return self._done / max(self._total, 1)
+        return 1 - self._remaining() / max(self._total, 1)
 
     def step(self, cache: AnimationCache, keys: int = BATCH_KEYS) -> bool:
         """Scan about this many keys, and say whether all is done."""
-        if self._waiting:
-            listed = self._waiting[0][2]
-            by_track: dict[TrackId, list[Finding]] = {}
-            for finding in findings_in(next(chunks(self._tracks(cache, listed), keys), [])):
-                by_track.setdefault(finding.track, []).append(finding)
-            self._record(cache, by_track, listed)
-        return not self._waiting
-
-    def _tracks(self, cache: AnimationCache, listed: bool) -> Iterator[Track]:
-        while self._waiting and self._waiting[0][2] == listed:
-            name, paths, _ = self._waiting[0]
-            slot = cache.find_slot(TrackId(*name, ""))
-            while paths:
-                path = paths.popleft()
-                self._done += 1
-                if slot and path in slot.fcurves:
-                    yield slot.read(path)
-            self._waiting.popleft()
+        listed = bool(self._listed.waiting)
+        by_track: dict[TrackId, list[Finding]] = {}
+        for finding in (self._listed if listed else self._others).step(cache, keys):
+            by_track.setdefault(finding.track, []).append(finding)
+        self._record(cache, by_track, listed)
+        return not self._remaining()
 
     def _record(
         self, cache: AnimationCache, by_track: dict[TrackId, list[Finding]], listed: bool
@@ -121,10 +108,8 @@ class Scan:
             else:
                 self._outside += [f for f in findings if f.severity is Severity.ERROR]
             if (slot := cache.find_slot(name)) and slot.in_use:
-                results.playing.add(slot.name)
-                marks = np.array(
-                    [(f.start, f.end, f.severity) for f in findings if _is_marked(f)]
-                ).reshape(-1, 3)
+                marked = [(f.start, f.end, f.severity) for f in findings if _is_marked(f.verdict)]
+                marks = np.array(marked).reshape(-1, 3)
                 results.flagged[name] = marks[:, :2]
                 use = next((u for u in slot.uses if u.role is Role.ACTIVE), None)
                 if listed and use and use.owner.name_full in self._selected:
@@ -145,8 +130,8 @@ class Scan:
         return results
 
     def _summary(self, counts: Counter[Severity], outside: list[Finding]) -> str:
-        actions = {action for action, _, _ in self._listed}
-        if not self._listed:
+        actions = self._actions
+        if not actions:
             if self.scope in ("SCENE", "FILE"):
                 text = f"No rotation keys in this {self.scope.lower()}"
             elif not self._selected:
@@ -168,33 +153,24 @@ class Scan:
         if not outside:
             return text
         kinds = {finding.kind for finding in outside}
-        noun = "flip" if kinds <= _FLIPS else NOUNS[kinds.pop()] if len(kinds) == 1 else "error"
+        only_noun = next(iter(kinds)).noun if len(kinds) == 1 else "error"
+        noun = "flip" if all(kind.is_flip for kind in kinds) else only_noun
         others = {finding.track.action for finding in outside}
-        where = (
-            "elsewhere in the rig"
-            if others & actions
-            else f"in {counted(len(others), 'other action')}"
-        )
+        elsewhere = f"in {counted(len(others), 'other action')}"
+        where = "elsewhere in the rig" if others & actions else elsewhere
         return f"{text}; {counted(len(outside), noun)} {where}"
 
 
-def _paths_by_slot(
-    cache: AnimationCache, scope: str, view_layer: ViewLayer
-) -> dict[tuple[str, str, str], list[str]]:
-    slots = scopes.slots_in(cache, scope, view_layer)
-    return {slot.name: paths for slot, bones in slots.items() if (paths := slot.paths(bones))}
-
-
-def _is_marked(finding: Finding) -> bool:
-    return finding.severity is not Severity.NOTE and finding.kind is not Kind.IGNORED_CURVES
+def _is_marked(verdict: Verdict) -> bool:
+    return verdict.severity is not Severity.NOTE and verdict.kind.is_shaded
 
 
 def _rows(findings: list[Finding]) -> Iterator[Row]:
     """Flips that do not show on whole frames come by the hundred, so a track's are one row."""
-    groups: dict[str, list[Finding]] = {}
+    groups: dict[Verdict, list[Finding]] = {}
     for finding in findings:
-        if finding.hidden:
-            groups.setdefault(finding.message, []).append(finding)
+        if finding.verdict.hidden:
+            groups.setdefault(finding.verdict, []).append(finding)
         else:
             yield Row(finding, 1, finding.start, finding.end)
     for group in groups.values():

@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, PropertyGroup
 
 from ..core import EULER_ORDERS
-from ..tracks.checks.finding import NOUNS
+from ..tracks.checks import KINDS
 from ..tracks.model.wording import in_degrees
 
 _NAME = "quat_tools"
@@ -33,10 +33,7 @@ SCOPES = (
     ("FILE", "File", "Every action in the file, in use or not"),
 )
 AXES = (("X", "X", ""), ("Y", "Y", ""), ("Z", "Z", ""))
-_KINDS = (
-    ("ALL", "All Kinds", ""),
-    *((kind.name, f"{noun.title()}s", "") for kind, noun in NOUNS.items()),
-)
+_KINDS = (("ALL", "All Kinds", ""), *((k.name.upper(), f"{k.noun.title()}s", "") for k in KINDS))
 
 
 def redraw(_self: object = None, _context: object = None) -> None:

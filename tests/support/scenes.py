@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from quat_tools.blender import compat
-from quat_tools.blender.operations import repairing
+from quat_tools.blender.operations import scanning
 from tests.support.rotations import degrees_apart, turn
 
 ROOT = Path(__file__).parents[2]
@@ -236,7 +236,7 @@ def key_counts(curves):
 
 
 def kinds(severities=("ERROR", "WARNING")):
-    return [f.kind.value for f in repairing.scan("FILE") if f.severity.name in severities]
+    return [f.kind.name for f in scanning.scan("FILE") if f.severity.name in severities]
 
 
 def real_file(name):

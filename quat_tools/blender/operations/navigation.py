@@ -8,29 +8,26 @@ from bpy.types import Object, ViewLayer
 
 from ...tracks.model.curve import SAME_FRAME, SELECTION
 from ...tracks.model.ids import TrackId
-from ...tracks.model.track import RefusalError
+from ...tracks.model.track import RefusalError, Track
 from .. import compat
 from ..reading import users
 from ..reading.cache import AnimationCache
-from ..reading.data_paths import parse
 from ..reading.scope import scene_of
-from ..reading.slots import Slot
+from ..reading.slots import Slot, slot_of
 from ..reading.subjects import subject
 
 
-def _locate(cache: AnimationCache, name: TrackId, view_layer: ViewLayer) -> tuple[Slot, Object]:
-    slot, path = cache.find_slot(name), parse(name.path)
-    if slot is None or path is None or name.path not in slot.fcurves:
-        raise RefusalError("That bone or its curves were renamed or deleted since the last scan")
+def _owner_to_show(track: Track, view_layer: ViewLayer) -> Object:
+    slot = slot_of(track)
     owners = [o for o in slot.owners if view_layer.objects.get(o.name) == o]
     if not owners:
-        raise RefusalError(f"No object in this view layer uses or fits {name.action}")
+        raise RefusalError(f"No object in this view layer uses or fits {track.id.action}")
     playing = {use.owner for use in slot.uses if use.plays}
     active = view_layer.objects.active
     owner = max(owners, key=lambda o: (o in playing, o == active, o.select_get()))
-    if subject(owner, path.bone) is None:
-        raise RefusalError(f"{owner.name} has no bone named {path.bone}")
-    return slot, owner
+    if subject(owner, track.bone) is None:
+        raise RefusalError(f"{owner.name} has no bone named {track.bone}")
+    return owner
 
 
 def select(view_layer: ViewLayer, owner: Object, bone: str | None, *, alone: bool) -> None:
@@ -89,9 +86,9 @@ def go_to(
 ) -> bool:
     """Select the bone and its keys, and move the playhead. False if the action is not playing."""
     with AnimationCache() as cache:
-        slot, owner = _locate(cache, name, view_layer)
-        path = parse(name.path)
-        select(view_layer, owner, path and path.bone, alone=alone)
+        track = cache.require(name)
+        slot, owner = slot_of(track), _owner_to_show(track, view_layer)
+        select(view_layer, owner, track.bone, alone=alone)
         use = next((use for use in slot.uses if use.plays and use.owner == owner), None)
         if use is None and assign:
             _assign(slot, owner)

@@ -1,15 +1,12 @@
-"""Scan and repair the open file. Operators and commands both come through here."""
+"""Repair the open file. Operators and commands both come through here."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 
-from ...tracks import checks
-from ...tracks.checks.finding import Finding
 from ...tracks.model.ids import TrackId
 from ...tracks.model.track import Track
-from ...tracks.repairs import Repair
-from ...tracks.repairs.job import Job, Options
+from ...tracks.repairs.job import DEFAULTS, Job, Options, Progress, Repair, unobserved
 from ...tracks.repairs.new_errors import new_errors
 from ...tracks.repairs.report import Report, Tally
 from ..playing.proof import Proposal, find_damage
@@ -20,6 +17,7 @@ from ..writing.posing import posing_kept
 from ..writing.transaction import Transaction
 
 Chooser = Callable[[AnimationCache], Iterable[Track]]
+# Two are nearly always enough. This ends a repair that would go back and forth.
 _MOST_PASSES = 6
 
 
@@ -27,26 +25,17 @@ def in_scope(scope: str, *, with_strips: bool = False) -> Chooser:
     return lambda cache: tracks_in(cache, scope, with_strips=with_strips)
 
 
-def scan(scope: str) -> list[Finding]:
-    with AnimationCache() as cache:
-        return checks.scan(tracks_in(cache, scope))
-
-
 def repair(
-    choose: Chooser,
-    operation: Repair,
-    options: Options | None = None,
-    progress: Callable[[float], None] = lambda _fraction: None,
+    choose: Chooser, operation: Repair, options: Options = DEFAULTS, progress: Progress = unobserved
 ) -> Report:
     """Plan the edits, prove them, and write those that pass: all of them, or on a failure none.
 
     Tracks that a second click would change again get that second pass now.
     """
-    options = options or Options()
-    with ExitStack() as libraries:
+    with ExitStack() as caches:
 
         def plan(choose: Chooser) -> tuple[AnimationCache, Job]:
-            cache = libraries.enter_context(AnimationCache())
+            cache = caches.enter_context(AnimationCache())
             job = Job(list(choose(cache)), options, progress)
             operation(job)
             return cache, job
@@ -58,7 +47,7 @@ def repair(
             job = _proven(cache, job, operation)
             tally, summarize = _write(job, undo), job.summarize
             for _ in range(_MOST_PASSES):
-                if not (job.edits and (names := job.unsettled)):
+                if not (job.edits and (names := job.needs_another_pass)):
                     break
                 job = _proven(*plan(partial(_find_all, names)), operation)
                 tally = tally.then(_write(job, undo), names)
@@ -75,7 +64,7 @@ def _write(job: Job, undo: ExitStack) -> Tally:
 
 
 def _find_all(names: set[TrackId], cache: AnimationCache) -> Iterator[Track]:
-    return filter(None, map(cache.find, sorted(names)))
+    return filter(None, map(cache.read, sorted(names)))
 
 
 def _proven(cache: AnimationCache, job: Job, operation: Repair) -> Job:
@@ -89,7 +78,7 @@ def _proven(cache: AnimationCache, job: Job, operation: Repair) -> Job:
     proven: set[Track] = set()
     while True:
         unproven = {old: new for old, new in job.edits.items() if old not in proven}
-        harm = new_errors(unproven, job.sound)
+        harm = new_errors(unproven, job.error_free)
         if not harm:
             harm = dict(_damage(cache, unproven, shorten_blends=job.shorten_blends))
             if not harm:
@@ -102,7 +91,7 @@ def _proven(cache: AnimationCache, job: Job, operation: Repair) -> Job:
         operation(job)
         # In an NLA stack, one track's edit can clear the way for another that was taken back.
         paths = {track.path for track in pinned if slot_of(track).stacked_owners}
-        job.unsettled.update(track.id for track in job.originals if track.path in paths)
+        job.needs_another_pass.update(track.id for track in job.originals if track.path in paths)
 
 
 def _damage(

@@ -68,7 +68,7 @@ def situations(
         if any(cache.may_mix(owner, path) for slot in own for path in slot.fcurves):
             for condition, arrange in _hidden_stacks(owner):
                 yield Situation([owner], own, arrange, condition)
-    for slot in sorted(slots, key=lambda slot: slot.name):
+    for slot in sorted(slots, key=lambda slot: slot.id):
         followed = [owner for owner in slot.owners if dependants.exist_for(owner)]
         if followed and not _plays_whole(slot):
             assign = partial(_assign, followed, slot)

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import bpy
 from bpy.types import Object, PoseBone, Scene, ViewLayer
 
+from ...tracks.model.ids import TrackId
 from ...tracks.model.track import Track
 from .. import compat
 from . import users
@@ -78,6 +79,13 @@ def slots_in(
             bones, known = owners[owner], slots.get(slot, set())
             slots[slot] = None if bones is None or known is None else bones | known
     return slots
+
+
+def track_ids_in(
+    cache: AnimationCache, scope: str, view_layer: ViewLayer | None = None
+) -> list[TrackId]:
+    slots = slots_in(cache, scope, view_layer).items()
+    return [TrackId(*slot.id, path) for slot, bones in slots for path in slot.paths(bones)]
 
 
 def tracks_in(cache: AnimationCache, scope: str, *, with_strips: bool = False) -> Iterator[Track]:

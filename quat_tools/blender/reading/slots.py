@@ -1,13 +1,12 @@
-"""One action slot: its rotation tracks, and all that the tracks layer may ask about them."""
+"""One action slot in its file: its tracks, and all that the tracks layer may ask about them."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, Object
+from bpy.types import Object
 
 from ...core.arrays import Array
 from ...core.euler import EULER_ORDERS
@@ -17,17 +16,17 @@ from ...tracks.model.nla import Blend
 from ...tracks.model.rotation_type import RotationType
 from ...tracks.model.track import Track
 from ..compat import POSE_ASSETS_CONVERT_MODES, Channelbag
-from ..fcurves.stored import StoredCurve, plays, stored
-from .data_paths import MODE_PROPERTY, ROTATION_TYPES, parse, path_to
+from ..fcurves.stored import StoredCurve, stored
+from .data_paths import MODE_PROPERTY, ROTATION_TYPES, parse
+from .index import AnimationIndex
 from .nla_stack import SlotKey
+from .slot_curves import SlotCurves
 from .subjects import subject
 from .users import Role, Use, active_use
 
-if TYPE_CHECKING:
-    from .cache import AnimationCache
-
 # In the order of the numbers that a keyed rotation mode stores, where axis-angle is -1.
 MODES = ("QUATERNION", *EULER_ORDERS, "AXIS_ANGLE")
+_BAKED = "its curves are baked to samples: use Samples to Keys in the Graph Editor"
 
 
 def slot_of(track: Track) -> "Slot":
@@ -35,38 +34,13 @@ def slot_of(track: Track) -> "Slot":
     return track.context
 
 
-class Slot:
-    def __init__(self, cache: "AnimationCache", key: SlotKey, channelbag: Channelbag) -> None:
+class Slot(SlotCurves):
+    """The `TrackContext` of the tracks that it reads."""
+
+    def __init__(self, cache: "AnimationIndex[Slot]", key: SlotKey, channelbag: Channelbag) -> None:
+        super().__init__(key, channelbag)
         self.cache = cache
-        self.key = key
-        self.channelbag = channelbag
-        action = key.action
-        self.name = (action.name, action.library.filepath if action.library else "", key.slot)
-        self._found: dict[str, Track] = {}
-        self._channel_counts: dict[str, int] = {}
         self._blends: dict[str, list[Blend]] = {}
-
-    @cached_property
-    def fcurves(self) -> dict[str, list[FCurve]]:
-        """The rotation and rotation mode curves, by data path."""
-        groups: dict[str, list[FCurve]] = {}
-        for fcurve in self.channelbag.fcurves:
-            path = fcurve.data_path
-            if path in groups:
-                groups[path].append(fcurve)
-            elif "rotation_" in path and parse(path):
-                groups[path] = [fcurve]
-        return groups
-
-    def paths(self, bones: Container[str | None] | None = None) -> list[str]:
-        """The paths of the tracks of these bones, where None is the object itself; or of all."""
-        return [
-            path
-            for path in self.fcurves
-            if (found := parse(path))
-            and found.property_name in ROTATION_TYPES
-            and (bones is None or found.bone in bones)
-        ]
 
     def read(self, path: str) -> Track:
         found = parse(path)
@@ -76,7 +50,7 @@ class Slot:
         for fcurve in self.fcurves[path]:
             if (index := fcurve.array_index) < rotation_type.size:
                 curves[index] = StoredCurve(fcurve, previews)
-        return Track(self, TrackId(*self.name, path), found.bone, rotation_type, curves)
+        return Track(self, TrackId(*self.id, path), found.bone, rotation_type, curves)
 
     @cached_property
     def uses(self) -> list[Use]:
@@ -90,7 +64,7 @@ class Slot:
         bones = {found.bone for path in self.fcurves if (found := parse(path))} - {None}
         if not bones:
             # Blender names a new slot after its object, and a new action CubeAction.001.
-            names = self.key.slot[2:], re.sub(r"Action(\.\d+)?$", "", self.name[0])
+            names = self.key.slot[2:], re.sub(r"Action(\.\d+)?$", "", self.id.action)
             named = next(filter(None, map(bpy.data.objects.get, names)), None)
             return [named] if named and self.fcurves else []
         shared = {rig: len(bones & names) for rig, names in self.cache.rigs.items()}
@@ -102,43 +76,19 @@ class Slot:
         return any(use.plays for use in self.uses)
 
     @cached_property
-    def own_range(self) -> tuple[float, float]:
-        start, end = self.key.action.frame_range.to_tuple()
-        return start, end
-
-    @cached_property
     def played_range(self) -> tuple[float, float]:
-        starts, ends = zip(
-            *[use.played_range() for use in self.uses] or [self.own_range], strict=True
-        )
+        ranges = [use.played_range() for use in self.uses] or [self.own_range]
+        starts, ends = zip(*ranges, strict=True)
         return min(starts), max(ends)
 
     @property
     def adapts_to_any_mode(self) -> bool:
         return POSE_ASSETS_CONVERT_MODES and not self.uses and bool(self.key.action.asset_data)
 
-    def _playing_in_nla(self, path: str) -> int:
-        """How many channels a strip of this slot animates. A strip also obeys a muted group."""
-        if path not in self._channel_counts:
-            self._channel_counts[path] = sum(
-                plays(fcurve) and not (fcurve.group and fcurve.group.mute)
-                for fcurve in self.fcurves.get(path, ())
-            )
-        return self._channel_counts[path]
-
-    def animates_in_nla(self, path: str) -> bool:
-        return path in self.fcurves and self._playing_in_nla(path) > 0
-
-    def is_whole(self, path: str) -> bool:
-        """Whether nothing below a strip of this slot shows through on any channel."""
-        found = parse(path)
-        assert found
-        return self._playing_in_nla(path) == ROTATION_TYPES[found.property_name].size
-
     def target(self, track: Track) -> str:
         if track.bone is not None:
             return track.bone
-        return self.owners[0].name if self.owners else self.key.slot[2:] or self.name[0]
+        return self.owners[0].name if self.owners else self.key.slot[2:] or self.id.action
 
     @cached_property
     def _modes(self) -> dict[str | None, tuple[str, ...]]:
@@ -216,7 +166,7 @@ class Slot:
                     yield Blend(
                         mixing,
                         own.to_action(frames),
-                        TrackId(*slots[other].name, track.path) if other else None,
+                        TrackId(*slots[other].id, track.path) if other else None,
                         other.to_action(frames) if other else frames,
                         own is top,
                         (float(frames[0]), float(frames[-1])),
@@ -241,21 +191,11 @@ class Slot:
                 if origin.fcurve.lock or ((group := origin.fcurve.group) and group.lock):
                     return "its curves are locked: unlock them in the Graph Editor"
                 if origin.baked:
-                    return (
-                        "its curves are baked to samples: use Samples to Keys in the Graph Editor"
-                    )
+                    return _BAKED
         written = self.cache.driven
         if written and any((owner, parse(track.path)) in written for owner in self.owners):
             return "a driver also sets this rotation, and overrides the curves"
         return ""
 
-    def has_curves(self, track: Track, rotation_type: RotationType) -> bool:
-        return path_to(track.bone, rotation_type.property_name) in self.fcurves
-
-    def find(self, track: TrackId) -> Track | None:
-        slot = self.cache.find_slot(track)
-        if slot is None or track.path not in slot.fcurves:
-            return None
-        if track.path not in slot._found:
-            slot._found[track.path] = slot.read(track.path)
-        return slot._found[track.path]
+    def partner(self, track: TrackId) -> Track | None:
+        return self.cache.partner(track)

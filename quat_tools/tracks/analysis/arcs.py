@@ -7,6 +7,9 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, inner, length, unit
 
+# Closer to zero than this, rounding decides the sign of a dot product: the step is a half turn.
+HALF_TURN_COSINE = 1e-6
+
 
 class Arcs(NamedTuple):
     """Many arcs, each ``cos(a / 2) * start + sin(a / 2) * heading`` for `a` up to `angle`."""
@@ -21,7 +24,7 @@ class Arcs(NamedTuple):
         cosine = inner(start, end)
         # At half a turn neither way is shorter, so the way that it plays now stands.
         if shortest:
-            side = np.where(cosine < -1e-6, -1, 1)
+            side = np.where(cosine < -HALF_TURN_COSINE, -1, 1)
             end, cosine = end * side[..., None], cosine * side
         across = end - start * cosine[..., None]
         return Arcs(start, unit(across, 0), 2 * np.arctan2(length(across), cosine))

@@ -21,7 +21,7 @@ _AS_LONG = 1e-3  # radians, over all the samples of a blend
 def partner_of(track: Track, blend: Blend, edits: Mapping[TrackId, Track]) -> Track | None:
     if blend.partner is None:
         return None
-    return edits.get(blend.partner) or track.context.find(blend.partner)
+    return edits.get(blend.partner) or track.context.partner(blend.partner)
 
 
 def _with_modifiers(track: Track, modifiers: tuple[Modifier, ...]) -> Track:

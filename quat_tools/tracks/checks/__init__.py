@@ -1,70 +1,32 @@
-"""Every check is a function from a batch of tracks to findings."""
+"""Each check is a file that defines `CHECK`, together with its kinds, wording and remedies."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
 
-import numpy as np
-
-from ...core.arrays import Array
-from ..model.batch import KeyBatch, chunks, key_batches
-from ..model.rotation_type import RotationType
+from ..model.batch import chunks, key_batches
 from ..model.track import Track
-from . import axis_angle, blends, euler, gimbal, ignored, keys, loops, pops, signs
-from .finding import Finding, Kind
+from .finding import Check, Finding
+from .pops import without_explained_pops
 
-Checks = tuple[tuple[Callable[[KeyBatch], Iterable[Finding]], Iterable[RotationType]], ...]
-
-# These find the errors in a track's own curves, so they can also judge an unwritten edit.
-KEY_CHECKS: Checks = (
-    (signs.check, [RotationType.QUATERNION]),
-    (keys.check_validity, RotationType),
-    (euler.check, [RotationType.EULER]),
-    (axis_angle.check, [RotationType.AXIS_ANGLE]),
-    (loops.check, RotationType),
+# Findings of equal rank are listed in this order.
+_FILES = (
+    "flips",
+    "invalid_keys",
+    "loops",
+    "half_turns",
+    "lengths",
+    "gimbal",
+    "blends",
+    "ignored",
+    "pops",
 )
-CHECKS: Checks = (
-    *KEY_CHECKS,
-    (signs.check_half_turns, [RotationType.QUATERNION]),
-    (keys.check_lengths, [RotationType.QUATERNION]),
-    (gimbal.check, [RotationType.EULER]),
-    (blends.check, RotationType),
-    (ignored.check, RotationType),
-    (pops.check, RotationType),
-)
-_JUMPS = (Kind.SIGN_FLIP, Kind.EULER_FLIP, Kind.WIDE_TURN, Kind.POP)
+CHECKS: list[Check] = [import_module(f".{name}", __name__).CHECK for name in _FILES]
+EDIT_CHECKS = [check for check in CHECKS if check.judges_edits]
+KINDS = [kind for check in CHECKS for kind in check.kinds]
 
 
-def cuts(batch: KeyBatch) -> Array:
-    """The pairs that are cuts between keys in different spellings."""
-    if batch.type is RotationType.QUATERNION:
-        steps = signs.long_steps(batch)
-    else:
-        steps = next(
-            (euler if batch.type is RotationType.EULER else axis_angle).long_steps(batch)
-        ).steps
-    return np.asarray(steps.pairs[steps.cut])
-
-
-def findings_in(tracks: Iterable[Track], checks: Checks = CHECKS) -> Iterator[Finding]:
+def findings_in(tracks: Iterable[Track], checks: Sequence[Check] = CHECKS) -> Iterator[Finding]:
     for chunk in chunks(tracks):
         for batch in key_batches(chunk):
-            found = [f for check, types in checks if batch.type in types for f in check(batch)]
-            yield from _one_row_for_each_jump(found)
-
-
-def _one_row_for_each_jump(findings: list[Finding]) -> list[Finding]:
-    """The checks for flips come first, and what they say of a pair of keys covers its pop."""
-    if not any(finding.kind is Kind.POP for finding in findings):
-        return findings
-    listed, result = set(), []
-    for finding in findings:
-        pair = finding.track, finding.start, finding.end
-        if finding.kind is not Kind.POP or pair not in listed:
-            result.append(finding)
-        if finding.kind in _JUMPS:
-            listed.add(pair)
-    return result
-
-
-def scan(tracks: Iterable[Track]) -> list[Finding]:
-    """All findings, worst first."""
-    return sorted(findings_in(tracks), key=Finding.rank)
+            found = [f for check in checks if batch.type in check.types for f in check.find(batch)]
+            yield from without_explained_pops(found)

@@ -1,20 +1,30 @@
 """NLA blends that go the long way round."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from ..analysis.blends import blend_travel, blend_values, partner_of, wanted_correction
+from ..flips.intent import WIDEST_TURN
 from ..model.batch import KeyBatch
 from ..model.nla import Blend, Mixing
 from ..model.track import Track
-from .finding import Finding, Kind, Severity, track_finding
+from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 from .ignored import is_ignored
-from .signs import WIDEST_TURN
+
+BLEND_FLIP = Kind("blend_flip", "blend flip", is_flip=True)
+FIX_BLEND = Remedy("BLEND", "Fix", "Make this bone's NLA blends turn the short way")
+_BLENDS = "blends {degrees} instead of {expected} with {0}"
+_VERDICTS = {
+    (full_turn, severity): Verdict(BLEND_FLIP, severity, message, (FIX_BLEND,))
+    for full_turn, message in ((False, _BLENDS), (True, f"makes a full turn, so it {_BLENDS}"))
+    for severity in Severity
+}
 
 
 def makes_full_turn(track: Track) -> bool:
-    """Whether the track ends in another transform than it starts in."""
+    """Whether the track ends on the other sign, or whole turns from where it starts."""
     values = np.nan_to_num(track.keys.values, posinf=0, neginf=0)
     return wanted_correction(track.mode, Mixing.FADE, values[:, -1:], values[:, :1]) is not None
 
@@ -30,7 +40,7 @@ def long_way(track: Track, partner: Track | None, blend: Blend) -> tuple[float, 
     return float(blend_travel(track.type, own, other).mean()), float(short.mean())
 
 
-def check(batch: KeyBatch) -> Iterator[Finding]:
+def _find(batch: KeyBatch) -> Iterator[Finding]:
     for track in batch.tracks:
         for blend in track.context.blends(track):
             partner = partner_of(track, blend, {})
@@ -41,15 +51,12 @@ def check(batch: KeyBatch) -> Iterator[Finding]:
             if partner and (full_turn, blend.on_top) < (makes_full_turn(partner), not blend.on_top):
                 continue
             travel, short = angles
-            message = "blends {degrees} instead of {expected} with {name}"
-            finding = track_finding(
-                track,
-                Kind.BLEND_FLIP,
-                Severity.ERROR if travel > WIDEST_TURN else Severity.WARNING,
-                (blend.times.min().round(1), blend.times.max().round(1)),
-                travel,
-                f"makes a full turn, so it {message}" if full_turn else message,
-                blend.partner.action if blend.partner else "the rest pose",
-            )
+            severity = Severity.ERROR if travel > WIDEST_TURN else Severity.WARNING
+            frames = blend.times.min().round(1), blend.times.max().round(1)
+            name = blend.partner.action if blend.partner else "the rest pose"
+            finding = _VERDICTS[full_turn, severity].on(track, frames, travel, name)
             middle = sum(blend.scene_frames) / 2
-            yield finding._replace(expected=float(np.degrees(short)), scene_frame=middle)
+            yield finding._replace(expected=math.degrees(short), scene_frame=middle)
+
+
+CHECK = Check(_find, (BLEND_FLIP,))

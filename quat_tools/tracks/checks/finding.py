@@ -1,30 +1,30 @@
-"""What a check found. Findings hold no reference to Blender's data, so they outlive an undo."""
+"""What a check is, and what it finds. A finding is plain data, so it outlives an undo."""
 
-from collections.abc import Callable, Iterator
-from enum import IntEnum, StrEnum, auto
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Indices
 from ..model.batch import KeyBatch
-from ..model.curve import SAME_FRAME
 from ..model.ids import TrackId
+from ..model.rotation_type import RotationType
 from ..model.track import Track
 from ..model.wording import frames_text, in_degrees
 
 
-class Kind(StrEnum):
-    SIGN_FLIP = auto()
-    WIDE_TURN = auto()
-    INVALID_KEY = auto()
-    NON_UNIT = auto()
-    EULER_FLIP = auto()
-    GIMBAL_LOCK = auto()
-    IGNORED_CURVES = auto()
-    BLEND_FLIP = auto()
-    LOOP_SEAM = auto()
-    POP = auto()
+class Kind(NamedTuple):
+    name: str
+    """Public: JSON and the reference use it."""
+    noun: str
+    is_flip: bool = False
+    explains_pop: bool = False
+    """Whether it accounts for a sudden turn between the same two keys."""
+    is_shaded: bool = True
+    """Whether the editors and the overlay mark its frames."""
 
 
 class Severity(IntEnum):
@@ -33,9 +33,39 @@ class Severity(IntEnum):
     NOTE = 2
 
 
-class Finding(NamedTuple):
+class Remedy(NamedTuple):
+    """A button on a finding's row. `blender/operations/remedies.py` has what each one runs."""
+
+    name: str
+    label: str
+    tooltip: str
+    for_groups: bool = True
+    """Whether it suits a row that stands for several findings."""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """One thing that a check can say. Each is a constant, and is told from others by identity."""
+
     kind: Kind
     severity: Severity
+    message: str
+    """A format string for `degrees`, `expected` and, by position, the finding's `names`."""
+    remedies: tuple[Remedy, ...] = ()
+    hidden: bool = False
+    """Does not show on whole frames. A track's findings with such a verdict share one row."""
+
+    def on(self, track: Track, frames: Iterable[float], angle: float, *names: str) -> "Finding":
+        """A finding from one frame to another, about an angle in radians."""
+        start, end = map(float, frames)
+        return Finding(self, track.id, track.target, start, end, math.degrees(angle), names=names)
+
+    def on_pairs(self, batch: KeyBatch, pairs: Indices, angles: Array) -> Iterator["Finding"]:
+        return pair_findings(batch, pairs, [self] * len(pairs), angles, angles)
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
     track: TrackId
     target: str
     start: float
@@ -43,90 +73,47 @@ class Finding(NamedTuple):
     """Frames in the action."""
     degrees: float
     """How much motion is wrong or in doubt."""
-    hidden: bool
-    """Does not show on whole frames, as the keys are now."""
-    message: str
-    """A format string for `degrees`, `expected` and `name`; never text from the user's file."""
     expected: float = 0.0
-    name: str = ""
+    names: tuple[str, ...] = ()
+    """Text from the user's file comes in here, and never into the format string."""
     scene_frame: float | None = None
     """Where to look, for a fault that belongs to one place in the NLA."""
 
+    @property
+    def kind(self) -> Kind:
+        return self.verdict.kind
+
+    @property
+    def severity(self) -> Severity:
+        return self.verdict.severity
+
     def rank(self) -> tuple[int, bool, float]:
-        return self.severity, self.hidden, -self.degrees
+        return self.verdict.severity, self.verdict.hidden, -self.degrees
+
+    def fault(self, angle: Callable[[float], str] = in_degrees) -> str:
+        degrees, expected = angle(self.degrees), angle(self.expected)
+        return self.verdict.message.format(*self.names, degrees=degrees, expected=expected)
+
+    def describe(self) -> str:
+        return f"{self.target}, {frames_text(self.start, self.end)}: {self.fault()}"
 
 
-def track_finding(
-    track: Track,
-    kind: Kind,
-    severity: Severity,
-    frames: tuple[float, float],
-    angle: float,
-    message: str,
-    name: str = "",
-) -> Finding:
-    start, end = map(float, frames)
-    degrees = float(np.degrees(angle))
-    return Finding(
-        kind, severity, track.id, track.target, start, end, degrees, False, message, 0, name
-    )
-
-
-class Verdict(NamedTuple):
-    kind: Kind
-    severity: Severity
-    message: str
-    hidden: bool = False
-
-
-def no_frame_between(batch: KeyBatch, pairs: Array) -> Array:
-    next_frame = np.floor(batch.times[pairs] + SAME_FRAME) + 1
-    return np.asarray(next_frame >= batch.times[pairs + 1] - SAME_FRAME)
+class Check(NamedTuple):
+    find: Callable[[KeyBatch], Iterable[Finding]]
+    kinds: tuple[Kind, ...]
+    """Those that it adds to the sidebar's filter."""
+    types: Collection[RotationType] = tuple(RotationType)
+    judges_edits: bool = False
+    """Whether it finds errors from the track's own curves, and so may veto an unwritten edit."""
 
 
 def pair_findings(
-    batch: KeyBatch,
-    pairs: Array,
-    verdicts: list[Verdict],
-    choice: Array,
-    angle: Array,
-    expected: Array,
+    batch: KeyBatch, pairs: Indices, verdicts: list[Verdict], angles: Array, expected: Array
 ) -> Iterator[Finding]:
-    """One finding for each pair, with the verdict that `choice` picks."""
-    columns = (batch.times[pairs], batch.times[pairs + 1], np.degrees(angle), np.degrees(expected))
-    rows = list(zip(choice.tolist(), *(column.tolist() for column in columns), strict=True))
+    """One finding for each pair of keys. The angles are in radians."""
+    columns = (*batch.frames(pairs), np.degrees(angles), np.degrees(expected))
+    rows = list(zip(verdicts, *(column.tolist() for column in columns), strict=True))
     for track, share in batch.by_track(pairs):
-        where, target = track.id, track.target
-        for chosen, start, end, degrees, short in rows[share]:
-            kind, severity, message, hidden = verdicts[chosen]
-            yield Finding(
-                kind, severity, where, target, start, end, degrees, hidden, message, short
-            )
-
-
-NOUNS = {
-    Kind.SIGN_FLIP: "sign flip",
-    Kind.WIDE_TURN: "wide turn",
-    Kind.INVALID_KEY: "invalid key",
-    Kind.NON_UNIT: "uneven key length",
-    Kind.EULER_FLIP: "Euler flip",
-    Kind.GIMBAL_LOCK: "gimbal lock",
-    Kind.IGNORED_CURVES: "ignored track",
-    Kind.BLEND_FLIP: "blend flip",
-    Kind.LOOP_SEAM: "loop seam",
-    Kind.POP: "pop",
-}
-
-
-def place(finding: Finding) -> str:
-    return f"{finding.target}, {frames_text(finding.start, finding.end)}"
-
-
-def fault(finding: Finding, angle: Callable[[float], str] = in_degrees) -> str:
-    return finding.message.format(
-        degrees=angle(finding.degrees), expected=angle(finding.expected), name=finding.name
-    )
-
-
-def describe(finding: Finding) -> str:
-    return f"{place(finding)}: {fault(finding)}"
+        target = track.target
+        for verdict, start, end, degrees, short in rows[share]:
+            yield Finding(verdict, track.id, target, start, end, degrees, short)

@@ -8,8 +8,17 @@ from ... import core
 from ..model.batch import KeyBatch
 from ..model.rotation_type import SAME_POSE, RotationType, to_quaternions
 from ..model.track import Track
-from .finding import Finding, Kind, Severity, track_finding
+from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 
+IGNORED_CURVES = Kind("ignored_curves", "ignored track", is_shaded=False)
+SWITCH_MODE = Remedy(
+    "SWITCH_MODE", "Switch Mode", "Change the rotation mode so that these curves play"
+)
+CONVERT_CURVES = Remedy(
+    "CONVERT_CURVES", "Convert Curves", "Convert these curves to the current rotation mode"
+)
+_MESSAGE = "its {0} curves do nothing in {1} mode"
+_VERDICTS = [Verdict(IGNORED_CURVES, s, _MESSAGE, (SWITCH_MODE, CONVERT_CURVES)) for s in Severity]
 _SAMPLES_WITHOUT_KEYS = 7
 
 
@@ -22,20 +31,20 @@ def is_ignored(track: Track) -> bool:
     return bool(modes and plays) and not track.context.adapts_to_any_mode
 
 
-def check(batch: KeyBatch) -> Iterator[Finding]:
+def _find(batch: KeyBatch) -> Iterator[Finding]:
     for track in filter(is_ignored, batch.tracks):
-        rotation_type = RotationType.of(track.context.modes(track)[0])
+        played = RotationType.of(track.context.modes(track)[0])
         times, values, _ = track.keys
         if not len(times):
             times = np.linspace(*track.context.played_range, _SAMPLES_WITHOUT_KEYS)
             values = track.sample(times)
         poses = to_quaternions(np.nan_to_num(values, posinf=0, neginf=0), track.mode)
         lost = float(core.angle_between(poses, (1, 0, 0, 0)).max())
-        if lost < SAME_POSE or track.context.has_curves(track, rotation_type):
+        if lost < SAME_POSE or track.context.has_curves(track, played):
             severity = Severity.NOTE
         else:
             severity = Severity.ERROR if track.context.in_use else Severity.WARNING
-        message = f"its {track.type.label} curves do nothing in {rotation_type.label} mode"
-        yield track_finding(
-            track, Kind.IGNORED_CURVES, severity, (times[0], times[-1]), lost, message
-        )
+        yield _VERDICTS[severity].on(track, times[[0, -1]], lost, track.type.label, played.label)
+
+
+CHECK = Check(_find, (IGNORED_CURVES,))

@@ -1,6 +1,7 @@
 """Cycles that jump, drift or stall at their seam."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -10,21 +11,27 @@ from ..analysis import cycles
 from ..model.batch import KeyBatch
 from ..model.rotation_type import RotationType
 from ..model.track import Track
-from .finding import Finding, Kind, Severity, track_finding
+from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 
-# A smaller jump is lost in the motion.
-_VISIBLE_JUMP = np.radians(1)
+LOOP_SEAM = Kind("loop_seam", "loop seam")
+FIX_LOOP = Remedy("LOOP", "Fix", "Keep turning evenly across the seam")
+_error = partial(Verdict, LOOP_SEAM, Severity.ERROR, remedies=(FIX_LOOP,))
+_DRIFTS_OFF = _error("drifts off on later cycles")
+_STALLS = _error("loses {degrees} a frame of speed at the seam")
+_OPEN = Verdict(
+    LOOP_SEAM, Severity.WARNING, "the loop {0}: its first and last pose are {degrees} apart"
+)
+# A smaller jump is lost in the motion, and a loop that is slower each frame has no speed to lose.
+_VISIBLE_JUMP, _VISIBLE_SPEED = np.radians(1), np.radians(0.1)
+# In frames: the stretch over which the speed at the seam is measured.
 _MOMENT = 0.02
 
 
 def looping(batch: KeyBatch) -> Iterator[tuple[Track, cycles.Cycle]]:
     for track in batch.tracks:
         # Asking Blender is the slow part, and a quaternion loop always needs its W curve to cycle.
-        for curve in (
-            track.curves[:1]
-            if batch.shared_frames and batch.type is RotationType.QUATERNION
-            else track.curves
-        ):
+        w_tells = batch.shared_frames and batch.type is RotationType.QUATERNION
+        for curve in track.curves[:1] if w_tells else track.curves:
             if curve is not None and curve.modifiers:
                 cycle = cycles.track_cycle(track)
                 if cycle and cycle.repeats and track.keys.are_numbers:
@@ -32,34 +39,30 @@ def looping(batch: KeyBatch) -> Iterator[tuple[Track, cycles.Cycle]]:
                 break
 
 
-def seam_fault(track: Track, cycle: cycles.Cycle) -> tuple[float, str] | None:
-    """The angle and the message of a fault that `with_even_seam` mends."""
+def seam_fault(track: Track, cycle: cycles.Cycle) -> tuple[Verdict, float] | None:
+    """A fault that `with_even_seam` mends, and its angle."""
     if not cycles.ends_opposite(track, cycle):
         return None
     if cycle.offsets:
-        return np.pi, "drifts off on later cycles"
+        return _DRIFTS_OFF, np.pi
     if not any(map(cycles.seam_is_automatic, track.playing.values())):
         return None
     wanted = float(length(cycles.seam_velocity(track, cycle)))
-    poses = track.poses(
-        np.array([cycle.start, cycle.start + _MOMENT, cycle.end - _MOMENT, cycle.end])
-    )
+    poses = track.poses(np.repeat([cycle.start, cycle.end], 2) + _MOMENT * np.array([0, 1, -1, 0]))
     played = float(core.angle_between(poses[::2], poses[1::2]).min()) / _MOMENT
-    stalls = played < wanted / 2 and wanted > np.radians(0.1)
-    return (wanted - played, "loses {degrees} a frame of speed at the seam") if stalls else None
+    return (_STALLS, wanted - played) if wanted > max(2 * played, _VISIBLE_SPEED) else None
 
 
-def check(batch: KeyBatch) -> Iterator[Finding]:
+def _find(batch: KeyBatch) -> Iterator[Finding]:
     for track, cycle in looping(batch):
-        seam = (cycle.end, cycle.end)
+        seam, jumps = (cycle.end, cycle.end), "REPEAT" in cycle.modes
         if fault := seam_fault(track, cycle):
-            yield track_finding(track, Kind.LOOP_SEAM, Severity.ERROR, seam, *fault)
-            continue
-        gap = cycles.seam_gap(track, cycle)
+            yield fault[0].on(track, seam, fault[1])
         # An offset is how angles keep turning, but quaternions do not add up.
-        if gap > _VISIBLE_JUMP and (
-            track.type is RotationType.QUATERNION or "REPEAT" in cycle.modes
-        ):
-            effect = "jumps" if "REPEAT" in cycle.modes else "drifts"
-            message = f"the loop {effect}: its first and last pose are {{degrees}} apart"
-            yield track_finding(track, Kind.LOOP_SEAM, Severity.WARNING, seam, gap, message)
+        elif jumps or track.type is RotationType.QUATERNION:
+            gap = cycles.seam_gap(track, cycle)
+            if gap > _VISIBLE_JUMP:
+                yield _OPEN.on(track, seam, gap, "jumps" if jumps else "drifts")
+
+
+CHECK = Check(_find, (LOOP_SEAM,), judges_edits=True)

@@ -6,11 +6,10 @@ import numpy as np
 
 from ... import core
 from ...core.arrays import Array, inner, length, split, unit
-from ..analysis.arcs import Arcs
+from ..analysis.arcs import HALF_TURN_COSINE, Arcs
 from ..analysis.segments import Segments, bernstein
-from ..checks.euler import MUCH_SHORTER, second_solution_travel
-from ..checks.signs import HALF_TURN_COSINE
 from ..flips import intent
+from ..flips.euler import MUCH_SHORTER, second_solution_travel
 from ..flips.intent import SLACK
 from ..model.key_transform import angle_channels
 from ..model.rotation_type import TURN, RotationType, to_quaternions

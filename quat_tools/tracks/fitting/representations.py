@@ -7,7 +7,7 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, cross, inner, length, unit
 from ...core.euler import euler_from_planes, euler_planes, order_axes
-from ..checks.euler import second_solution_travel
+from ..flips.euler import second_solution_travel
 from ..model.rotation_type import TURN, RotationType, from_quaternions, to_quaternions
 
 # Nearer than this to gimbal lock, or to no rotation, an angle or axis is only rounding noise.

@@ -10,9 +10,8 @@ from ..analysis import cycles
 from ..analysis.arcs import Arcs
 from ..analysis.segments import Segments, bernstein, bezier
 from ..analysis.velocity import blended_velocity, quaternion_slope
-from ..checks.signs import WIDEST_TURN
 from ..editing.keys import without_keys
-from ..flips.intent import JUMP
+from ..flips.intent import JUMP, WIDEST_TURN
 from ..model.batch import runs
 from ..model.curve import Handle, KeyType
 from ..model.rotation_type import RotationType, to_quaternions

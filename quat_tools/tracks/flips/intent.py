@@ -17,6 +17,8 @@ from ..model.rotation_type import TURN
 
 # Float32 keys at 180° and 360° land a little to either side.
 SLACK = 1e-4
+# In public rigs, accidents travel 292° or more and deliberate turns 212° or less.
+WIDEST_TURN = np.radians(220)
 # More than this between keys a frame apart is a cut or a pop.
 JUMP = np.pi / 2 + SLACK
 # Two angles within ±180° and further apart than this lie close to either side of the seam.
@@ -24,12 +26,13 @@ _WRAPPED_STEP = np.radians(320) + SLACK
 # A smaller step may be a swing out and back, which reads just like a wrapped turn.
 _WIDEST_SWING = np.radians(260)
 # The steps of a steady spin differ by less than this share, and each is under the widest.
-_ALIKE = 0.25
+ALIKE = 0.25
 WIDEST_SPIN_STEP = np.radians(300) - SLACK
 # How many times nearer to the motion around it the short reading must be than the long one.
 _CLEARLY_NEARER = 8
 # Faster than this each frame, a neighbouring step is motion and not noise.
 _BRISK = np.radians(15)
+# People type multiples of this.
 _ROUND_ANGLE = np.radians(5)
 
 
@@ -98,8 +101,7 @@ def _outside(speed: Array, neighbours: Array) -> Array:
 
 def at_half_turn(batch: KeyBatch, pairs: Array) -> Array:
     """People type exactly ±180°."""
-    ends = batch.values[:, np.stack([pairs, pairs + 1])]
-    return np.asarray((np.abs(np.abs(ends) - np.pi) < SLACK).any(axis=1))
+    return np.asarray((np.abs(np.abs(batch.ends(pairs)) - np.pi) < SLACK).any(axis=1))
 
 
 def is_steady(batch: KeyBatch, pairs: Array) -> Array:
@@ -109,7 +111,7 @@ def is_steady(batch: KeyBatch, pairs: Array) -> Array:
     for other, exists in batch.neighbours(pairs):
         other_speed = batch.steps[:, other] / np.where(exists, batch.gaps(other), 1)
         fast = np.abs(batch.steps[:, other]) > np.pi / 2
-        steady |= fast & exists & (np.abs(other_speed - speed) < _ALIKE * np.abs(speed))
+        steady |= fast & exists & (np.abs(other_speed - speed) < ALIKE * np.abs(speed))
     return steady
 
 
@@ -141,7 +143,7 @@ def _alike(first: Array, first_gaps: Array, second: Array, second_gaps: Array) -
     """Steps ``(..., 3)`` that go the same way, by about as much or about as fast."""
 
     def near(a: Array, b: Array) -> Array:
-        return np.asarray(length(a - b) < _ALIKE * np.maximum(length(a), length(b)))
+        return np.asarray(length(a - b) < ALIKE * np.maximum(length(a), length(b)))
 
     as_fast = near(first / first_gaps[..., None], second / second_gaps[..., None])
     return np.asarray(near(first, second) | as_fast)
@@ -150,7 +152,7 @@ def _alike(first: Array, first_gaps: Array, second: Array, second_gaps: Array) -
 def is_cut(batch: KeyBatch, pairs: Array, short: Array) -> Array:
     """Per pair: a jump in one frame, on a track that has unkeyed frames.
 
-    Respelling one side would move the automatic handles, and so the shots on both sides.
+    Transforming one side would move the automatic handles, and so the shots on both sides.
     """
     cut = batch.within_a_frame(pairs) & (short > JUMP)
     if cut.any():

@@ -77,6 +77,9 @@ class KeyBatch:
         """Per channel and pair, the change in value; 0 between tracks."""
         return np.where(self.joined, np.diff(self.values), 0)
 
+    def frames(self, pairs: Indices) -> tuple[Array, Array]:
+        return self.times[pairs].astype(float), self.times[pairs + 1].astype(float)
+
     def gaps(self, pairs: Array) -> Array:
         return np.asarray(self.times[pairs + 1] - self.times[pairs])
 

@@ -55,7 +55,8 @@ class TrackContext(Protocol):
     def has_curves(self, track: "Track", rotation_type: RotationType) -> bool:
         """Whether the same bone or object has curves of another rotation type in this slot."""
 
-    def find(self, track: TrackId) -> "Track | None": ...
+    def partner(self, track: TrackId) -> "Track | None":
+        """The other side of one of the `blends`."""
 
 
 class Keys(NamedTuple):

@@ -1,4 +1,4 @@
-"""Fix Blends: transform_keys whole tracks so that the NLA blends between them go the short way.
+"""Fix Blends: transform whole tracks so that the NLA blends between them go the short way.
 
 A node is a track, or the part of one between two holds, and each blend ties two nodes. Blends
 that are short already are tied first, so that no repair can make one long.
@@ -12,7 +12,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ..analysis.blends import blend_values, partner_of, wanted_correction
-from ..checks.blends import makes_full_turn
+from ..checks.blends import BLEND_FLIP, makes_full_turn
 from ..checks.ignored import is_ignored
 from ..editing.holds import Swap, possible_swaps, stepped_at
 from ..flips.transform import transform_with_cycles
@@ -35,7 +35,7 @@ class _Tie(NamedTuple):
 
 
 class _Groups:
-    """Nodes whose spellings are fixed relative to each other, each with its scale and offset."""
+    """Nodes whose numbers are fixed relative to each other, each with its scale and offset."""
 
     def __init__(self, rotation_type: RotationType) -> None:
         self.same: Map = (np.ones((rotation_type.size, 1)), np.zeros((rotation_type.size, 1)))
@@ -73,7 +73,7 @@ def fix_blends(job: Job) -> None:
         job.progress(done / len(by_path))
         # One track's edit can clear the way for another that was left.
         if any(map(job.is_left, tracks.values())):
-            job.unsettled.update(tracks)
+            job.needs_another_pass.update(tracks)
 
 
 def _ties(tracks: dict[TrackId, Track]) -> Iterator[_Tie]:
@@ -100,7 +100,7 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
         groups, unmet = _solve(ties, swaps)
         for name in list(swaps):
             try:
-                edits[name] = _respelled(tracks[name], swaps[name], groups, ties)
+                edits[name] = _transformed(tracks[name], swaps[name], groups, ties)
                 why = job.read_only_reason(tracks[name]) or job.pinned.get(
                     job.original(tracks[name])
                 )
@@ -111,7 +111,7 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
                 del swaps[name]
                 edits, unmet = {}, [tie for tie in ties if tie.wanted]
                 break
-    fixes = ["blend flip"] * (sum(tie.wanted is not None for tie in ties) - len(unmet))
+    fixes = [BLEND_FLIP.noun] * (sum(tie.wanted is not None for tie in ties) - len(unmet))
     for name, edit in edits.items():
         if edit is not tracks[name]:
             job.attempt(tracks[name], lambda track: edits[track.id], fixes)
@@ -147,14 +147,14 @@ def _solve(ties: list[_Tie], swaps: dict[TrackId, list[Swap]]) -> tuple[_Groups,
                 unmet.append(tie)
         elif tie.blend.mixing is Mixing.SUM:
             groups.tie(own, None)
-    # The parts of a track are tied last. Where that fails, the track swaps its transform.
+    # The parts of a track are tied last. Where that fails, the track changes its numbers in a hold.
     for name, own_swaps in swaps.items():
         for part in range(len(own_swaps)):
             groups.tie((name, part + 1), (name, part))
     return groups, unmet
 
 
-def _respelled(track: Track, swaps: list[Swap], groups: _Groups, ties: list[_Tie]) -> Track:
+def _transformed(track: Track, swaps: list[Swap], groups: _Groups, ties: list[_Tie]) -> Track:
     maps = [np.vstack(groups.maps[track.id, part]) for part in range(len(swaps) + 1)]
     if all(np.allclose(part, np.vstack(groups.same)) for part in maps):
         return track

@@ -134,7 +134,7 @@ def _unfit(track: Track, mode: str, start: float, end: float) -> RefusalError:
     if RotationType.of(mode) is RotationType.EULER:
         order = best_order(order_table(to_quaternions(track.keys.values, track.mode))).order
         way_out = "try quaternions" + (f" or {order} order" if order != mode else "")
-    errors = checks.findings_in([track], checks.KEY_CHECKS)
+    errors = checks.findings_in([track], checks.EDIT_CHECKS)
     if any(f.severity is Severity.ERROR and f.start < end and f.end > start for f in errors):
         way_out = "it is a flip, so use Fix All first"
     return RefusalError(

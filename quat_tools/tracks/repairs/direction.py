@@ -20,8 +20,9 @@ from ..model.curve import SAME_FRAME
 from ..model.rotation_type import SAME_POSE, TURN
 from ..model.track import RefusalError, Track
 from ..model.wording import counted, frames_text, in_degrees
+from .flips import without_flips
 from .job import Job, Options
-from .rebuild import placed, unflipped
+from .rebuild import placed
 
 _KEEP_TOLERANCE = float(np.radians(0.01))
 
@@ -75,7 +76,7 @@ def _directed(track: Track, direction: Direction, options: Options) -> Track:
     if direction.only_if_long:
         raise RefusalError("there is no long turn here to keep: use Long Way to make one")
 
-    shortened = unflipped([track], options)
+    shortened = without_flips([track], options)
     if shortened.refused:
         raise RefusalError(shortened.refused[track])
     short = shortened.tracks[0]
@@ -83,7 +84,7 @@ def _directed(track: Track, direction: Direction, options: Options) -> Track:
         return short
     segments, index = _segments_in(short, options)
     index = index[[(segments.span[index]).argmax()]]
-    base = unflipped([pin_all_handles(track)], options).tracks[0]
+    base = without_flips([pin_all_handles(track)], options).tracks[0]
     return _refitted(
         base, short, segments, index, _turning_path(segments, index, direction), options.tolerance
     )

@@ -1,4 +1,4 @@
-"""Fix Signs and Fix Euler: transform_keys the keys after each flip."""
+"""Fix Signs and Fix Euler: give the keys after each flip other numbers for the same poses."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,16 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array
-from ..checks import axis_angle, euler, signs
-from ..checks.steps import LongSteps
+from ..checks.finding import Kind
+from ..checks.flips import EULER_FLIP, SIGN_FLIP, WIDE_TURN
+from ..flips import long_steps
+from ..flips.steps import LongSteps
 from ..flips.transform import transform_keys
 from ..model.batch import KeyBatch, key_batches
 from ..model.curve import SAME_FRAME
 from ..model.key_transform import KeyTransform, correction
 from ..model.rotation_type import RotationType
 from ..model.track import RefusalError, Track
-from .job import Job
+from .job import Job, Options
 from .new_errors import new_key_errors, takes_short_steps
+
+# In-betweens that move can bring out another flip, but seldom more than once.
+_UNEVEN_PASSES = 3
 
 
 def fix_flips(job: Job) -> None:
@@ -25,12 +30,19 @@ def fix_flips(job: Job) -> None:
     fix_euler(job)
 
 
+def without_flips(tracks: list[Track], options: Options) -> Job:
+    """A job of its own, for repairs that start from the mended motion."""
+    job = Job(tracks, options)
+    fix_flips(job)
+    return job
+
+
 def _key_batches(job: Job, types: list[RotationType]) -> Iterator[KeyBatch]:
     """Mending a flip across uneven channels moves in-betweens, which may bring out another."""
     for batch in job.key_batches(types):
         yield batch
         tracks, kept = batch.tracks, job.wide_turns_kept
-        for _ in range(0 if batch.shared_frames else 3):
+        for _ in range(0 if batch.shared_frames else _UNEVEN_PASSES):
             tracks = [edit for track in tracks if (edit := job.latest(track)) is not track]
             yield from key_batches(tracks, types)
         job.wide_turns_kept = kept
@@ -38,24 +50,25 @@ def _key_batches(job: Job, types: list[RotationType]) -> Iterator[KeyBatch]:
 
 def fix_signs(job: Job) -> None:
     for batch in _key_batches(job, [RotationType.QUATERNION]):
-        steps = signs.long_steps(batch)
+        steps = next(long_steps(batch))
         chosen = _chosen(job, steps)
         pairs, flip = steps.pairs[chosen], steps.flip[chosen].tolist()
-        before, after = batch.times[pairs].astype(float), batch.times[pairs + 1].astype(float)
+        before, after = batch.frames(pairs)
         alternating = np.tile(1 - 2 * (np.arange(len(pairs) + 1, dtype=np.float32) % 2), (4, 1))
         no_offset = np.zeros_like(alternating)
         for track, share in batch.by_track(pairs):
             runs = share.stop - share.start + 1
-            transform = KeyTransform(
-                before[share], after[share], alternating[:, :runs], no_offset[:, :runs]
-            )
+            scale, offset = alternating[:, :runs], no_offset[:, :runs]
+            transform = KeyTransform(before[share], after[share], scale, offset)
             edit = partial(transform_keys, transform=transform, shorten_blends=job.shorten_blends)
-            job.attempt(track, edit, _nouns("sign flip", flip[share]))
+            job.attempt(track, edit, _nouns(SIGN_FLIP, flip[share]))
             if batch.shared_frames and not job.options.is_partial and not track.has_modifiers:
-                job.sound.add(job.latest(track))
+                job.error_free.add(job.latest(track))
 
 
 class _Breaks(NamedTuple):
+    """One track's share of the `LongSteps` that are to be shortened, by their frames."""
+
     before: Array
     after: Array
     mirrored: Array
@@ -65,14 +78,11 @@ class _Breaks(NamedTuple):
 
 def fix_euler(job: Job) -> None:
     for batch in _key_batches(job, [RotationType.EULER, RotationType.AXIS_ANGLE]):
-        check = euler if batch.type is RotationType.EULER else axis_angle
         work: dict[Track, list[_Breaks]] = defaultdict(list)
         spins: set[Track] = set()
-        for found in check.long_steps(batch):
-            spins.update(
-                t for t, _ in found.steps.batch.by_track(found.steps.pairs[~found.steps.flip])
-            )
-            for track, breaks in _breaks(job, found):
+        for steps in long_steps(batch):
+            spins.update(track for track, _ in steps.batch.by_track(steps.pairs[~steps.flip]))
+            for track, breaks in _breaks(job, steps):
                 work[track].append(breaks)
         for track, passes in work.items():
             # As in the findings, channels that wrap between the same frames count once.
@@ -82,10 +92,10 @@ def fix_euler(job: Job) -> None:
                 for start, flip in zip(breaks.before.tolist(), breaks.flip.tolist(), strict=True)
             }
             edit = partial(_unwrapped, job=job, passes=passes, has_spins=track in spins)
-            job.attempt(track, edit, _nouns("Euler flip", list(flips.values())))
+            job.attempt(track, edit, _nouns(EULER_FLIP, list(flips.values())))
             # A step is judged by its neighbours, which may just have changed.
             if not takes_short_steps(job.latest(track)):
-                job.unsettled.add(track.id)
+                job.needs_another_pass.add(track.id)
 
 
 def _unwrapped(track: Track, job: Job, passes: list[_Breaks], *, has_spins: bool) -> Track:
@@ -94,12 +104,11 @@ def _unwrapped(track: Track, job: Job, passes: list[_Breaks], *, has_spins: bool
     for kept_run in (0, -1):
         result = track
         for breaks in passes:
-            transform = _spelling(result, breaks).undoing(kept_run)
+            transform = _mending_transform(result, breaks).undoing(kept_run)
             result = transform_keys(result, transform, shorten_blends=job.shorten_blends)
         # Across uneven channels a new flip may be a real one, which the next pass mends.
-        if not (has_spins or track.shared_frames) or not (
-            reason := new_key_errors({track: result}).get(track)
-        ):
+        judged = has_spins or track.shared_frames
+        if not (judged and (reason := new_key_errors({track: result}).get(track))):
             return result
     raise RefusalError(reason)
 
@@ -109,36 +118,28 @@ def _chosen(job: Job, steps: LongSteps) -> Array:
     covered = ~steps.cut
     if job.options.is_partial:
         for track, share in steps.batch.by_track(steps.pairs):
-            pairs, times = steps.pairs[share], steps.batch.times
-            covered[share] &= job.options.covers(track, times[pairs], times[pairs + 1])
+            covered[share] &= job.options.covers(track, *steps.batch.frames(steps.pairs[share]))
     if job.options.wide_turns:
         return covered
     job.wide_turns_kept += int((covered & ~steps.flip).sum())
     return np.asarray(covered & steps.flip)
 
 
-def _nouns(noun: str, flips: list[bool]) -> list[str]:
-    return [noun if flip else "wide turn" for flip in flips]
+def _nouns(kind: Kind, flips: list[bool]) -> list[str]:
+    return [kind.noun if flip else WIDE_TURN.noun for flip in flips]
 
 
-def _breaks(job: Job, found: euler.EulerSteps) -> Iterator[tuple[Track, _Breaks]]:
-    batch, chosen = found.steps.batch, _chosen(job, found.steps)
-    pairs = found.steps.pairs[chosen]
-    wrapped = found.wrapped | (found.wide & job.options.wide_turns)
-    if batch.type is RotationType.EULER:
-        wrapped |= found.mirrored
-    columns = (
-        batch.times[pairs].astype(float),
-        batch.times[pairs + 1].astype(float),
-        found.mirrored[chosen],
-        wrapped[:, chosen],
-        found.steps.flip[chosen],
-    )
-    for track, share in batch.by_track(pairs):
+def _breaks(job: Job, steps: LongSteps) -> Iterator[tuple[Track, _Breaks]]:
+    steps = steps.take(_chosen(job, steps))
+    wrapped = steps.wrapped | (steps.wide & job.options.wide_turns)
+    if steps.batch.type is RotationType.EULER:
+        wrapped |= steps.mirrored
+    columns = (*steps.batch.frames(steps.pairs), steps.mirrored, wrapped, steps.flip)
+    for track, share in steps.batch.by_track(steps.pairs):
         yield track, _Breaks(*(column[..., share] for column in columns))
 
 
-def _spelling(track: Track, breaks: _Breaks) -> KeyTransform:
+def _mending_transform(track: Track, breaks: _Breaks) -> KeyTransform:
     times, values, _ = track.keys
     earlier, later = (values[:, times.searchsorted(t - SAME_FRAME)] for t in breaks[:2])
     scale, offset = correction(track.mode, later, earlier, breaks.mirrored, breaks.wrapped)

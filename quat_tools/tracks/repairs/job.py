@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 
@@ -39,6 +40,15 @@ class Options:
         return self.only_selected_keys or self.frames != Options.frames
 
 
+DEFAULTS = Options()
+Progress: TypeAlias = Callable[[float], None]
+"""Is told the share of the work that is done."""
+
+
+def unobserved(_share: float) -> None:
+    pass
+
+
 @dataclass
 class Job:
     """Nothing is written while a job runs, so a failure part-way leaves the file as it was.
@@ -47,8 +57,8 @@ class Job:
     """
 
     originals: Sequence[Track]
-    options: Options = field(default_factory=Options)
-    progress: Callable[[float], None] = lambda _fraction: None
+    options: Options = DEFAULTS
+    progress: Progress = unobserved
     pinned: Mapping[Track, str] = field(default_factory=dict)
     """Originals whose keyed poses must keep their very numbers, each with the reason."""
     refused: dict[Track, str] = field(default_factory=dict)
@@ -64,9 +74,9 @@ class Job:
     largest_error: float = 0.0
     largest_change: Change = field(default_factory=Change)
     summarize: Callable[[Tally], str] = faults_fixed
-    unsettled: set[TrackId] = field(default_factory=set)
+    needs_another_pass: set[TrackId] = field(default_factory=set)
     """Tracks in which these edits may bring out more to do. They get another pass."""
-    sound: set[Track] = field(default_factory=set)
+    error_free: set[Track] = field(default_factory=set)
     """Edited versions that by construction have no new error in their keys, and need no scan."""
     _fixed: dict[Track, list[str]] = field(default_factory=dict)
     _notes: dict[Track, list[str]] = field(default_factory=dict)
@@ -163,3 +173,6 @@ class Job:
             wide_turns_kept=self.wide_turns_kept,
             warnings=tuple(outside.warnings(self.edits, with_cycles=self.keeps_cycles)),
         )
+
+
+Repair: TypeAlias = Callable[[Job], None]

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 
 from ..analysis.cycles import curve_cycle
-from ..checks.keys import distorted_pairs
+from ..checks.lengths import NON_UNIT, distorted_pairs
 from ..editing.extrapolation import continued_like
 from ..flips.transform import transform_with_cycles
 from ..model.key_transform import KeyTransform
 from ..model.nla import Mixing
-from ..model.rotation_type import RotationType
+from ..model.rotation_type import SAME_VALUE, RotationType
 from ..model.track import RefusalError, Track
 from .job import Job
 
@@ -33,14 +33,14 @@ def normalize_keys(job: Job) -> None:
         pairs = distorted_pairs(batch)[0]
         for track, share in batch.by_track(pairs):
             own = pairs[share]
-            own = own[job.options.covers(track, batch.times[own], batch.times[own + 1])]
+            own = own[job.options.covers(track, *batch.frames(own))]
             if not len(own):
                 continue
-            rows = np.flatnonzero(batch.owner == batch.owner[own[0]])
+            rows = batch.track_rows(own[0])
             times, lengths = batch.times[rows].astype(float), batch.lengths[rows].astype(float)
-            scale = np.tile(np.where(np.abs(lengths - 1) > 1e-6, 1 / lengths, 1), (4, 1))
+            scale = np.tile(np.where(np.abs(lengths - 1) > SAME_VALUE, 1 / lengths, 1), (4, 1))
             transform = KeyTransform(times[:-1], times[1:], scale, 0 * scale)
-            fixes = ["uneven key length"] * len(pairs[share])
+            fixes = [NON_UNIT.noun] * len(pairs[share])
             job.attempt(track, partial(_normalized, transform=transform), fixes)
 
 

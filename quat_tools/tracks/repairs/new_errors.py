@@ -8,8 +8,8 @@ import numpy as np
 from .. import checks
 from ..analysis.blends import partner_of
 from ..checks.blends import long_way
-from ..checks.finding import NOUNS, Finding, Severity
-from ..checks.signs import WIDEST_TURN
+from ..checks.finding import Finding, Severity
+from ..flips.intent import WIDEST_TURN
 from ..model.curve import SAME_FRAME
 from ..model.ids import TrackId
 from ..model.rotation_type import RotationType, is_number, key_lengths
@@ -17,9 +17,12 @@ from ..model.track import Track
 from ..model.wording import frames_text, in_degrees
 
 
-def new_errors(edits: Mapping[Track, Track], sound: Container[Track] = ()) -> dict[Track, str]:
-    """The originals whose edits have an error on frames that had none, each with the reason."""
-    unsure = {old: new for old, new in edits.items() if new not in sound}
+def new_errors(edits: Mapping[Track, Track], clean: Container[Track] = ()) -> dict[Track, str]:
+    """The originals whose edits have an error on frames that had none, each with the reason.
+
+    The keys of the edited tracks in `clean` are known to have none, and are not checked.
+    """
+    unsure = {old: new for old, new in edits.items() if new not in clean}
     return new_key_errors(unsure) | dict(_new_blend_errors(edits))
 
 
@@ -50,7 +53,7 @@ def new_key_errors(edits: Mapping[Track, Track]) -> dict[Track, str]:
             if not any(_overlap(error, known) for known in before[old.id]):
                 frames = frames_text(error.start, error.end)
                 found[old] = (
-                    f"the motion at {frames} would then count as an error ({NOUNS[error.kind]}): "
+                    f"the motion at {frames} would then count as an error ({error.kind.noun}): "
                     "if a turn there is meant, use Keep This Turn on it first"
                 )
     return found
@@ -70,7 +73,7 @@ def takes_short_steps(track: Track) -> bool:
 
 def _errors(tracks: Iterable[Track]) -> dict[TrackId, list[Finding]]:
     found = defaultdict(list)
-    for finding in checks.findings_in(tracks, checks.KEY_CHECKS):
+    for finding in checks.findings_in(tracks, checks.EDIT_CHECKS):
         if finding.severity is Severity.ERROR:
             found[finding.track].append(finding)
     return found
@@ -78,4 +81,4 @@ def _errors(tracks: Iterable[Track]) -> dict[TrackId, list[Finding]]:
 
 def _overlap(first: Finding, second: Finding) -> bool:
     shared = min(first.end, second.end) - max(first.start, second.start)
-    return shared > SAME_FRAME or (first.kind is second.kind and first.start == second.start)
+    return shared > SAME_FRAME or (first.kind == second.kind and first.start == second.start)

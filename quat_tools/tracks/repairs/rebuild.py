@@ -28,8 +28,8 @@ from ..model.curve import FIELDS, HANDLES, Curve
 from ..model.rotation_type import SAME_POSE, RotationType
 from ..model.track import RefusalError, Track
 from ..model.wording import counted, frame_text, frames_text, in_degrees
-from .flips import fix_flips
-from .job import Job, Options
+from .flips import without_flips
+from .job import Job
 from .lengths import length_matters
 from .rebuild_plan import Plan
 from .report import Change, Tally
@@ -52,7 +52,7 @@ def rebuild(job: Job) -> None:
     idle: Counter[str] = Counter()
     for chunk in job.chunks(FIT_BATCH_KEYS):
         by_mode: dict[str, list[_Versions]] = defaultdict(list)
-        for versions in _without_flips(job, [t for t in chunk if _can_rebuild(job, t, idle)]):
+        for versions in _versions(job, [t for t in chunk if _can_rebuild(job, t, idle)]):
             by_mode[versions.original.mode].append(versions)
         for group in by_mode.values():
             _rebuild_group(job, group, idle)
@@ -70,19 +70,13 @@ def _can_rebuild(job: Job, track: Track, idle: Counter[str]) -> bool:
     return False
 
 
-def unflipped(tracks: list[Track], options: Options) -> Job:
-    job = Job(tracks, options)
-    fix_flips(job)
-    return job
-
-
-def _without_flips(job: Job, tracks: list[Track]) -> list[_Versions]:
-    fixed = base = unflipped(tracks, job.options)
+def _versions(job: Job, tracks: list[Track]) -> list[_Versions]:
+    fixed = base = without_flips(tracks, job.options)
     if job.options.is_partial:
         # Removing a flip moves the automatic handles around it, also outside the selection.
-        base = unflipped([pin_all_handles(track) for track in tracks], job.options)
+        base = without_flips([pin_all_handles(track) for track in tracks], job.options)
     job.wide_turns_kept += fixed.wide_turns_kept
-    job.unsettled |= fixed.unsettled
+    job.needs_another_pass |= fixed.needs_another_pass
 
     def require_rebuildable(track: Track) -> None:
         if track in fixed.refused:
@@ -135,7 +129,7 @@ def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None
             continue
         rebuilt[owner] = True
         if replanned[owner] or _may_change_again(versions.fixed, result):
-            job.unsettled.add(result.id)
+            job.needs_another_pass.add(result.id)
         job.keys_added += result.key_count - versions.original.key_count
         job.largest_error = max(job.largest_error, float(pieces.error.max(initial=0)))
 
@@ -158,7 +152,7 @@ def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None
     job.largest_change = _largest_change(group, plan, changed, job.largest_change)
     for owner in np.unique(segments.owner[plan.unusual]).tolist():
         if rebuilt[owner]:
-            job.unsettled.add(group[owner].original.id)
+            job.needs_another_pass.add(group[owner].original.id)
 
 
 def _may_change_again(before: Track, after: Track) -> bool:

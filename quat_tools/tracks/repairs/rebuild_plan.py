@@ -5,16 +5,16 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, length, unit
 from ...core.euler import order_axes
-from .. import checks
 from ..analysis.guards import FINEST_TOLERANCE
 from ..analysis.orders import arc_lock_distance, lock_distance
 from ..analysis.segments import Segments, bezier, straight
-from ..checks.signs import WIDEST_TURN
 from ..fitting import paths
 from ..fitting.fitter import FitRequest, Path, fit
 from ..fitting.pieces import Pieces
 from ..fitting.representations import Representation
 from ..fitting.spline import smooth
+from ..flips import long_steps
+from ..flips.intent import WIDEST_TURN
 from ..model.batch import runs
 from ..model.curve import Interpolation
 from ..model.rotation_type import RotationType, to_quaternions, unit_keys
@@ -50,7 +50,8 @@ class Plan:
                 ends = segments.start[share], segments.end[share]
                 covered[share] = options.covers(segments.tracks[owner], *ends)
         if segments.dense.any() and not segments.dense.all():
-            covered &= segments.stepped | ~np.isin(segments.first, checks.cuts(segments.keys))
+            steps = next(long_steps(segments.keys))
+            covered &= segments.stepped | ~np.isin(segments.first, steps.pairs[steps.cut])
         self.multi_axis_spins = np.flatnonzero(
             covered & self.route.multi_axis_spins & ~segments.stepped
         )

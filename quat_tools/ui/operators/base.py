@@ -1,7 +1,6 @@
 """What all operators share: refusals become reports, and repairs report alike."""
 
 import traceback
-from collections.abc import Callable
 from time import perf_counter
 from typing import Any, Literal, TypeAlias
 
@@ -9,6 +8,7 @@ from bpy.types import Context, Operator
 
 from ...tracks.model.track import RefusalError
 from ...tracks.model.wording import counted
+from ...tracks.repairs.job import Progress
 from ...tracks.repairs.report import Report
 from .. import refresh
 from ..settings import redraw
@@ -16,7 +16,6 @@ from ..settings import redraw
 Outcome: TypeAlias = set[
     Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]
 ]
-Progress: TypeAlias = Callable[[float], None]
 # An option that Blender remembered, such as wide turns, would damage the next repair unasked.
 FORGET: Any = {"SKIP_SAVE"}
 HIDDEN: Any = {"SKIP_SAVE", "HIDDEN"}

@@ -7,13 +7,14 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context
 
 from ...blender.operations import navigation
-from ...blender.operations.remedies import REMEDIES
+from ...blender.operations.remedies import REMEDIES, REMEDY_NAMED
 from ...tracks.model.ids import TrackId
+from ...tracks.repairs.job import Progress
 from ...tracks.repairs.report import Report
 from .. import refresh
 from ..results import Row
 from ..settings import settings
-from .base import HIDDEN, Progress, ProgressCursor, QuatOperator, RepairOperator
+from .base import HIDDEN, ProgressCursor, QuatOperator, RepairOperator
 from .repairs import scope_option
 
 
@@ -90,17 +91,15 @@ class QUAT_TOOLS_OT_fix_finding(_OnRow, RepairOperator):
     if TYPE_CHECKING:
         remedy: str
     else:
-        remedy: EnumProperty(
-            items=[(name, r.label, "") for name, r in REMEDIES.items()], options=HIDDEN
-        )
+        remedy: EnumProperty(items=[(r.name, r.label, "") for r in REMEDIES], options=HIDDEN)
 
     @classmethod
     def description(cls, _context: Context | None, properties: Any) -> str:
-        return REMEDIES[properties.remedy].tooltip
+        return REMEDY_NAMED[properties.remedy].tooltip
 
     def run(self, _context: Context, _progress: Progress) -> Report:
         name, frames, _ = self.referred()
-        return REMEDIES[self.remedy].run(name, frames)
+        return REMEDIES[REMEDY_NAMED[self.remedy]](name, frames)
 
 
 CLASSES = (QUAT_TOOLS_OT_scan, QUAT_TOOLS_OT_go_to_finding, QUAT_TOOLS_OT_fix_finding)

@@ -13,16 +13,19 @@ from ...blender.operations.repairing import in_scope, repair
 from ...blender.reading.cache import AnimationCache
 from ...blender.reading.subjects import active_subject, control_of
 from ...core import EULER_ORDERS
-from ...tracks import repairs
 from ...tracks.model.track import RefusalError, Track
+from ...tracks.repairs import fix_all
 from ...tracks.repairs.auto_handles import back_to_auto_handles
+from ...tracks.repairs.blends import fix_blends
 from ...tracks.repairs.direction import Direction, set_direction
-from ...tracks.repairs.job import DEFAULT_TOLERANCE, Options
+from ...tracks.repairs.flips import fix_euler, fix_flips, fix_signs
+from ...tracks.repairs.job import DEFAULT_TOLERANCE, Options, Progress
+from ...tracks.repairs.loops import fix_loops
 from ...tracks.repairs.rebuild import rebuild
 from ...tracks.repairs.report import Report
 from ..compared import action_time, active_track, shown_use
 from ..settings import SCOPES
-from .base import FORGET, Progress, RepairOperator
+from .base import FORGET, RepairOperator
 
 TIMINGS = (
     ("CONSTANT_SPEED", "Constant Speed", "Turn along the shortest arc at an even speed"),
@@ -83,7 +86,7 @@ class QUAT_TOOLS_OT_fix_all(_WideTurns, RepairOperator):
     bl_description = "Fix sign flips, Euler flips, blends and loops, keeping every keyed pose"
 
     def run(self, _context: Context, progress: Progress) -> Report:
-        return repair(in_scope(self.scope), repairs.fix_all, Options(self.wide_turns), progress)
+        return repair(in_scope(self.scope), fix_all, Options(self.wide_turns), progress)
 
 
 class QUAT_TOOLS_OT_fix_signs(_WideTurns, RepairOperator):
@@ -92,7 +95,7 @@ class QUAT_TOOLS_OT_fix_signs(_WideTurns, RepairOperator):
     bl_description = "Make quaternion keys turn the short way, keeping every keyed pose"
 
     def run(self, _context: Context, progress: Progress) -> Report:
-        return repair(in_scope(self.scope), repairs.fix_signs, Options(self.wide_turns), progress)
+        return repair(in_scope(self.scope), fix_signs, Options(self.wide_turns), progress)
 
 
 class QUAT_TOOLS_OT_fix_euler(_WideTurns, RepairOperator):
@@ -101,7 +104,7 @@ class QUAT_TOOLS_OT_fix_euler(_WideTurns, RepairOperator):
     bl_description = "Make Euler and axis-angle keys turn the short way, keeping poses and spins"
 
     def run(self, _context: Context, progress: Progress) -> Report:
-        return repair(in_scope(self.scope), repairs.fix_euler, Options(self.wide_turns), progress)
+        return repair(in_scope(self.scope), fix_euler, Options(self.wide_turns), progress)
 
 
 class QUAT_TOOLS_OT_shorten_wide_turns(_Scoped, RepairOperator):
@@ -110,7 +113,7 @@ class QUAT_TOOLS_OT_shorten_wide_turns(_Scoped, RepairOperator):
     bl_description = "Send every turn of over 180° the short way, even those that may be deliberate"
 
     def run(self, _context: Context, progress: Progress) -> Report:
-        return repair(in_scope(self.scope), repairs.fix_flips, Options(wide_turns=True), progress)
+        return repair(in_scope(self.scope), fix_flips, Options(wide_turns=True), progress)
 
 
 class QUAT_TOOLS_OT_fix_blends(_Scoped, RepairOperator):
@@ -120,7 +123,7 @@ class QUAT_TOOLS_OT_fix_blends(_Scoped, RepairOperator):
 
     def run(self, _context: Context, progress: Progress) -> Report:
         tracks = in_scope(self.scope, with_strips=True)
-        return repair(tracks, repairs.fix_blends, None, progress)
+        return repair(tracks, fix_blends, progress=progress)
 
 
 class QUAT_TOOLS_OT_fix_loops(_Scoped, RepairOperator):
@@ -129,7 +132,7 @@ class QUAT_TOOLS_OT_fix_loops(_Scoped, RepairOperator):
     bl_description = "Keep cycles that make a full turn from stalling or drifting at the seam"
 
     def run(self, _context: Context, progress: Progress) -> Report:
-        return repair(in_scope(self.scope), repairs.fix_loops, None, progress)
+        return repair(in_scope(self.scope), fix_loops, progress=progress)
 
 
 class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
@@ -178,7 +181,7 @@ class QUAT_TOOLS_OT_auto_handles(_Scoped, RepairOperator):
     bl_description = "Give rebuilt curves automatic handles again, so that they follow your edits"
 
     def run(self, _context: Context, progress: Progress) -> Report:
-        return repair(in_scope(self.scope), back_to_auto_handles, None, progress)
+        return repair(in_scope(self.scope), back_to_auto_handles, progress=progress)
 
 
 class QUAT_TOOLS_OT_set_direction(RepairOperator):
@@ -239,7 +242,7 @@ class QUAT_TOOLS_OT_set_direction(RepairOperator):
         direction = Direction(
             action_time(context, use), self.direction == "LONG", self.extra_turns, tuple(self.axis)
         )
-        return repair(choose, partial(set_direction, direction=direction), None, progress)
+        return repair(choose, partial(set_direction, direction=direction), progress=progress)
 
 
 class QUAT_TOOLS_OT_convert_mode(_Scoped, RepairOperator):

@@ -4,8 +4,7 @@ from typing import Any
 
 from bpy.types import Context, UILayout
 
-from ...blender.operations.remedies import REMEDIES
-from ...tracks.checks.finding import Severity, fault
+from ...tracks.checks.finding import Severity
 from ...tracks.model.wording import frames_text
 from .. import refresh
 from ..operators.findings import reference_to
@@ -64,16 +63,15 @@ def _draw_list(layout: UILayout, context: Context, results: Results) -> None:
     first = (min(chosen.page, pages) - 1) * _ROWS_PER_PAGE
     column = layout.column(align=True)
     for row in rows[first : first + _ROWS_PER_PAGE]:
-        _draw_row(
-            column.box().column(align=True), context, row, row.finding.track[:3] in results.playing
-        )
+        playing = row.finding.track in results.flagged
+        _draw_row(column.box().column(align=True), context, row, playing)
     if pages > 1:
         layout.prop(chosen, "page", text=f"Page (of {pages:,})")
 
 
 def _draw_row(layout: UILayout, context: Context, row: Row, playing: bool) -> None:
     finding, reference = row.finding, reference_to(row)
-    text = fault(finding, angle_format(context))
+    text = finding.fault(angle_format(context))
     if row.total > 1:
         text = f"{row.total:,} times; the worst {text}"
     icon = _ICONS[finding.severity]
@@ -89,11 +87,8 @@ def _draw_row(layout: UILayout, context: Context, row: Row, playing: bool) -> No
     origin.label(text=finding.track.action, icon="ACTION", translate=False)
     if not playing:
         button(origin, "go_to_finding", "Show Action", row=reference, assign=True)
-    remedies = [
-        (n, r) for n, r in REMEDIES.items() if r.suits(finding) and (n != "KEEP" or row.total == 1)
-    ]
-    if remedies:
-        widths = [len(remedy.label) + 5 for _, remedy in remedies]
+    if remedies := row.remedies:
+        widths = [len(remedy.label) + 5 for remedy in remedies]
         buttons = layout.split(factor=widths[0] / sum(widths), align=True)
-        for name, remedy in remedies:
-            button(buttons, "fix_finding", remedy.label, row=reference, remedy=name)
+        for remedy in remedies:
+            button(buttons, "fix_finding", remedy.label, row=reference, remedy=remedy.name)
