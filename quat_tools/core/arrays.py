@@ -18,6 +18,9 @@ Channels: TypeAlias = np.ndarray[tuple[_Channel, *tuple[int, ...]], _Floats]
 Quaternions: TypeAlias = np.ndarray[tuple[*tuple[int, ...], _Component], _Floats]
 """``(..., 4)``: poses as w, x, y, z."""
 
+# Added to a divisor that may be zero, where the result is then of no account.
+TINY = 1e-30
+
 
 def as_vectors(values: ArrayLike, size: int) -> Array:
     array = np.asarray(values, dtype=np.float64)

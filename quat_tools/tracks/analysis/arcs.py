@@ -9,6 +9,8 @@ from ...core.arrays import Array, inner, length, unit
 
 # Closer to zero than this, rounding decides the sign of a dot product: the step is a half turn.
 HALF_TURN_COSINE = 1e-6
+# Radians. Keys closer than this are equal in 32 bits, and a turn under the second has no sure axis.
+STILL, NO_AXIS = 2e-6, 1e-5
 
 
 class Arcs(NamedTuple):

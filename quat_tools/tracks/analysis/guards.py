@@ -10,6 +10,8 @@ from ..model.track import RefusalError, Track
 from ..model.wording import frame_text
 from . import cycles
 
+# Too small to see even at the end of a long limb.
+DEFAULT_TOLERANCE = float(np.radians(0.05))
 # Blender's 32 bits hold a pose no more finely than this.
 FINEST_TOLERANCE = float(np.radians(0.001))
 MOST_TURNS, MOST_TURNS_IN_ALL = 500, 10_000

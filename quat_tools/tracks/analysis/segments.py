@@ -13,6 +13,8 @@ from ..model.track import Track
 
 # A handle this near to a third of its segment, as a share of that third, is at it.
 _AT_A_THIRD = 1e-5
+# Fractions for a quick look at a segment. In the middle, symmetric errors cancel.
+OFF_CENTRE = np.array([0.3, 0.7])
 
 
 def bernstein(u: Array) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, length
+from ...core.arrays import TINY, Array, length
 
 
 def blended_velocity(
@@ -17,7 +17,7 @@ def blended_velocity(
     share = np.asarray(span_after / (span_before + span_after))[..., None]
     velocity = share * arriving + (1 - share) * leaving
     cap = 3 * np.minimum(length(arriving), length(leaving))
-    return np.asarray(velocity * np.minimum(1, cap / (length(velocity) + 1e-30))[..., None])
+    return np.asarray(velocity * np.minimum(1, cap / (length(velocity) + TINY))[..., None])
 
 
 def quaternion_slope(pose: Array, velocity: Array) -> Array:

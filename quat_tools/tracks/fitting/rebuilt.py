@@ -7,80 +7,93 @@ moved afterwards puts both handles of its segments off that path; a dragged hand
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Mask
+from ..analysis.guards import DEFAULT_TOLERANCE, require_fittable
 from ..analysis.segments import Segments
-from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, Curve, Handle, Interpolation, KeyType
-from ..model.track import Track
-from . import paths
+from ..editing.keys import is_added, is_added_by_smooth
+from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, Curve, Handle, Interpolation
+from ..model.track import RefusalError, Track
+from .segment_arcs import segment_arcs
 from .spline import smooth
+from .timing import constant_speed, deviation, keep_easing
 
 # So near the ends of a segment, only the handle at that end has a say.
 _NEAR_THE_ENDS = np.array([0.02, 0.98])
 _ON_PATH = float(np.radians(0.02))
-_TOLERANCE = float(np.radians(0.05))
+# Frames are stored in 32 bits: a share of a third of a segment, and a distance between handles.
+_NEAR_A_THIRD, _MIRRORED = 0.02, 1e-4
 # Of two misses, one this many times the other has another cause.
 _CLEARLY_MORE = 5
 # At those moments, a handle counts 49 times as much at its own end as at the other.
 _DRAGGED = 20
 
 
-def placed_by_rebuild(track: Track) -> Array:
-    """A mask ``(2, keys)`` over the left and right handles at each of the track's key frames."""
+def placed_by_rebuild(track: Track) -> Mask | None:
+    """``(2, keys)``: the left and right handles at each key frame. None if it was not rebuilt."""
+    if not _may_be_rebuilt(track):
+        return None
     segments = Segments([track.without_value_modifiers()])
+    if (handles := _inner_handles(track, segments)) is None:
+        return None
+    placed = np.zeros((2, len(track.keys.times)), bool)
+    placed[1, :-1], placed[0, 1:] = handles.T
+    # A handle that shapes no Bézier segment goes with the other one of its key, or with the track.
+    kinds = np.array([c.at("interpolation", segments.start) for c in track.playing.values()])
+    curved = (kinds == Interpolation.BEZIER).any(axis=0)
+    idle = ~np.stack([np.append(False, curved), np.append(curved, False)])
+    return np.where(idle, _are_manual(track) & (placed[::-1] | idle[::-1]), placed)
+
+
+def _may_be_rebuilt(track: Track) -> bool:
+    curves = track.playing.values()
+    if not curves or not all(Handle.FREE in curve.handle_types for curve in curves):
+        return False
+    try:
+        require_fittable(track)
+    except RefusalError:
+        return False
+    return len(track.keys.times) > 1
+
+
+def _inner_handles(track: Track, segments: Segments) -> Mask | None:
+    """``(segments, 2)``: those at each segment's start and end. None if nothing shows a rebuild."""
     shaped = _shaped_by_rebuild(track)
-    inner = np.stack([shaped[1, :-1], shaped[0, 1:]], axis=1)
-    moving = inner.all(axis=1) & (paths.segment_arcs(segments).arcs.angle > _TOLERANCE)
+    handles = np.stack([shaped[1, :-1], shaped[0, 1:]], axis=1)
+    moving = handles.all(axis=1) & (segment_arcs(segments).arcs.angle > DEFAULT_TOLERANCE)
     timed, on_arc = _misses(segments)
 
     # Automatic handles may follow the arc too, as they do on one axis. Then it proves nothing.
-    automatic = _misses(Segments([track.without_value_modifiers().map_curves(_all_automatic)]))[1]
+    automatic = _misses(Segments([segments.tracks[0].map_curves(_all_automatic)]))[1]
     straightened = automatic.max(axis=1) > _CLEARLY_MORE * on_arc.max(axis=1) + _ON_PATH / 10
-    follows_timing = (timed <= _ON_PATH).all(axis=2)
-    evident = moving & (
-        follows_timing.any(axis=0) | ((on_arc <= _ON_PATH).all(axis=1) & straightened)
-    )
+    follows_timing = (timed <= _ON_PATH).all(axis=2).any(axis=0)
+    evident = moving & (follows_timing | ((on_arc <= _ON_PATH).all(axis=1) & straightened))
     whole_track = _has_mirrored_end(track, shaped)
     if not (evident.any() or whole_track):
-        return np.zeros(shaped.shape, bool)
+        return None
 
+    # The other segments were edited since. Their handles are judged by the commonest timing.
     votes = (timed[:, moving] <= _ON_PATH).sum(axis=(1, 2))
     miss = timed[votes.argmax()] if votes.max() > moving.sum() else on_arc
     on_path = miss <= _ON_PATH
     dragged = ~on_path & (miss > _DRAGGED * miss[:, ::-1])
     mostly_rebuilt = 2 * evident.sum() > moving.sum()
-    # Keys that a rebuild adds are breakdowns.
-    model = track.first_curve
-    added = model["type"][model.key_before(segments.keys.times)] == KeyType.BREAKDOWN
-    trusted = whole_track | segments.touching(added)
-    inner &= evident[:, None] | (mostly_rebuilt & on_path) | (trusted[:, None] & ~dragged)
-
-    placed = np.zeros(shaped.shape, bool)
-    placed[1, :-1], placed[0, 1:] = inner.T
-    # A handle that shapes no Bézier segment goes with the other one of its key, or with the track.
-    curved = np.any(
-        [
-            c["interpolation"][c.key_before(segments.start)] == Interpolation.BEZIER
-            for c in track.playing.values()
-        ],
-        axis=0,
-    )
-    idle = ~np.stack([np.append(False, curved), np.append(curved, False)])
-    return np.asarray(np.where(idle, _are_manual(track) & (placed[::-1] | idle[::-1]), placed))
+    trusted = whole_track | segments.touching(is_added(track.first_curve, segments.keys.times))
+    handles &= evident[:, None] | (mostly_rebuilt & on_path) | (trusted[:, None] & ~dragged)
+    return handles
 
 
 def _misses(segments: Segments) -> tuple[Array, Array]:
     """Angles ``(segments, 2)`` near the ends: from each of the fixed timings, and from the arc."""
-    route, index = paths.segment_arcs(segments, keep_turns=True), np.arange(len(segments))
-    timings = (paths.constant_speed(route.arcs), smooth(segments, route.arcs, _TOLERANCE)[0])
-    timed = [paths.deviation(segments, path, index, _NEAR_THE_ENDS) for path in timings]
-    eased = paths.keep_easing(segments, route)
-    return np.array(timed), paths.deviation(segments, eased, index, _NEAR_THE_ENDS)
+    route, index = segment_arcs(segments, keep_turns=True), np.arange(len(segments))
+    timings = (constant_speed(route.arcs), smooth(segments, route.arcs, DEFAULT_TOLERANCE)[0])
+    timed = [deviation(segments, path, index, _NEAR_THE_ENDS) for path in timings]
+    eased = keep_easing(segments, route)
+    return np.array(timed), deviation(segments, eased, index, _NEAR_THE_ENDS)
 
 
 def _all_automatic(curve: Curve) -> Curve:
-    return curve.edited(
-        **dict.fromkeys(HANDLE_TYPES, np.full(len(curve.co), Handle.AUTO_CLAMPED, np.uint8))
-    )
+    types = np.full(len(curve.co), Handle.AUTO_CLAMPED, np.uint8)
+    return curve.edited(**dict.fromkeys(HANDLE_TYPES, types))
 
 
 def _are_manual(track: Track) -> Array:
@@ -88,27 +101,22 @@ def _are_manual(track: Track) -> Array:
     times = track.keys.times
     result = np.ones((2, len(times)), bool)
     for curve in track.playing.values():
-        keys = curve.key_before(times)
-        types = np.stack([curve[name][keys] for name in HANDLE_TYPES])
-        added = curve["type"][keys] == KeyType.BREAKDOWN
-        result &= curve.has_key(times) & (
-            (types == Handle.FREE) | (added & (types == Handle.ALIGNED))
-        )
+        for side, name in enumerate(HANDLE_TYPES):
+            manual = (curve.at(name, times) == Handle.FREE) | is_added_by_smooth(curve, times, name)
+            result[side] &= curve.has_key(times) & manual
     return result
 
 
 def _shaped_by_rebuild(track: Track) -> Array:
     """``(2, keys)``: manual, and equally long in time on every channel."""
     times = track.keys.times
-    reach = np.array(
-        [[c[name][c.key_before(times), 0] for name in HANDLES] for c in track.playing.values()]
-    )
+    reach = np.array([[c.at(n, times)[:, 0] for n in HANDLES] for c in track.playing.values()])
     even = np.ptp(reach, axis=0) <= SAME_FRAME
     if len(reach) == 1:
         # With one channel to go by, only the thirds tell. Retiming moves them, and then it stays.
         thirds = np.diff(times) / 3
-        even[1, :-1] = np.isclose(reach[0, 1, :-1] - times[:-1], thirds, rtol=0.02)
-        even[0, 1:] = np.isclose(times[1:] - reach[0, 0, 1:], thirds, rtol=0.02)
+        even[1, :-1] = np.isclose(reach[0, 1, :-1] - times[:-1], thirds, rtol=_NEAR_A_THIRD)
+        even[0, 1:] = np.isclose(times[1:] - reach[0, 0, 1:], thirds, rtol=_NEAR_A_THIRD)
     return np.asarray(_are_manual(track) & even)
 
 
@@ -123,6 +131,6 @@ def _has_mirrored_end(track: Track, shaped: Array) -> bool:
                 np.array([c[name][key] - c.co[key] for c in track.playing.values()])
                 for name in HANDLES
             )
-            if np.allclose(left, -right, atol=1e-4) and np.count_nonzero(right[:, 1]) > 1:
+            if np.allclose(left, -right, atol=_MIRRORED) and np.count_nonzero(right[:, 1]) > 1:
                 return True
     return False

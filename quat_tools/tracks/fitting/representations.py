@@ -1,17 +1,23 @@
 """What the fitter needs to know about each rotation mode."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, cross, inner, length, unit
+from ...core.arrays import TINY, Array, cross, inner, length, unit
 from ...core.euler import euler_from_planes, euler_planes, order_axes
 from ..flips.euler import second_solution_travel
 from ..model.rotation_type import TURN, RotationType, from_quaternions, to_quaternions
 
 # Nearer than this to gimbal lock, or to no rotation, an angle or axis is only rounding noise.
 _SINGULAR = 1e-5
+# A quaternion that shrinks below this share plays well here, but not after the smallest edit.
+_SHORTEST = 0.4
+_OTHER_AXIS = 1e-2  # radians
+# Just over 180° to the angle at which a check takes a swing of the axis for a reversal.
+_SWING_WEIGHT = 1.51
 
 
 def _continued(start: Array, angles: Array, period: float) -> Array:
@@ -24,7 +30,7 @@ def _aligned(start: Array, vectors: Array) -> Array:
     """Signs that make channels-first `vectors` run on smoothly from `start`."""
     previous = np.concatenate([start[..., None], vectors[..., :-1]], axis=-1)
     reverses = np.einsum("cpm,cpm->pm", previous, vectors) < 0
-    return np.asarray(1.0 - 2 * np.logical_xor.accumulate(reverses, axis=1))
+    return np.asarray(1 - 2 * np.logical_xor.accumulate(reverses, axis=1))
 
 
 class Representation(ABC):
@@ -37,11 +43,7 @@ class Representation(ABC):
     def of(mode: str) -> "Representation":
         if RotationType.of(mode) is RotationType.EULER:
             return EulerRepresentation(mode)
-        return (
-            QuaternionRepresentation(mode)
-            if mode == "QUATERNION"
-            else AxisAngleRepresentation(mode)
-        )
+        return (QuaternionRepresentation if mode == "QUATERNION" else AxisAngleRepresentation)(mode)
 
     def key_values(self, poses: Array, before: Array, after: Array) -> Array:
         """Values for keys. The poses just before and after settle what a pose leaves open."""
@@ -72,16 +74,15 @@ class QuaternionRepresentation(Representation):
         return core.angle_between(start.T, end.T, shortest=False)
 
     def error(self, values: Array, wanted: Array) -> Array:
-        along, own, other = (
-            np.einsum("cpm,cpm->pm", a, b)
-            for a, b in ((values, wanted), (values, values), (wanted, wanted))
-        )
-        sine = np.sqrt(np.maximum(1 - along * along / (own * other + 1e-30), 0))
-        # A curve that shrinks towards zero plays well here, but not after the smallest edit.
-        return np.asarray(np.where(along > 0.4 * other, 2 * sine, np.pi))
+        dot = partial(np.einsum, "cpm,cpm->pm")
+        along, own, other = dot(values, wanted), dot(values, values), dot(wanted, wanted)
+        sine = np.sqrt(np.maximum(1 - along * along / (own * other + TINY), 0))
+        return np.asarray(np.where(along > _SHORTEST * other, 2 * sine, np.pi))
 
 
 class EulerRepresentation(Representation):
+    """Works on half the sum and half the difference of the outer angles: lock loses only one."""
+
     def _plane_angles(self, values: Array) -> tuple[Array, Array, Array]:
         first, middle, last, hand = order_axes(self.mode)
         tilt = hand * values[middle] / 2 + np.pi / 4
@@ -92,13 +93,11 @@ class EulerRepresentation(Representation):
         sizes = np.hypot(planes[:, 0], planes[:, 1])
         for nearby in (after, before, (1, 0, 0, 0)):
             open_ = np.hypot(planes[:, :1], planes[:, 1:]) < _SINGULAR
-            planes = np.where(
-                open_, np.array(euler_planes(nearby, self.mode)).reshape(2, 2, -1), planes
-            )
+            hint = np.array(euler_planes(nearby, self.mode)).reshape(2, 2, -1)
+            planes = np.where(open_, hint, planes)
         half_sum, half_difference = np.arctan2(planes[:, 1], planes[:, 0])
-        euler = euler_from_planes(
-            half_sum, half_difference, np.arctan2(sizes[1], sizes[0]), self.mode
-        )
+        tilt = np.arctan2(sizes[1], sizes[0])
+        euler = euler_from_planes(half_sum, half_difference, tilt, self.mode)
         return core.wrap_angle(euler).T
 
     def follow(self, poses: Array, start: Array, end: Array, u: Array) -> Array:
@@ -142,7 +141,7 @@ class AxisAngleRepresentation(Representation):
         )
         axis = unit(np.where(leaving.any(axis=1)[:, None], leaving, arriving), (0, 1, 0))
         # Between turns about two different axes, only a zero axis suits both.
-        axis[length(cross(arriving, leaving)) > 1e-2] = 0
+        axis[length(cross(arriving, leaving)) > _OTHER_AXIS] = 0
         still = length(poses[:, 1:]) < _SINGULAR
         values[1:, still], values[0, still] = axis[still].T, 0
         return values
@@ -156,6 +155,5 @@ class AxisAngleRepresentation(Representation):
         return np.concatenate([_continued(start[0], angle, TURN)[None], axes])
 
     def step(self, start: Array, end: Array) -> Array:
-        # A check takes an axis that swings past 120° for a reversal.
         swing = np.arccos(np.clip(inner(unit(start[1:].T, 0), unit(end[1:].T, 0)), -1, 1))
-        return np.asarray(np.maximum(np.abs(end[0] - start[0]), 1.51 * swing))
+        return np.asarray(np.maximum(np.abs(end[0] - start[0]), _SWING_WEIGHT * swing))

@@ -7,17 +7,17 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, length
 from ..analysis import cycles
-from ..analysis.arcs import Arcs
+from ..analysis.arcs import NO_AXIS, Arcs
 from ..analysis.segments import Segments, bernstein, bezier
 from ..analysis.velocity import blended_velocity, quaternion_slope
-from ..editing.keys import without_keys
+from ..editing.keys import is_added_by_smooth, without_keys
 from ..flips.intent import JUMP, WIDEST_TURN
 from ..model.batch import runs
-from ..model.curve import Handle, KeyType
 from ..model.rotation_type import RotationType, to_quaternions
 from ..model.track import Track
-from .fitter import Path
-from .paths import nearest_arcs, segment_arcs, slerp_controls
+from .request import Path
+from .segment_arcs import nearest_arcs, segment_arcs
+from .slerp_handles import slerp_controls
 
 
 class Spline:
@@ -41,7 +41,7 @@ class Spline:
         self._leaving, self._arriving = np.zeros((2, len(span), 3))
         self._leaving[later] = (shared - mean[later]) * span[later, None]
         self._arriving[earlier] = (shared - mean[earlier]) * span[earlier, None]
-        self.unbent = length(self._leaving) + length(self._arriving) < 1e-5
+        self.unbent = length(self._leaving) + length(self._arriving) < NO_AXIS
         self.controls = slerp_controls(arcs)
         self.controls[1] += quaternion_slope(arcs.start, self._leaving).T / 3
         self.controls[2] -= quaternion_slope(self.controls[3].T, self._arriving).T / 3
@@ -65,13 +65,12 @@ def _runs_on(track: Track) -> bool:
 
 
 def _animators_keys(track: Track) -> Array:
-    """False for the keys that Smooth itself added: breakdowns with aligned handles."""
+    """False for the keys that Smooth itself added, which on quaternions it never does."""
     times = track.keys.times
     own = np.ones(len(times), bool)
     if track.type is not RotationType.QUATERNION:
         curve = track.first_curve
-        added = (curve["type"] == KeyType.BREAKDOWN) & (curve["handle_left_type"] == Handle.ALIGNED)
-        own[1:-1] = ~(curve.has_key(times) & added[curve.key_before(times)])[1:-1]
+        own[1:-1] = ~(curve.has_key(times) & is_added_by_smooth(curve, times))[1:-1]
     return own
 
 

@@ -14,6 +14,8 @@ from .track import Track, change_around, has_stepped_keys
 
 # Enough keys to hide the cost of a NumPy call, and few enough to stay in the processor's cache.
 BATCH_KEYS = 32_000
+# Fitting holds a dozen samples for each key, so its chunks are smaller.
+FIT_BATCH_KEYS = 8000
 # Channels that change by this much between their own keys may be flipping: radians, or the
 # distance between two quaternions. A quaternion that is within a twentieth of unit length is not.
 _FLIPPING_ANGLE, _FLIPPING_QUATERNION, _NEARLY_UNIT = np.pi / 2, 1, 0.05

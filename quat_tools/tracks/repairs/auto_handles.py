@@ -6,25 +6,13 @@ import numpy as np
 
 from ...core.arrays import Array
 from ..analysis import cycles
-from ..analysis.guards import require_fittable
 from ..editing.seams import with_even_seam
 from ..fitting.rebuilt import placed_by_rebuild
 from ..model.curve import HANDLE_TYPES, SAME_FRAME, Curve, Handle
-from ..model.track import RefusalError, Track
+from ..model.track import Track
 from ..model.wording import counted
 from .job import Job
 from .report import Tally
-
-
-def _may_be_rebuilt(track: Track) -> bool:
-    curves = track.playing.values()
-    if not curves or not all(Handle.FREE in curve.handle_types for curve in curves):
-        return False
-    try:
-        require_fittable(track)
-    except RefusalError:
-        return False
-    return len(track.keys.times) > 1
 
 
 def _with_auto_handles(track: Track, placed: Array) -> Track:
@@ -41,8 +29,8 @@ def _with_auto_handles(track: Track, placed: Array) -> Track:
 
 
 def back_to_auto_handles(job: Job) -> None:
-    for track in filter(_may_be_rebuilt, job.tracks):
-        if (placed := placed_by_rebuild(track)).any():
+    for track in job.tracks:
+        if (placed := placed_by_rebuild(track)) is not None and placed.any():
             job.attempt(track, partial(_with_auto_handles, placed=placed))
     job.summarize = _summary
 

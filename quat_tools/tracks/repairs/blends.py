@@ -19,13 +19,16 @@ from ..flips.transform import transform_with_cycles
 from ..model.ids import TrackId
 from ..model.key_transform import KeyTransform
 from ..model.nla import Blend, Mixing
-from ..model.rotation_type import RotationType
+from ..model.rotation_type import SAME_VALUE, RotationType
 from ..model.track import RefusalError, Track
 from .job import Job
 
 # None stands for all that cannot change: the rest pose, and tracks that may not be edited.
 Node: TypeAlias = tuple[TrackId, int] | None
 Map: TypeAlias = tuple[Array, Array]
+
+_NEEDS_A_HOLD = "it makes a full turn, so one of its blends must spin: key a hold between them"
+_NEEDS_A_COPY = "no one choice suits all of its blends: give this strip a copy of the action"
 
 
 class _Tie(NamedTuple):
@@ -51,7 +54,7 @@ class _Groups:
         shift = goal[1] - change * self.maps[node][1]
         moved, kept = (self._members.setdefault(n, [n]) for n in (node, other))
         if moved is kept:
-            return bool((change == 1).all() and np.allclose(shift, 0, atol=1e-6))
+            return bool((change == 1).all() and np.allclose(shift, 0, atol=SAME_VALUE))
         if None in moved or (None not in kept and len(moved) > len(kept)):
             moved, kept, change, shift = kept, moved, 1 / change, -shift / change
         for member in moved:
@@ -101,9 +104,8 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
         for name in list(swaps):
             try:
                 edits[name] = _transformed(tracks[name], swaps[name], groups, ties)
-                why = job.read_only_reason(tracks[name]) or job.pinned.get(
-                    job.original(tracks[name])
-                )
+                original = job.original(tracks[name])
+                why = job.read_only_reason(original) or job.pinned.get(original)
                 if why and edits[name] is not tracks[name]:
                     raise RefusalError(why)
             except RefusalError as refusal:
@@ -122,15 +124,9 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
         if refused:
             job.note(refused[0], str(refusals[refused[0].id]))
         elif turning := list(filter(makes_full_turn, sides)):
-            job.note(
-                turning[0],
-                "it makes a full turn, so one of its blends must spin: key a hold between them",
-            )
+            job.note(turning[0], _NEEDS_A_HOLD)
         else:
-            job.note(
-                tie.track,
-                "no one choice suits all of its blends: give this strip a copy of the action",
-            )
+            job.note(tie.track, _NEEDS_A_COPY)
 
 
 def _solve(ties: list[_Tie], swaps: dict[TrackId, list[Swap]]) -> tuple[_Groups, list[_Tie]]:
@@ -167,6 +163,5 @@ def _transformed(track: Track, swaps: list[Swap], groups: _Groups, ties: list[_T
         track = stepped_at(track, swaps[part])
     before, after = np.array([swaps[part] for part in used]).reshape(-1, 2).T
     runs = [0, *(part + 1 for part in used)]
-    return transform_with_cycles(
-        track, KeyTransform(before, after, scale[:, runs], offset[:, runs])
-    )
+    transform = KeyTransform(before, after, scale[:, runs], offset[:, runs])
+    return transform_with_cycles(track, transform)

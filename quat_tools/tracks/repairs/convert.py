@@ -21,19 +21,19 @@ from ..checks.finding import Severity
 from ..editing.extrapolation import change_outside, continued_like, extrapolates
 from ..editing.keys import modelled_on
 from ..editing.seams import without_offset
-from ..fitting.fitter import FitRequest, fit
+from ..fitting.fitter import fit
+from ..fitting.key_values import key_values
 from ..fitting.pieces import Pieces
 from ..fitting.placing import with_pieces
+from ..fitting.request import FitRequest
 from ..flips.transform import transform_curves
-from ..model.batch import runs
+from ..model.batch import FIT_BATCH_KEYS, runs
 from ..model.curve import Curve, KeyType
-from ..model.rotation_type import RotationType, to_quaternions
+from ..model.rotation_type import SAME_VALUE, RotationType, to_quaternions
 from ..model.track import RefusalError, Track
 from ..model.wording import frames_text
 from .job import Job
 from .modifiers import active_modifiers, carried_modifiers
-from .rebuild import FIT_BATCH_KEYS
-from .rebuild_plan import key_values
 
 
 def convert(job: Job, mode: str) -> None:
@@ -100,8 +100,8 @@ def _convert_group(job: Job, sources: Mapping[Track, Track], mode: str) -> None:
 
     everywhere = np.ones(len(segments), bool)
     first, last = segments.ends(values)
-    holds = (np.abs(last - first) < 1e-6).all(axis=0)
-    goal = FitRequest(
+    holds = (np.abs(last - first) < SAME_VALUE).all(axis=0)
+    request = FitRequest(
         segments,
         segments.poses,
         mode,
@@ -112,18 +112,17 @@ def _convert_group(job: Job, sources: Mapping[Track, Track], mode: str) -> None:
         may_leave_frames=everywhere,
         prefer_linear=segments.linear | holds,
     )
-    fitted, failed = fit(goal, np.flatnonzero(~segments.stepped))
+    fitted, failed = fit(request, np.flatnonzero(~segments.stepped))
     steps = Pieces.stepped(segments, np.flatnonzero(segments.stepped), values)
-    pieces = Pieces.merged([fitted, steps])
+    pieces = Pieces.merged([fitted, steps]).by_track(segments)
 
     failures = {owner: failed[share.start] for owner, share in runs(segments.owner[failed])}
-    shares = dict(runs(segments.owner[pieces.segment]))
 
     def edit(track: Track, owner: int) -> Track:
         if (segment := failures.get(owner)) is not None:
             raise _unfit(track, mode, segments.start[segment], segments.end[segment])
         keys = segments.keys.times[rows[owner]], values[:, rows[owner]]
-        return _converted(track, mode, *keys, pieces.take(shares.get(owner, slice(0))))
+        return _converted(track, mode, *keys, pieces[owner])
 
     for owner, track in enumerate(sources):
         job.attempt(track, partial(edit, owner=owner))
@@ -145,20 +144,14 @@ def _unfit(track: Track, mode: str, start: float, end: float) -> RefusalError:
 def _converted(track: Track, mode: str, times: Array, values: Array, pieces: Pieces) -> Track:
     rotation_type, model = RotationType.of(mode), _model(track)
     path = track.path.removesuffix(track.type.property_name) + rotation_type.property_name
-    curves = [
-        modelled_on(model, times, channel).with_modifiers(modifiers)
-        for channel, modifiers in zip(
-            values, carried_modifiers(track, model, rotation_type), strict=True
-        )
-    ]
+    stacks = zip(values, carried_modifiers(track, model, rotation_type), strict=True)
+    curves = [modelled_on(model, times, each).with_modifiers(stack) for each, stack in stacks]
     if len(times) > len(track.keys.times):
         added = ~np.isin(times, track.keys.times)
-        curves = [
-            c.edited(type=np.where(added, np.uint8(KeyType.BREAKDOWN), c["type"])) for c in curves
-        ]
-    result = Track(
-        track.context, track.id._replace(path=path), track.bone, rotation_type, curves, mode
-    )
+        types = np.where(added, np.uint8(KeyType.BREAKDOWN), curves[0]["type"])
+        curves = [curve.edited(type=types) for curve in curves]
+    name = track.id._replace(path=path)
+    result = Track(track.context, name, track.bone, rotation_type, curves, new_mode=mode)
     if len(pieces.segment):
         result, transform = with_pieces(result, pieces)
         if transform:

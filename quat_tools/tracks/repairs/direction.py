@@ -12,8 +12,11 @@ from ..analysis.arcs import Arcs
 from ..analysis.guards import require_fittable, require_sane_spin
 from ..analysis.segments import Segments
 from ..editing.keys import pin_all_handles
-from ..fitting import paths
-from ..fitting.fitter import FitRequest, Path, fit
+from ..fitting.fitter import fit
+from ..fitting.placing import placed
+from ..fitting.request import FitRequest, Path
+from ..fitting.segment_arcs import segment_arcs
+from ..fitting.timing import played_angles
 from ..flips.intent import SLACK
 from ..model.batch import key_batches
 from ..model.curve import SAME_FRAME
@@ -22,9 +25,6 @@ from ..model.track import RefusalError, Track
 from ..model.wording import counted, frames_text, in_degrees
 from .flips import without_flips
 from .job import Job, Options
-from .rebuild import placed
-
-_KEEP_TOLERANCE = float(np.radians(0.01))
 
 
 class Direction(NamedTuple):
@@ -49,7 +49,7 @@ def _summary(track: Track, result: Track, frames: tuple[float, float]) -> str:
     if result is track:
         return f"{place} already turns that way"
     segments, inside = _segments_in(result, Options(frames=frames))
-    travel = float(np.degrees(paths.segment_arcs(segments).arcs.angle[inside].sum()))
+    travel = float(np.degrees(segment_arcs(segments).arcs.angle[inside].sum()))
     added = counted(result.key_count - track.key_count, "key")
     return f"{place} turns {in_degrees(travel)}, with {added} added"
 
@@ -72,7 +72,7 @@ def _directed(track: Track, direction: Direction, options: Options) -> Track:
     segments, index = _segments_in(track, options)
     if direction.long_way and not direction.extra_turns and _plays_long(segments, index):
         require_sane_spin(np.diff(segments.keys.values)[:, index])
-        return _refitted(track, track, segments, index, segments.poses, _KEEP_TOLERANCE)
+        return _refitted(track, track, segments, index, segments.poses, SAME_POSE)
     if direction.only_if_long:
         raise RefusalError("there is no long turn here to keep: use Long Way to make one")
 
@@ -85,9 +85,8 @@ def _directed(track: Track, direction: Direction, options: Options) -> Track:
     segments, index = _segments_in(short, options)
     index = index[[(segments.span[index]).argmax()]]
     base = without_flips([pin_all_handles(track)], options).tracks[0]
-    return _refitted(
-        base, short, segments, index, _turning_path(segments, index, direction), options.tolerance
-    )
+    path = _turning_path(segments, index, direction)
+    return _refitted(base, short, segments, index, path, options.tolerance)
 
 
 def _segments_in(track: Track, options: Options) -> tuple[Segments, Array]:
@@ -96,7 +95,7 @@ def _segments_in(track: Track, options: Options) -> tuple[Segments, Array]:
 
 
 def _plays_long(segments: Segments, index: Array) -> bool:
-    route = paths.segment_arcs(segments)
+    route = segment_arcs(segments)
     # Between q and -q nothing moves, so there is no turn to keep.
     return bool(
         route.spins[index].any() or np.pi + SLACK < route.arcs.angle[index].sum() < TURN - SAME_POSE
@@ -105,7 +104,7 @@ def _plays_long(segments: Segments, index: Array) -> bool:
 
 def _turning_path(segments: Segments, index: Array, direction: Direction) -> Path:
     """The arc with its new angle, played with the pair's own easing."""
-    route = paths.segment_arcs(segments)
+    route = segment_arcs(segments)
     short = route.arcs.take(index)
     angle, extra = float(short.angle[0]), TURN * direction.extra_turns
     equal = angle < SAME_POSE
@@ -119,7 +118,7 @@ def _turning_path(segments: Segments, index: Array, direction: Direction) -> Pat
 
     def path(index: Array, u: Array) -> Array:
         if not equal:
-            return arc.at(paths.progress(segments, route, index, u) / angle)
+            return arc.at(played_angles(segments, route, index, u) / angle)
         eased = u if segments.linear[index[0]] else u * u * (3 - 2 * u)
         return core.multiply(short.at(u), core.multiply(core.conjugate(short.start), arc.at(eased)))
 
@@ -130,7 +129,7 @@ def _refitted(
     base: Track, model: Track, segments: Segments, index: Array, path: Path, tolerance: float
 ) -> Track:
     everywhere = np.ones(len(segments), bool)
-    goal = FitRequest(
+    request = FitRequest(
         segments,
         path,
         segments.mode,
@@ -141,7 +140,7 @@ def _refitted(
         may_leave_frames=everywhere,
         prefer_linear=~everywhere,
     )
-    pieces, failed = fit(goal, index)
+    pieces, failed = fit(request, index)
     if len(failed):
         raise RefusalError(
             "keys cannot follow that turn: move them further apart, or use quaternions"

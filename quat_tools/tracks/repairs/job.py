@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ...core.arrays import Array
+from ..analysis.guards import DEFAULT_TOLERANCE
 from ..analysis.stand_ins import stand_ins
 from ..model.batch import BATCH_KEYS, KeyBatch, chunks, key_batches
 from ..model.curve import SAME_FRAME
@@ -16,8 +17,6 @@ from ..model.rotation_type import RotationType
 from ..model.track import RefusalError, Track
 from . import outside
 from .report import Change, Skip, Tally, faults_fixed
-
-DEFAULT_TOLERANCE = float(np.radians(0.05))
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,14 @@ from ...blender.operations.repairing import in_scope, repair
 from ...blender.reading.cache import AnimationCache
 from ...blender.reading.subjects import active_subject, control_of
 from ...core import EULER_ORDERS
+from ...tracks.analysis.guards import DEFAULT_TOLERANCE
 from ...tracks.model.track import RefusalError, Track
 from ...tracks.repairs import fix_all
 from ...tracks.repairs.auto_handles import back_to_auto_handles
 from ...tracks.repairs.blends import fix_blends
 from ...tracks.repairs.direction import Direction, set_direction
 from ...tracks.repairs.flips import fix_euler, fix_flips, fix_signs
-from ...tracks.repairs.job import DEFAULT_TOLERANCE, Options, Progress
+from ...tracks.repairs.job import Options, Progress
 from ...tracks.repairs.loops import fix_loops
 from ...tracks.repairs.rebuild import rebuild
 from ...tracks.repairs.report import Report

@@ -1,0 +1,37 @@
+"""What the fitter is asked to do."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
+from ..analysis.segments import Segments
+
+Path: TypeAlias = Callable[[Indices, Array], Quaternions]
+"""Unit quaternions ``(segments, samples, 4)`` at fractions of some sorted segments."""
+
+# The error peaks between samples, so the samples have to do better than the tolerance.
+_MARGIN = 0.8
+
+
+class FitRequest(NamedTuple):
+    """Masks have one entry for each of `segments`."""
+
+    segments: Segments
+    path: Path
+    mode: str
+    values: Channels
+    """The keys that the pieces must meet, in `mode`: one column for each row of `segments`."""
+    tolerance: float
+    non_polynomial: Mask
+    """The path may have corners, so it is sampled more densely and searched more exactly."""
+    may_split: Mask
+    may_leave_frames: Mask
+    """Keys may be added between whole frames."""
+    prefer_linear: Mask
+    match_speed: bool = False
+    """Each piece leaves and arrives at the path's own speed."""
+
+    @property
+    def limit(self) -> float:
+        """The largest error that a sample may have."""
+        return self.tolerance * _MARGIN

@@ -1,0 +1,66 @@
+"""Paths along the segments' arcs, and how far the curves now are from one."""
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import TINY, Array, inner, split
+from ..analysis.arcs import STILL, Arcs
+from ..analysis.segments import OFF_CENTRE, Segments
+from ..model.rotation_type import TURN, RotationType, to_quaternions
+from .request import Path
+from .segment_arcs import SegmentArcs
+
+# A segment that is left as it is must do this much better than the tolerance on these samples.
+_CLOSE_LOOK, _MARGIN = (np.arange(48) + 1 / 2) / 48, 0.98
+
+
+def constant_speed(arcs: Arcs) -> Path:
+    return lambda index, u: arcs.take(index).at(u)
+
+
+def played_angles(segments: Segments, route: SegmentArcs, index: Array, u: Array) -> Array:
+    """How far along its arc each segment plays, as an angle."""
+    arcs, values = route.arcs.take(index), segments.play(index, u)
+    angle = arcs.angle[:, None]
+    raw = segments.type is RotationType.QUATERNION
+    along, across = arcs.project(
+        np.moveaxis(values, 0, -1) if raw else to_quaternions(values, segments.mode)
+    )
+    played = 2 * np.arctan2(across, along)
+    result = angle / 2 + core.wrap_angle(played - angle / 2, 2 * TURN)
+
+    # The projection cannot count a spin's turns, nor follow angles that go round the other way.
+    ends = arcs.at(np.ones(1))[:, 0]
+    opposed = inner(ends, segments.end_poses[1][index]) < 0
+    if len(doubtful := np.flatnonzero(route.spins[index] | opposed)):
+        rows = segments.first[index[doubtful]]
+        first, step = segments.keys.values[:, rows], segments.keys.steps[:, rows]
+        share = np.einsum("cpm,cp->pm", values[:, doubtful] - first[..., None], step)
+        guess = angle[doubtful] * share / np.square(step).sum(axis=0)[:, None]
+        counted = guess + core.wrap_angle(played[doubtful] - guess, 2 * TURN)
+        result[doubtful] = np.where(opposed[doubtful, None], guess, counted)
+    return np.where(segments.linear[index, None] | (angle < STILL), angle * u, result)
+
+
+def keep_easing(segments: Segments, route: SegmentArcs) -> Path:
+    return lambda index, u: route.arcs.take(index).at_angles(
+        played_angles(segments, route, index, u)
+    )
+
+
+def deviation(segments: Segments, path: Path, index: Array, u: Array) -> Array:
+    """The angle between what plays now and `path`, as ``(segments, samples)``."""
+    played = segments.play(index, u)
+    if segments.type is not RotationType.QUATERNION:
+        played = split(to_quaternions(played, segments.mode), 4)
+    along = np.einsum("cpm,pmc->pm", played, path(index, u))
+    cosine = np.abs(along) / np.sqrt(np.einsum("cpm,cpm->pm", played, played) + TINY)
+    return np.asarray(2 * np.arccos(np.minimum(cosine, 1)))
+
+
+def already_follows(segments: Segments, path: Path, index: Array, tolerance: float) -> Array:
+    """Those of the segments that need no change. One sample rules out most."""
+    for u in (OFF_CENTRE[:1], _CLOSE_LOOK):
+        if len(index):
+            index = index[deviation(segments, path, index, u).max(axis=1) <= tolerance * _MARGIN]
+    return index
