@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from pathlib import Path
 
 
@@ -20,53 +21,41 @@ def parser(program: str) -> ArgumentParser:
     root = ArgumentParser(program, description="Find and fix rotation faults in .blend files.")
     commands = root.add_subparsers(dest="command", required=True)
 
-    def command(name: str, summary: str) -> ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
-        added.add_argument(
-            "paths", nargs="+", type=Path, metavar="FILE", help=".blend files or folders"
-        )
-        added.add_argument(
-            "--jobs", type=_jobs, default=1, metavar="N", help="files at a time (default: 1)"
-        )
-        added.add_argument("--json", action="store_true", help="print one JSON document")
-        return added
+    def command(name: str, summary: str) -> Callable[..., object]:
+        """Gives the function that adds an option to it."""
+        add = commands.add_parser(name, help=summary, description=summary).add_argument
+        add("paths", nargs="+", type=Path, metavar="FILE", help=".blend files or folders")
+        add("--jobs", type=_jobs, default=1, metavar="N", help="files at a time (default: 1)")
+        add("--json", action="store_true", help="print one JSON document")
+        return add
 
-    demo = commands.add_parser(
-        "demo", help="build a scene with typical faults, then check and fix it"
-    )
-    demo.add_argument(
-        "--output", type=Path, metavar="FOLDER", help="default: a new temporary folder"
-    )
+    summary = "build a scene with typical faults, then check and fix it"
+    demo = commands.add_parser("demo", help=summary).add_argument
+    demo("--output", type=Path, metavar="FOLDER", help="default: a new temporary folder")
 
     command("check", "list the faults; exit 1 if any is an error")
     fix = command("fix", "apply the safe repairs to a copy")
     rebuild = command("rebuild", "rebuild the curves of a copy as slerp")
-    for writer in (fix, rebuild):
+    for add in (fix, rebuild):
         # Kept as text, because a Path drops the separator at the end that marks a folder.
-        writer.add_argument(
-            "--output", metavar="OUT", help="a file, or a folder for many or if it ends in /"
-        )
-        writer.add_argument("--dry-run", action="store_true", help="report, but write nothing")
-        writer.add_argument(
-            "--wide-turns", action="store_true", help="also shorten turns that may be deliberate"
-        )
-    rebuild.add_argument(
+        add("--output", metavar="OUT", help="a file, or a folder for many or if it ends in /")
+        add("--dry-run", action="store_true", help="report, but write nothing")
+        add("--wide-turns", action="store_true", help="also shorten turns that may be deliberate")
+    rebuild(
         "--timing",
         type=lambda text: text.lower().replace("_", "-"),
         choices=("constant-speed", "keep-easing", "smooth"),
         default="constant-speed",
     )
-    rebuild.add_argument(
-        "--tolerance", type=_tolerance, default=0.05, metavar="DEGREES", help="default: 0.05"
-    )
+    rebuild("--tolerance", type=_tolerance, default=0.05, metavar="DEGREES", help="default: 0.05")
 
     compare = command("compare", "compare each track's played, slerp and Euler paths")
-    compare.add_argument(
+    compare(
         "--order",
         type=str.upper,
         choices=("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"),
         default="XYZ",
         help="for tracks that are not Euler tracks (default: XYZ)",
     )
-    compare.add_argument("--unwrap", action="store_true", help="keep converted angles continuous")
+    compare("--unwrap", action="store_true", help="keep converted angles continuous")
     return root

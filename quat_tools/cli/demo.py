@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from os.path import lexists
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
@@ -14,8 +13,9 @@ from ..blender import compat
 from ..blender.files import blend_file
 from ..blender.operations import repairing, scanning
 from ..blender.operations.aircraft import add_example, key_rotation, new_aircraft
+from ..blender.reading.users import animation_of
 from ..core import Array
-from ..tracks.model.track import RefusalError
+from ..tracks.model import RefusalError
 from ..tracks.repairs import fix_all
 
 _LAST_FRAME = 49
@@ -28,16 +28,13 @@ def _yaw(degrees: float) -> Array:
 def build(scene: Scene) -> list[Object]:
     collection = scene.collection
     compass = new_aircraft(collection, "Compass", "XYZ")
-    key_rotation(
-        compass,
-        {1: np.radians((0, 0, 170)), 25: np.radians((0, 0, -170)), 49: np.radians((0, 0, -150))},
-    )
+    headings = {1: 170, 25: -170, 49: -150}
+    key_rotation(compass, {frame: np.radians((0, 0, z)) for frame, z in headings.items()})
     backflip = new_aircraft(collection, "Wide Turn")
     key_rotation(backflip, {1: _yaw(0), 49: _yaw(200)})
     fan = new_aircraft(collection, "Fan")
     key_rotation(fan, {1 + 6 * quarter: _yaw(90 * quarter) for quarter in range(5)})
-    animation: Any = fan.animation_data
-    for fcurve in compat.channelbags(animation.action)[0].fcurves:
+    for fcurve in compat.channelbags(animation_of(fan).action)[0].fcurves:
         cycles = fcurve.modifiers.new("CYCLES")
         cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
     aircraft = add_example(collection)

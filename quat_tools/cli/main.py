@@ -65,13 +65,10 @@ def _demo(options: Namespace, blender: str) -> int:
 def _batch(options: Namespace, blender: str) -> int:
     writes = hasattr(options, "dry_run")
     if writes and not (options.output or options.dry_run):
-        raise UsageError(
-            f"{options.command} needs --output or --dry-run: it never changes its input"
-        )
+        need = "needs --output or --dry-run: it never changes its input"
+        raise UsageError(f"{options.command} {need}")
     items = inputs.items(options.paths, options.output if writes else None)
-    shared = {
-        name: value for name, value in vars(options).items() if name not in ("paths", "output")
-    }
+    shared = {k: value for k, value in vars(options).items() if k not in ("paths", "output")}
     pool = Pool(min(options.jobs, len(items)), blender)
     if writes:
         with Writer(items, shared) as writer, pool:

@@ -31,14 +31,8 @@ _WAIT_SECONDS = 0.1
 def _command(blender: str) -> list[str]:
     start = _START.format(root=str(Path(__file__).resolve().parents[2]))
     if blender:
-        return [
-            blender,
-            "--background",
-            "--factory-startup",
-            "--disable-autoexec",
-            "--python-expr",
-            start,
-        ]
+        options = ["--background", "--factory-startup", "--disable-autoexec"]
+        return [blender, *options, "--python-expr", start]
     return [sys.executable, "-P", "-c", start]
 
 

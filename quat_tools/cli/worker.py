@@ -12,13 +12,13 @@ import bpy
 
 from ..blender.files import bakes, blend_file, links
 from ..blender.operations import repairing, scanning
-from ..blender.reading.cache import AnimationCache
+from ..blender.reading import AnimationCache
 from ..blender.reading.scope import tracks_in
 from ..tracks.analysis.compare import Comparison, Route
 from ..tracks.analysis.orders import best_order, order_table
 from ..tracks.checks.finding import Finding
 from ..tracks.checks.ignored import is_ignored
-from ..tracks.model.track import RefusalError, Track
+from ..tracks.model import RefusalError, Track
 from ..tracks.repairs import fix_all
 from ..tracks.repairs.job import Options, Repair
 from ..tracks.repairs.rebuild import rebuild
@@ -69,9 +69,8 @@ def _repair(task: Message, operation: Repair, options: Options) -> Iterator[Mess
     if draft and not task["dry_run"]:
         blend_file.copy_point_caches(source, draft)
     if fixed := task["fixed_libraries"]:
-        blend_file.open_relinked(
-            source, draft, {Path(old): Path(new) for old, new in fixed.items()}
-        )
+        libraries = {Path(old): Path(new) for old, new in fixed.items()}
+        blend_file.open_relinked(source, draft, libraries)
     report = repairing.repair(repairing.in_scope("FILE"), operation, options)
     answer = {
         "summary": report.summary(),
@@ -138,9 +137,8 @@ def _compare(task: Message) -> Message:
                 try:
                     answer["tracks"].append(_compared(track, task))
                 except RefusalError as refusal:
-                    answer["skipped"].append(
-                        Skip(track.id.action, track.target, str(refusal))._asdict()
-                    )
+                    skip = Skip(track.id.action, track.target, str(refusal))
+                    answer["skipped"].append(skip._asdict())
     return answer
 
 

@@ -20,6 +20,8 @@ from .drafts import Draft, OutputError, Protected
 from .inputs import Item, absolute, identity
 from .pool import Message, Pool
 
+_ALSO_USED = "because a library that could not be relinked uses it too"
+
 
 @dataclass(eq=False)
 class _File:
@@ -40,12 +42,8 @@ class Writer:
 
     def __init__(self, items: Sequence[Item], options: Message) -> None:
         self._options, self._dry_run = options, options["dry_run"]
-        self._files = [
-            _File(
-                item, absolute(item.source), Draft(absolute(item.output)) if item.output else None
-            )
-            for item in items
-        ]
+        drafts = {item: Draft(absolute(item.output)) for item in items if item.output}
+        self._files = [_File(item, absolute(item.source), drafts.get(item)) for item in items]
         for file in self._files:
             file.save_to = file.draft.path if file.draft and not self._dry_run else None
         self._by_path = {file.source: file for file in self._files}
@@ -158,13 +156,8 @@ class Writer:
         file.fixed = file.save_to
 
     def _originals_warning(self, file: _File) -> str | None:
-        reasons = [
-            f"it still links the original {library.item.source}, "
-            + (
-                "which could not be fixed"
-                if library.answer["error"]
-                else "because a library that could not be relinked uses it too"
-            )
-            for library in self._linked_inputs(file).values()
-        ]
+        reasons = []
+        for library in self._linked_inputs(file).values():
+            why = "which could not be fixed" if library.answer["error"] else _ALSO_USED
+            reasons.append(f"it still links the original {library.item.source}, {why}")
         return "; ".join(reasons) or None

@@ -6,16 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from bpy.types import Context, ViewLayer
 
-from ..blender.reading import users
-from ..blender.reading.cache import AnimationCache
-from ..blender.reading.data_paths import path_to
-from ..blender.reading.subjects import Subject, active_subject, bone_name, owner_of
+from ..blender.reading import AnimationCache, Subject, active_subject, path_to, users
+from ..blender.reading.subjects import bone_name, owner_of
 from ..tracks.analysis.compare import Comparison, Figures, Route
 from ..tracks.analysis.orders import OrderScore, order_table
+from ..tracks.model import RefusalError, RotationType, Track, TrackId
 from ..tracks.model.curve import FIELDS, SELECTION
-from ..tracks.model.ids import TrackId
-from ..tracks.model.rotation_type import RotationType
-from ..tracks.model.track import RefusalError, Track
 from .memo import Memo
 from .settings import QuatToolsSettings, settings
 

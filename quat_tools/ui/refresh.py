@@ -13,8 +13,7 @@ import bpy
 from bpy.app import handlers, timers
 from bpy.types import Context, Depsgraph, ViewLayer
 
-from ..blender.reading import scope, users
-from ..blender.reading.cache import AnimationCache
+from ..blender.reading import AnimationCache, scope, users
 from ..tracks.repairs.job import Progress
 from .compared import Compared, compare
 from .results import Results, ResultsBuilder
@@ -58,10 +57,8 @@ def scan_progress() -> float | None:
 def comparison(context: Context, identity: tuple[object, ...]) -> Compared:
     chosen = settings(context)
     options = (chosen.euler_order, chosen.unwrap)
-    _ask(
-        "comparison",
-        outdated=identity != _state.compared.identity or options != _state.compare_options,
-    )
+    outdated = identity != _state.compared.identity or options != _state.compare_options
+    _ask("comparison", outdated=outdated)
     return _state.compared
 
 

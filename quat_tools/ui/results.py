@@ -9,15 +9,13 @@ import numpy as np
 from bpy.types import ViewLayer
 
 from ..blender.operations.scanning import Scan
+from ..blender.reading import AnimationCache, Role
 from ..blender.reading import scope as scopes
-from ..blender.reading.cache import AnimationCache
 from ..blender.reading.subjects import in_pose_mode
-from ..blender.reading.users import Role
 from ..core.arrays import Array
 from ..tracks.checks.finding import Finding, Remedy, Severity, Verdict
+from ..tracks.model import TrackId, counted
 from ..tracks.model.batch import BATCH_KEYS
-from ..tracks.model.ids import TrackId
-from ..tracks.model.wording import counted
 from .memo import Memo
 
 
@@ -56,9 +54,7 @@ class Results:
         if kind != "ALL":
             rows = [row for row in rows if row.finding.kind.name.upper() == kind]
         if needle:
-            names = {
-                name for row in rows for name in (row.finding.target, row.finding.track.action)
-            }
+            names = {n for row in rows for n in (row.finding.target, row.finding.track.action)}
             names = {name for name in names if needle in name.casefold()}
             rows = [r for r in rows if r.finding.target in names or r.finding.track.action in names]
         return rows
@@ -143,9 +139,8 @@ class ResultsBuilder:
         else:
             name = next(iter(actions)) if len(actions) == 1 else counted(len(actions), "action")
             if counts:
-                text = f"{name}: " + ", ".join(
-                    counted(n, s.name.lower()) for s, n in sorted(counts.items())
-                )
+                found = (counted(n, s.name.lower()) for s, n in sorted(counts.items()))
+                text = f"{name}: {', '.join(found)}"
             elif self._posing and self.scope == "SELECTED":
                 text = f"The selected bones are clean in {name}"
             else:

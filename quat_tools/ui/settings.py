@@ -10,28 +10,18 @@ from bpy.types import Context, PropertyGroup
 
 from ..core import EULER_ORDERS
 from ..tracks.checks import KINDS
-from ..tracks.model.wording import in_degrees
+from ..tracks.model import in_degrees
 
 _NAME = "quat_tools"
-SCOPES = (
-    (
-        "SELECTED",
-        "Selected",
-        "The active action of the selected objects; in Pose Mode, of the selected bones",
-    ),
-    (
-        "ACTION",
-        "Whole Action",
-        "The active action of the selected objects, with all of their bones",
-    ),
-    (
-        "RIG",
-        "All Actions",
-        "Every action that the selected objects use, or that was made for their bones",
-    ),
-    ("SCENE", "Scene", "Every action on the scene's objects, NLA and stashed ones included"),
-    ("FILE", "File", "Every action in the file, in use or not"),
-)
+_SCOPE_TIPS = {
+    "SELECTED": "The active action of the selected objects; in Pose Mode, of the selected bones",
+    "ACTION": "The active action of the selected objects, with all of their bones",
+    "RIG": "Every action that the selected objects use, or that was made for their bones",
+    "SCENE": "Every action on the scene's objects, NLA and stashed ones included",
+    "FILE": "Every action in the file, in use or not",
+}
+_SCOPE_LABELS = {"ACTION": "Whole Action", "RIG": "All Actions"}
+SCOPES = [(name, _SCOPE_LABELS.get(name, name.title()), tip) for name, tip in _SCOPE_TIPS.items()]
 AXES = (("X", "X", ""), ("Y", "Y", ""), ("Z", "Z", ""))
 _KINDS = (("ALL", "All Kinds", ""), *((k.name.upper(), f"{k.noun.title()}s", "") for k in KINDS))
 
@@ -49,8 +39,8 @@ def _first_page(self: Any, _context: Context) -> None:
     redraw()
 
 
-def _switch(name: str, description: str, *, default: bool) -> Any:
-    return BoolProperty(name=name, description=description, default=default, update=redraw)
+def _switch(name: str, description: str, *, on: bool = False) -> Any:
+    return BoolProperty(name=name, description=description, default=on, update=redraw)
 
 
 class QuatToolsSettings(PropertyGroup):
@@ -102,20 +92,16 @@ class QuatToolsSettings(PropertyGroup):
             items=[(order, order, "") for order in EULER_ORDERS],
             update=redraw,
         )
-        unwrap: _switch(
-            "Unwrap", "Keep each Euler key near the one before, not within ±180°", default=False
-        )
-        show_overlay: _switch("Overlay", "Draw rotations in the viewport", default=False)
+        unwrap: _switch("Unwrap", "Keep each Euler key near the one before, not within ±180°")
+        show_overlay: _switch("Overlay", "Draw rotations in the viewport")
         show_axis: _switch(
-            "Axis and Angle", "Draw the axis and angle of all that is selected", default=True
+            "Axis and Angle", "Draw the axis and angle of all that is selected", on=True
         )
-        show_paths: _switch("Paths", "Draw the played, slerp and Euler paths", default=True)
+        show_paths: _switch("Paths", "Draw the played, slerp and Euler paths", on=True)
         show_ghosts: _switch(
-            "Ghost Axes", "Draw axes that follow the slerp and Euler paths", default=True
+            "Ghost Axes", "Draw axes that follow the slerp and Euler paths", on=True
         )
-        show_rings: _switch(
-            "Gimbal Rings", "Draw the three Euler axes; two line up in gimbal lock", default=False
-        )
+        show_rings: _switch("Gimbal Rings", "Draw the three Euler axes; two line up in gimbal lock")
         trace_axis: EnumProperty(
             name="Trace",
             description="Trace the paths with the tip of this local axis",
@@ -131,10 +117,8 @@ class QuatToolsSettings(PropertyGroup):
             soft_max=5,
             update=redraw,
         )
-        show_bands: _switch("Bands", "Shade the frames between flagged keys", default=True)
-        show_speed: _switch(
-            "Speed Plot", "Plot the angular speed of the three paths", default=False
-        )
+        show_bands: _switch("Bands", "Shade the frames between flagged keys", on=True)
+        show_speed: _switch("Speed Plot", "Plot the angular speed of the three paths")
 
 
 def settings(context: Context) -> QuatToolsSettings:

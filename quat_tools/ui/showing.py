@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from bpy.types import Context
 
-from ..blender.reading.subjects import Subject, active_subject
-from ..blender.reading.users import Use
+from ..blender.reading import Subject, Use, active_subject
 from ..tracks.analysis.compare import Comparison
 from . import refresh
 from .compared import Compared, action_time, identify, shown_use
@@ -34,6 +33,5 @@ def showing(context: Context) -> Showing | str:
     if compared.comparison is None or use is None:
         return compared.reason
     time = action_time(context, use)
-    return Showing(
-        subject, use, compared, compared.comparison, time, compared.frames(context, time)
-    )
+    frames = compared.frames(context, time)
+    return Showing(subject, use, compared, compared.comparison, time, frames)

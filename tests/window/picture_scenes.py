@@ -90,7 +90,9 @@ def gimbal():
     owner = bpy.context.view_layer.objects.active
     owner.animation_data_clear()
     owner.rotation_mode = "XYZ"
-    module("blender.operations.aircraft").key_rotation(owner, {1: (0, 1.05, 0), 25: (1.4, 2.1, 0.2)})
+    module("blender.operations.aircraft").key_rotation(
+        owner, {1: (0, 1.05, 0), 25: (1.4, 2.1, 0.2)}
+    )
     bpy.context.scene.frame_set(10)
     settings().show_rings, settings().show_ghosts, settings().show_axis = True, False, False
     settings().trace_axis = "X"

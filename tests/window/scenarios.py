@@ -64,7 +64,9 @@ def knight():
     yield from driver.open_file(driver.WORK / "quaternius_knight.blend")
     rig = bpy.data.objects["HumanArmature"]
     with inside():
-        module("blender.operations.navigation").select(bpy.context.view_layer, rig, None, alone=True)
+        module("blender.operations.navigation").select(
+            bpy.context.view_layer, rig, None, alone=True
+        )
     yield from show_sidebar()
     yield from until(lambda: summary() == "Idle is clean; 4 flips in 2 other actions")
     yield from click("scan(scope='RIG')")

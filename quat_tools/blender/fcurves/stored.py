@@ -10,19 +10,8 @@ import numpy as np
 from bpy.types import Action, FCurve, NlaStrip
 
 from ...core.arrays import Array
-from ...tracks.model.curve import (
-    FIELDS,
-    HANDLE_TYPES,
-    HANDLES,
-    POINTS,
-    SELECTION,
-    Curve,
-    EditedCurve,
-    Handle,
-    Interpolation,
-    Modifier,
-    is_manual,
-)
+from ...tracks.model import Curve, EditedCurve, Handle, Interpolation, Modifier
+from ...tracks.model.curve import FIELDS, HANDLE_TYPES, HANDLES, POINTS, SELECTION, is_manual
 from .. import compat
 
 _INTERFACE_SETTINGS = ("active", "name", "show_expanded")
@@ -45,15 +34,9 @@ def plays(fcurve: FCurve) -> bool:
 
 class StoredCurve(Curve):
     __slots__ = (
-        "_fields",
-        "_finite",
-        "_handle_types",
-        "_modifiers",
-        "_previews",
-        "baked",
-        "fcurve",
+        "_fields", "_finite", "_handle_types", "_modifiers", "_previews", "baked", "fcurve",
         "points",
-    )
+    )  # fmt: skip
 
     def __init__(self, fcurve: FCurve, previews: "PreviewAction") -> None:
         self.fcurve = fcurve

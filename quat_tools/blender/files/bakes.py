@@ -42,11 +42,8 @@ def _properties() -> Iterator[tuple[Any, str]]:
 
 def bake_paths() -> list[BakePath]:
     """Of Geometry Nodes bakes and external point caches. Linked data keeps its library's."""
-    return [
-        BakePath(holder, name, links.absolute(stored))
-        for holder, name in _properties()
-        if (stored := getattr(holder, name))
-    ]
+    paths = ((holder, name, getattr(holder, name)) for holder, name in _properties())
+    return [BakePath(holder, name, links.absolute(path)) for holder, name, path in paths if path]
 
 
 def point_back(before: list[BakePath]) -> bool:

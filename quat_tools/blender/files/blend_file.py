@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ...tracks.model.track import RefusalError
+from ...tracks.model import RefusalError
 from .. import compat
 from . import bakes, color_spaces, links, on_disk
 
@@ -54,9 +54,8 @@ def _load(path: Path) -> None:
         bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False, load_ui=True)
     except RuntimeError as error:
         said = _blender_said(error, path)
-        cause = (
-            "it needs a newer Blender" if "newer" in said else "it is cut off, damaged or too new"
-        )
+        unknown = "it is cut off, damaged or too new"
+        cause = "it needs a newer Blender" if "newer" in said else unknown
         # Blender also raises for a file that did open, such as one with a broken library.
         if bpy.data.filepath != str(path):
             raise RefusalError(f"{cause} ({said})") from None

@@ -23,11 +23,8 @@ def absolute(stored: str) -> Path:
 
 def _on_disk() -> list[Library]:
     """A packed library, or packed linked data, comes from the open file itself."""
-    return [
-        library
-        for library in bpy.data.libraries
-        if not library.packed_file and not getattr(library, "is_archive", False)
-    ]
+    unpacked = (library for library in bpy.data.libraries if not library.packed_file)
+    return [library for library in unpacked if not getattr(library, "is_archive", False)]
 
 
 def library_paths() -> list[Path]:
@@ -76,11 +73,8 @@ def _missing_bones(rig: Object) -> set[str]:
     if rig.library or not rig.override_library or not isinstance(rig.data, Armature):
         return set()
     paths = (override.rna_path for override in rig.override_library.properties)
-    overridden = {
-        path.removeprefix(_BONE_PATH).partition('"].')[0].partition('"][')[0]
-        for path in paths
-        if path.startswith(_BONE_PATH)
-    }
+    of_bones = (path.removeprefix(_BONE_PATH) for path in paths if path.startswith(_BONE_PATH))
+    overridden = {path.partition('"].')[0].partition('"][')[0] for path in of_bones}
     present = {bpy.utils.escape_identifier(bone.name) for bone in rig.data.bones}
     return set(map(bpy.utils.unescape_identifier, overridden - present))
 

@@ -3,16 +3,12 @@
 from collections.abc import Mapping
 
 from ...tracks.checks.ignored import is_ignored
-from ...tracks.model.ids import TrackId
-from ...tracks.model.rotation_type import RotationType
-from ...tracks.model.track import RefusalError, Track
+from ...tracks.model import RefusalError, RotationType, Track, TrackId
 from ...tracks.repairs.convert import convert
 from ...tracks.repairs.job import Job
 from ...tracks.repairs.report import Report
 from ..playing.proof import Proposal, find_damage
-from ..reading.cache import AnimationCache
-from ..reading.data_paths import path_to
-from ..reading.slots import slot_of
+from ..reading import AnimationCache, path_to, slot_of
 from ..writing.posing import posing_kept
 from ..writing.transaction import transaction
 from .survey import Survey
@@ -31,10 +27,8 @@ def switch_to_curves(name: TrackId) -> Report:
         for target in targets:
             survey.require_changeable(target, track.mode)
             if playing := survey.playing(target):
-                action = playing[0][0].id.action
-                raise RefusalError(
-                    f"Its curves in {action} would then be ignored: convert these instead"
-                )
+                loss = f"Its curves in {playing[0][0].id.action} would then be ignored"
+                raise RefusalError(f"{loss}: convert these instead")
         with posing_kept(cache, slot_of(track).owners, {track.path}):
             proposals = [Proposal(switch=(target, track.mode)) for target in targets]
             _require_harmless(find_damage(cache, proposals, drivers_only=True))
@@ -51,9 +45,8 @@ def convert_ignored_curves(name: TrackId) -> Report:
         mode = track.context.modes(track)[0]
         rotation_type, delta = RotationType.of(mode), "delta_" * track.path.startswith("delta_")
         if path_to(track.bone, delta + rotation_type.property_name) in slot_of(track).fcurves:
-            raise RefusalError(
-                f"This action has {rotation_type.label} curves for it too, which would be lost"
-            )
+            label = rotation_type.label
+            raise RefusalError(f"This action has {label} curves for it too, which would be lost")
         if delta and rotation_type is RotationType.AXIS_ANGLE:
             raise RefusalError("Axis-angle mode has no delta rotation: switch the mode instead")
         job = Job([track])

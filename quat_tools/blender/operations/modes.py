@@ -10,20 +10,15 @@ from collections.abc import Iterator, Mapping
 from bpy.types import Object
 
 from ...tracks import checks
-from ...tracks.model.ids import TrackId
-from ...tracks.model.rotation_type import RotationType
-from ...tracks.model.track import RefusalError, Track
-from ...tracks.model.wording import counted
+from ...tracks.model import RefusalError, RotationType, Track, TrackId, counted
 from ...tracks.repairs import outside
 from ...tracks.repairs.convert import convert
 from ...tracks.repairs.job import DEFAULTS, Job, Options, Progress, unobserved
 from ...tracks.repairs.new_errors import new_errors
 from ...tracks.repairs.report import Report, Skip
 from ..playing.proof import Proposal, find_damage
-from ..reading.cache import AnimationCache
-from ..reading.data_paths import ROTATION_TYPES, parse
-from ..reading.slots import Slot, slot_of
-from ..reading.subjects import RotationOwner
+from ..reading import AnimationCache, RotationOwner, Slot, parse, slot_of
+from ..reading.data_paths import ROTATION_TYPES
 from ..writing.posing import posing_kept
 from ..writing.transaction import transaction
 from .survey import Survey

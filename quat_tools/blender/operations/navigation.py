@@ -1,19 +1,14 @@
 """Take the user to a finding."""
 
-from typing import Any
-
 import bpy
 import numpy as np
 from bpy.types import Object, ViewLayer
 
+from ...tracks.model import RefusalError, Track, TrackId
 from ...tracks.model.curve import SAME_FRAME, SELECTION
-from ...tracks.model.ids import TrackId
-from ...tracks.model.track import RefusalError, Track
 from .. import compat
-from ..reading import users
-from ..reading.cache import AnimationCache
+from ..reading import AnimationCache, Slot, slot_of, users
 from ..reading.scope import scene_of
-from ..reading.slots import Slot, slot_of
 from ..reading.subjects import subject
 
 
@@ -62,7 +57,7 @@ def _select_keys(slot: Slot, path: str, frames: tuple[float, float]) -> None:
 
 
 def _assign(slot: Slot, owner: Object) -> None:
-    animation: Any = owner.animation_data or owner.animation_data_create()
+    animation = owner.animation_data or owner.animation_data_create()
     if animation.use_tweak_mode:
         raise RefusalError("Leave tweak mode in the NLA editor first")
     if owner.library or animation.is_property_readonly("action"):

@@ -5,8 +5,7 @@ from functools import partial
 
 from ...tracks.checks import blends, flips, gimbal, half_turns, ignored, lengths, loops
 from ...tracks.checks.finding import Remedy
-from ...tracks.model.ids import TrackId
-from ...tracks.model.track import Track
+from ...tracks.model import Track, TrackId
 from ...tracks.repairs.blends import fix_blends
 from ...tracks.repairs.direction import Direction, set_direction
 from ...tracks.repairs.flips import fix_flips
@@ -14,8 +13,7 @@ from ...tracks.repairs.job import Options, Repair
 from ...tracks.repairs.lengths import normalize_keys
 from ...tracks.repairs.loops import fix_loops
 from ...tracks.repairs.report import Report
-from ..reading.cache import AnimationCache
-from ..reading.slots import slot_of
+from ..reading import AnimationCache, slot_of
 from . import modes
 from .ignored_curves import convert_ignored_curves, switch_to_curves
 from .repairing import Chooser, repair

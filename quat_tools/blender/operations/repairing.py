@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 
-from ...tracks.model.ids import TrackId
-from ...tracks.model.track import Track
+from ...tracks.model import Track, TrackId
 from ...tracks.repairs.job import DEFAULTS, Job, Options, Progress, Repair, unobserved
 from ...tracks.repairs.new_errors import new_errors
 from ...tracks.repairs.report import Report, Tally
 from ..playing.proof import Proposal, find_damage
-from ..reading.cache import AnimationCache
+from ..reading import AnimationCache, slot_of
 from ..reading.scope import tracks_in
-from ..reading.slots import slot_of
 from ..writing.posing import posing_kept
 from ..writing.transaction import Transaction
 

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from ...tracks.checks import findings_in
 from ...tracks.checks.finding import Finding
+from ...tracks.model import Track, TrackId
 from ...tracks.model.batch import BATCH_KEYS, chunks
-from ...tracks.model.ids import TrackId
-from ...tracks.model.track import Track
-from ..reading.cache import AnimationCache
+from ..reading import AnimationCache
 from ..reading.scope import track_ids_in
 
 

@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 
-from ...tracks.model.ids import TrackId
-from ...tracks.model.rotation_type import SAME_VALUE, RotationType
-from ...tracks.model.track import RefusalError
-from ..reading.cache import AnimationCache
-from ..reading.data_paths import MODE_PROPERTY, ROTATION_TYPES, RotationPath, parse
+from ...tracks.model import RefusalError, RotationType, TrackId
+from ...tracks.model.rotation_type import SAME_VALUE
+from ..reading import AnimationCache, RotationOwner, Slot, parse
+from ..reading.data_paths import MODE_PROPERTY, ROTATION_TYPES, RotationPath
 from ..reading.scope import owners_in
-from ..reading.slots import Slot
-from ..reading.subjects import RotationOwner, delta_rotation
+from ..reading.subjects import delta_rotation
 
 
 class Survey:
@@ -36,9 +34,8 @@ class Survey:
                 raise RefusalError("a driver sets its rotation, and works in one mode only")
         for slot, path in self.curves[target]:
             if path.endswith(MODE_PROPERTY):
-                raise RefusalError(
-                    f"{slot.id.action} keys its rotation mode, and would switch back"
-                )
+                action = slot.id.action
+                raise RefusalError(f"{action} keys its rotation mode, and would switch back")
         delta_curves = any(path.startswith("delta_") for _, path in self.playing(target))
         if mode == "AXIS_ANGLE" and (
             delta_curves or delta_rotation(target.subject).angle > SAME_VALUE
@@ -60,12 +57,8 @@ class Survey:
         owners = owners_in(scope)
         if scope in ("SCENE", "FILE"):
             return [target for target in self.curves if target.object in owners]
-        return [
-            RotationOwner(owner, bone)
-            for owner, bones in owners.items()
-            for bone in self.cache.modes(owner)
-            if bones is None or bone in bones
-        ]
+        everything = (RotationOwner(o, bone) for o in owners for bone in self.cache.modes(o))
+        return [t for t in everything if (bones := owners[t.object]) is None or t.bone in bones]
 
     def turned_by(self, name: TrackId) -> list[RotationOwner]:
         slot, found = self.cache.find_slot(name), parse(name.path)

@@ -10,12 +10,8 @@ import numpy as np
 
 from ... import core
 from ...core.arrays import Array
-from ...tracks.model.nla import Mixing
-from ...tracks.model.track import Track
-from ..reading.cache import AnimationCache
-from ..reading.nla_overlaps import NlaOverlap
-from ..reading.slots import slot_of
-from ..reading.subjects import RotationOwner
+from ...tracks.model import Mixing, Track
+from ..reading import AnimationCache, NlaOverlap, RotationOwner, slot_of
 from ..writing.trial import Trial
 from .sampler import Samples
 

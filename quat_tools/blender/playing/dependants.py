@@ -7,8 +7,7 @@ from typing import NamedTuple
 import bpy
 from bpy.types import ID, Object
 
-from ..reading import users
-from ..reading.drivers import Driver
+from ..reading import Driver, users
 
 
 class Watched(NamedTuple):
@@ -21,7 +20,7 @@ class Watched(NamedTuple):
 
 
 class Dependants:
-    """Only a constraint or a driver can tell one spelling of a pose from another.
+    """Only a constraint or a driver can tell two sets of numbers for one pose apart.
 
     Parents, modifiers and nodes see the final matrix, which the proof watches itself.
     """

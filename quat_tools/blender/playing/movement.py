@@ -1,5 +1,6 @@
 """What plays differently in two sets of samples, and how to tell an animator."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,8 @@ from bpy.types import Object
 
 from ... import core
 from ...core.arrays import Array
-from ...tracks.model.wording import in_degrees
-from ..reading.drivers import Driver
-from ..reading.subjects import RotationOwner
+from ...tracks.model import in_degrees
+from ..reading import Driver, RotationOwner
 from .sampler import Samples
 
 # A bone's own channels: a kept pose may be 0.01° off, and rounding adds a little.
@@ -109,9 +109,8 @@ class Results:
             cause = f"a driver on {target.object.name}"
         else:
             animation = target.object.animation_data
-            cause = (
-                f"the NLA of {target.object.name}" if animation and animation.nla_tracks else "this"
-            )
+            stacked = animation and animation.nla_tracks
+            cause = f"the NLA of {target.object.name}" if stacked else "this"
         if angle:
-            return f"{cause} would turn {target.name} by {in_degrees(float(np.degrees(angle)))}"
+            return f"{cause} would turn {target.name} by {in_degrees(math.degrees(angle))}"
         return f"{cause} would move or scale {target.name} by {amount:.3g}"

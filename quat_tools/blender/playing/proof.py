@@ -10,14 +10,8 @@ from bpy.types import Object
 
 from ...core.arrays import Array
 from ...tracks.analysis.stand_ins import StandIns, stand_ins
-from ...tracks.model.track import Track
-from ...tracks.model.wording import frame_text
-from ..reading import users
-from ..reading.cache import AnimationCache
-from ..reading.data_paths import parse
-from ..reading.drivers import Driver
-from ..reading.slots import slot_of
-from ..reading.subjects import RotationOwner
+from ...tracks.model import Track, frame_text
+from ..reading import AnimationCache, Driver, RotationOwner, parse, slot_of, users
 from ..writing.trial import Trial, trial
 from . import blends
 from .dependants import Dependants
@@ -45,9 +39,7 @@ class Proposal:
 
     @property
     def subjects(self) -> set[RotationOwner]:
-        turned = {
-            RotationOwner(o, track.bone) for track in self.edits for o in slot_of(track).owners
-        }
+        turned = {RotationOwner(o, t.bone) for t in self.edits for o in slot_of(t).owners}
         return turned | {self.switch[0]} if self.switch else turned
 
 
@@ -75,11 +67,8 @@ def find_damage(
         followed = any(map(dependants.exist_for, proposal.owners))
         mixed = any(may_be_mixed(cache, original) for original in proposal.edits)
         if followed or mixed:
-            pairs = {
-                original: pair
-                for original, edited in proposal.edits.items()
-                if (pair := stand_ins(original, edited, mixed=mixed))
-            }
+            made = {t: stand_ins(t, edited, mixed=mixed) for t, edited in proposal.edits.items()}
+            pairs = {original: pair for original, pair in made.items() if pair}
             if pairs or proposal.switch:
                 staged |= pairs
                 suspects.append(proposal)
@@ -105,12 +94,8 @@ def _taking_part(
     proposals: list[Proposal], situation: Situation, playing: Collection[Track]
 ) -> list[Proposal]:
     owners = set(situation.owners)
-    return [
-        proposal
-        for proposal in proposals
-        if (proposal.switch and proposal.switch[0].object in owners)
-        or any(original in playing for original in proposal.edits)
-    ]
+    switching = {p for p in proposals if p.switch and p.switch[0].object in owners}
+    return [p for p in proposals if p in switching or any(t in playing for t in p.edits)]
 
 
 class _Playback:
@@ -128,9 +113,8 @@ class _Playback:
         self._watched = dependants.watching(situation.owners)
         self._windows = list(blends.windows(arranged, staged)) if shorten_blends else []
         frames = frames_to_play(situation, arranged, self._watched, staged)
-        self._frames = np.unique(
-            np.concatenate([frames, *(w.overlap.frames[::2] for w in self._windows)])
-        )
+        in_blends = [window.overlap.frames[::2] for window in self._windows]
+        self._frames = np.unique(np.concatenate([frames, *in_blends]))
         self._before = self._play((), self._frames)
         self._results = Results(self._before.subjects, self._watched.drivers)
 

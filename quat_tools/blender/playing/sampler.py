@@ -15,9 +15,8 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...core.arrays import Array
 from .. import compat
-from ..reading.drivers import Driver
-from ..reading.properties import Property
-from ..reading.subjects import RotationOwner
+from ..reading import Driver, Property, RotationOwner
+from ..reading.nla_stack import slot_key
 
 _SCENE_NAME = ".Quat Tools Playback"
 _FRAME_HANDLERS: tuple[Any, ...] = (handlers.frame_change_pre, handlers.frame_change_post)
@@ -97,10 +96,8 @@ def _copy_what_drivers_read(model: Any, scene: Any) -> None:
         scene.timeline_markers.new(marker.name, frame=marker.frame).camera = marker.camera
     if model.animation_data:
         animation = scene.animation_data_create()
-        if (
-            slot := compat.played_slot(model.animation_data)
-        ) is not None and model.animation_data.action:
-            compat.assign(animation, model.animation_data.action, slot)
+        if key := slot_key(model.animation_data):
+            compat.assign(animation, *key)
         for fcurve in model.animation_data.drivers:
             animation.drivers.from_existing(src_driver=fcurve)
 
@@ -132,9 +129,8 @@ class _Reader:
 
     def samples(self) -> Samples:
         # Blender stores a matrix column by column.
-        local, final = (
-            each.reshape(len(each), -1, 4, 4).swapaxes(2, 3) for each in (self._local, self._final)
-        )
+        shape = len(self._local), -1, 4, 4
+        local, final = (each.reshape(shape).swapaxes(2, 3) for each in (self._local, self._final))
         unplayed = [
             driver
             for driver, holder, get in zip(self._drivers, self._holders, self._getters, strict=True)

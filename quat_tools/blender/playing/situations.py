@@ -11,15 +11,10 @@ from bpy.types import Object
 from ... import core
 from ...core.arrays import Array
 from ...tracks.analysis.stand_ins import StandIns, whole_frames
-from ...tracks.model.rotation_type import RotationType, from_quaternions
-from ...tracks.model.track import Track
-from ..reading import users
-from ..reading.cache import AnimationCache
+from ...tracks.model import RotationType, Track
+from ...tracks.model.rotation_type import from_quaternions
+from ..reading import AnimationCache, Property, Role, RotationOwner, Slot, slot_of, users
 from ..reading.nla_stack import SlotKey, all_strips
-from ..reading.properties import Property
-from ..reading.slots import Slot, slot_of
-from ..reading.subjects import RotationOwner
-from ..reading.users import Role
 from ..writing.trial import Trial
 from .dependants import Dependants, Watched
 
@@ -83,12 +78,8 @@ def situations(
 
 def playing_slots(situation: Situation) -> set[Slot]:
     """Call it once the situation has been arranged."""
-    keys = {
-        use.key
-        for owner in situation.owners
-        for use in users.uses(owner)
-        if use.plays or use.role is Role.CONSTRAINT
-    }
+    uses = (use for owner in situation.owners for use in users.uses(owner))
+    keys = {use.key for use in uses if use.plays or use.role is Role.CONSTRAINT}
     return {slot for slot in situation.slots if slot.key in keys}
 
 
@@ -113,13 +104,10 @@ def _unmute(muted: Iterable[Any], trial: Trial) -> None:
 
 def _hidden_stacks(owner: Object) -> Iterator[tuple[str, Callable[[Trial], None]]]:
     """Each muted track by itself, then all together, then what the active action hides."""
-    animation: Any = owner.animation_data
+    animation = users.animation_of(owner)
     tracks = list(animation.nla_tracks)
-    muted = {
-        track.name: parts
-        for track in tracks
-        if (parts := [each for each in (track, *all_strips(track.strips)) if each.mute])
-    }
+    parts_of = {t.name: [each for each in (t, *all_strips(t.strips)) if each.mute] for t in tracks}
+    muted = {name: parts for name, parts in parts_of.items() if parts}
 
     def turn_on(parts: list[Any], trial: Trial) -> None:
         trial.assign(animation, "use_nla", True)
@@ -183,9 +171,8 @@ def frames_to_play(
     frames += [whole_frames(start, end) for start, end in set(ranges)]
     result = np.unique(np.concatenate([np.empty(0), *frames]))
 
-    time_is_mapped = stacked or any(
-        use.role is Role.CONSTRAINT for slot in situation.slots for use in slot.uses
-    )
+    roles = {use.role for slot in situation.slots for use in slot.uses}
+    time_is_mapped = stacked or Role.CONSTRAINT in roles
     if stand_ins and not time_is_mapped:
         result = result[np.any([each.differ_at(result) for each in stand_ins.values()], axis=0)]
     return result if len(result) else np.ones(1)

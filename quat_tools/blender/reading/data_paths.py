@@ -6,17 +6,13 @@ from typing import NamedTuple
 
 import bpy
 
-from ...tracks.model.rotation_type import RotationType
+from ...tracks.model import RotationType
 
 _PATH = re.compile(
     r'(?:pose\.bones\["((?:[^"\\]|\\.)*)"\]\.)?((?:delta_)?rotation_[a-z_]+)(?:\[\d\]|\.[wxyz])?',
     re.DOTALL,
 )
-ROTATION_TYPES = {
-    prefix + rotation_type.property_name: rotation_type
-    for rotation_type in RotationType
-    for prefix in ("", "delta_")
-}
+ROTATION_TYPES = {prefix + t.property_name: t for t in RotationType for prefix in ("", "delta_")}
 MODE_PROPERTY = "rotation_mode"
 
 

@@ -8,9 +8,7 @@ from typing import Generic, TypeVar
 import bpy
 from bpy.types import ID, Action, Object
 
-from ...tracks.model.ids import TrackId
-from ...tracks.model.rotation_type import RotationType
-from ...tracks.model.track import RefusalError, Track
+from ...tracks.model import RefusalError, RotationType, Track, TrackId
 from .. import compat
 from ..compat import Channelbag
 from ..fcurves.stored import PreviewAction

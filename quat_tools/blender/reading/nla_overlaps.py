@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array
-from ...tracks.model.nla import Mixing
-from ...tracks.model.rotation_type import RotationType
+from ...tracks.model import Mixing, RotationType
 from .nla_stack import Clip
 
 _SAMPLES = np.linspace(0, 1, 9)
@@ -31,13 +30,8 @@ def overlaps(
     stack: Sequence[Sequence[Clip]], animating: frozenset[Clip], rotation_type: RotationType
 ) -> list[NlaOverlap]:
     """For one rotation property, which the clips in `animating` have curves for."""
-    moments = {
-        m
-        for layer in stack
-        for c in layer
-        if c in animating or c.is_transition
-        for m in c.moments()
-    }
+    clips = (clip for layer in stack for clip in layer if clip in animating or clip.is_transition)
+    moments = {moment for clip in clips for moment in clip.moments()}
     edges = sorted({*moments, min(moments) - 1, max(moments) + 1})
     finished: list[tuple[_Mix, Array]] = []
     running: dict[_Mix, Array] = {}
@@ -81,9 +75,8 @@ def _mixes(
     # Whether the result so far is a blend of whole poses, rather than a sum or product of them.
     plain = True
     for layer in stack:
-        index = next(
-            (i for i, c in enumerate(layer) if c.shown_from <= middle < c.shown_until), None
-        )
+        shown = (i for i, clip in enumerate(layer) if clip.shown_from <= middle < clip.shown_until)
+        index = next(shown, None)
         if index is None or layer[index].muted:
             continue
         if layer[index].is_transition:
@@ -96,9 +89,8 @@ def _mixes(
             weights = layer[index].weights(start + (end - start) * _ENDS)
             if weights.max() <= 0:
                 continue
-            mixing = (
-                None if weights.min() >= 1 else Mixing.FADE if np.ptp(weights) else Mixing.PARTIAL
-            )
+            partly = Mixing.FADE if np.ptp(weights) else Mixing.PARTIAL
+            mixing = None if weights.min() >= 1 else partly
         for clip in clips:
             yield from _mixes_of(clip, mixing, below, plain, rotation_type)
         if any(clip.blend_type != "REPLACE" for clip in clips):

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Action, FCurve, NlaStrip, Object
 
 from ...core.arrays import Array
-from ...tracks.model.curve import Modifier
+from ...tracks.model import Modifier
 from .. import compat
 from ..fcurves.stored import read_modifiers
 
@@ -80,13 +80,10 @@ class Clip:
             return times
         if strip.use_animated_time:
             frames = np.linspace(self.start, self.end, 1000)
-            played, first = np.unique(self.to_action(frames), return_index=True)
-            return np.asarray(np.interp(times, played, frames[first]))
-        played = (
-            strip.action_frame_end - times
-            if strip.use_reverse
-            else times - strip.action_frame_start
-        )
+            played, earliest = np.unique(self.to_action(frames), return_index=True)
+            return np.asarray(np.interp(times, played, frames[earliest]))
+        first, last = strip.action_frame_start, strip.action_frame_end
+        played = last - times if strip.use_reverse else times - first
         frames = strip.frame_start + played * abs(strip.scale)
         return np.asarray(frames if self.mirror is None else self.mirror - frames)
 
@@ -111,9 +108,8 @@ class Clip:
             return [self.start, self.end, *(key.co[0] for key in keys)]
         lap = (strip.frame_end - strip.frame_start) / max(strip.repeat, 1)
         frames = [strip.frame_start + strip.blend_in, strip.frame_end - strip.blend_out]
-        frames += [
-            strip.frame_start + lap * count for count in range(1, min(int(strip.repeat), 32))
-        ]
+        laps = range(1, min(int(strip.repeat), 32))
+        frames += [strip.frame_start + lap * count for count in laps]
         frames += [key.co[0] for curve in strip.fcurves for key in curve.keyframe_points[:64]]
         mirrored = frames if self.mirror is None else [self.mirror - frame for frame in frames]
         return [self.start, self.end, *mirrored]
@@ -188,10 +184,8 @@ def layers(owner: Object) -> list[list[Clip]]:
     animation = owner.animation_data
     if animation is None or not len(animation.nla_tracks):
         return []
-    stack = [
-        _clips(track.strips, not playing, (-FOREVER, FOREVER))
-        for track, playing in zip(animation.nla_tracks, _playing_tracks(animation), strict=True)
-    ]
+    tracks = zip(animation.nla_tracks, _playing_tracks(animation), strict=True)
+    stack = [_clips(track.strips, not playing, (-FOREVER, FOREVER)) for track, playing in tracks]
     if key := _resting_action(animation):
         stack.append([_active_clip(animation, key)])
     return stack

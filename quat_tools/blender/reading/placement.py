@@ -7,7 +7,7 @@ from bpy.types import Object, PoseBone
 from mathutils import Matrix, Vector
 
 from ...core.arrays import Array
-from ...tracks.model.rotation_type import RotationType, to_quaternions
+from ...tracks.model import RotationType, to_quaternions
 from .slots import MODES
 from .subjects import Subject, delta_rotation, own_rotation, owner_of
 
@@ -42,11 +42,8 @@ def _parent_frame(child: Object) -> Matrix:
 def _bone_frame(bone: PoseBone) -> tuple[Matrix, Vector]:
     rest: Any = bone.bone
     parents = {}
-    if bone.parent:
-        parents = {
-            "parent_matrix": bone.parent.matrix,
-            "parent_matrix_local": rest.parent.matrix_local,
-        }
+    if parent := bone.parent:
+        parents = {"parent_matrix": parent.matrix, "parent_matrix_local": rest.parent.matrix_local}
     place = Matrix() if rest.use_connect else Matrix.Translation(bone.location[:])
     frame = rest.convert_local_to_pose(place, rest.matrix_local, **parents)
     if rest.inherit_scale != "ALIGNED":
@@ -63,7 +60,7 @@ def size_of(subject: Subject) -> float:
     """A radius that suits the subject, before its own scale."""
     if isinstance(subject, PoseBone):
         return subject.bone.length
-    corners: Any = subject.bound_box
+    corners = subject.bound_box
     reach: float = max(abs(value) for value in (*corners[0], *corners[6]))
     return 1.3 * reach or subject.empty_display_size
 
@@ -87,12 +84,9 @@ def posed_bones(rig: Object, names: list[str]) -> tuple[Array, Array]:
         rotation_type = RotationType.of(mode)
         values = _bulk(bones, rotation_type.property_name, rotation_type.size)[index[chosen]]
         poses[chosen] = to_quaternions(values.T, mode)
-    matrices = np.array(rig.matrix_world) @ _bulk(bones, "matrix", 16)[index].reshape(
-        -1, 4, 4
-    ).swapaxes(1, 2)
-    return _unscaled(
-        matrices, _bulk(bones, "scale", 3)[index], _bulk(bones, "length", 1)[index]
-    ), poses
+    in_rig = _bulk(bones, "matrix", 16)[index].reshape(-1, 4, 4).swapaxes(1, 2)
+    scales, lengths = _bulk(bones, "scale", 3)[index], _bulk(bones, "length", 1)[index]
+    return _unscaled(np.array(rig.matrix_world) @ in_rig, scales, lengths), poses
 
 
 def posed_objects(objects: list[Object]) -> tuple[Array, Array]:

@@ -6,8 +6,7 @@ from typing import TypeAlias
 import bpy
 from bpy.types import Object, PoseBone, Scene, ViewLayer
 
-from ...tracks.model.ids import TrackId
-from ...tracks.model.track import Track
+from ...tracks.model import Track, TrackId
 from .. import compat
 from . import users
 from .cache import AnimationCache
@@ -32,9 +31,8 @@ def selection(view_layer: ViewLayer) -> dict[Object, Bones]:
     if not in_pose_mode(view_layer):
         return dict.fromkeys(view_layer.objects.selected)
     # Every rig in Pose Mode is being posed, whether or not its object is selected.
-    posed = [
-        o for o in view_layer.objects if o.mode == "POSE" and o.visible_get(view_layer=view_layer)
-    ]
+    posing = (each for each in view_layer.objects if each.mode == "POSE")
+    posed = [each for each in posing if each.visible_get(view_layer=view_layer)]
     rigs = filter(None, [view_layer.objects.active, *posed])
     return {rig: {bone.name for bone in selected_bones(rig)} for rig in rigs}
 

@@ -6,9 +6,7 @@ from functools import cached_property
 
 from bpy.types import FCurve
 
-from ...tracks.model.ids import SlotId
-from ...tracks.model.rotation_type import RotationType
-from ...tracks.model.track import Track
+from ...tracks.model import RotationType, SlotId, Track
 from ..compat import Channelbag
 from ..fcurves.stored import plays
 from .data_paths import ROTATION_TYPES, parse, path_to

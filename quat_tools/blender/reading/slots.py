@@ -10,11 +10,7 @@ from bpy.types import Object
 
 from ...core.arrays import Array
 from ...core.euler import EULER_ORDERS
-from ...tracks.model.curve import Curve
-from ...tracks.model.ids import TrackId
-from ...tracks.model.nla import Blend
-from ...tracks.model.rotation_type import RotationType
-from ...tracks.model.track import Track
+from ...tracks.model import Blend, Curve, RotationType, Track, TrackId
 from ..compat import POSE_ASSETS_CONVERT_MODES, Channelbag
 from ..fcurves.stored import StoredCurve, stored
 from .data_paths import MODE_PROPERTY, ROTATION_TYPES, parse
@@ -153,9 +149,8 @@ class Slot(SlotCurves):
         if not self.stacked_owners:
             return ()
         if track.path not in self._blends:
-            self._blends[track.path] = [
-                blend for owner in self.stacked_owners for blend in self._blends_on(owner, track)
-            ]
+            owners = self.stacked_owners
+            self._blends[track.path] = [b for o in owners for b in self._blends_on(o, track)]
         return self._blends[track.path]
 
     def _blends_on(self, owner: Object, track: Track) -> Iterator[Blend]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from bpy.types import Object, PoseBone, ViewLayer
 from mathutils import Euler, Matrix, Quaternion, Vector
 
-from ...tracks.model.rotation_type import RotationType
+from ...tracks.model import RotationType
 
 Subject: TypeAlias = Object | PoseBone
 
@@ -72,9 +72,7 @@ def _stored_rotation(subject: Subject, prefix: str) -> Quaternion:
     if rotation_type is RotationType.QUATERNION:
         return Quaternion(values)
     if rotation_type is RotationType.EULER:
-        euler: Any = Euler
-        result: Quaternion = euler(values, mode).to_quaternion()
-        return result
+        return Euler(values, mode).to_quaternion()
     # Blender's own conversion wraps the angle, which would hide a negative w.
     axis, half = Vector(values[1:]).normalized(), values[0] / 2
     return Quaternion((cos(half), *(axis * sin(half))[:])) if axis.length else Quaternion()
@@ -122,7 +120,6 @@ def control_of(subject: Subject) -> Control | None:
     for constraint in _constraints(subject):
         if constraint.enabled and constraint.influence > 0:
             label = "IK" if constraint.type == "IK" else constraint.name
-            return Control(
-                label, getattr(constraint, "target", None), getattr(constraint, "subtarget", "")
-            )
+            target = getattr(constraint, "target", None)
+            return Control(label, target, getattr(constraint, "subtarget", ""))
     return None

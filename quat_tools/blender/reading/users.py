@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import AnimData, Object, Scene
 
 from ...core.arrays import Array
 from .. import compat
@@ -75,9 +75,15 @@ def constraints(owner: Object) -> Iterator[Any]:
         yield from holder.constraints
 
 
+def animation_of(owner: Object) -> AnimData:
+    """For an object that is known to be animated."""
+    assert owner.animation_data is not None
+    return owner.animation_data
+
+
 def only_replaces(owner: Object) -> bool:
     """Whether each strip and the active action simply hide what is below them."""
-    animation: Any = owner.animation_data
+    animation = animation_of(owner)
     return (
         animation.action_blend_type == "REPLACE"
         and animation.action_influence == 1
@@ -129,14 +135,8 @@ def setup_of(owner: Object) -> list[object]:
         setup.append((key.action.name, key.slot, role))
         if clip:
             frames = np.linspace(clip.start, clip.end, 4)
-            setup += [
-                clip.muted,
-                clip.modifiers,
-                clip.blend_type,
-                clip.shown_from,
-                clip.shown_until,
-                *clip.moments(),
-            ]
+            setup += [clip.muted, clip.modifiers, clip.blend_type]
+            setup += [clip.shown_from, clip.shown_until, *clip.moments()]
             setup += [*clip.weights(frames).tolist(), *clip.to_action(frames).tolist()]
     return setup
 

@@ -8,11 +8,9 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ...tracks.model.rotation_type import RotationType
-from ..reading import users
-from ..reading.cache import AnimationCache
-from ..reading.data_paths import ROTATION_TYPES, parse, path_to
-from ..reading.properties import Property
+from ...tracks.model import RotationType
+from ..reading import AnimationCache, Property, parse, path_to, users
+from ..reading.data_paths import ROTATION_TYPES
 from ..reading.subjects import subject
 
 # Further than this from its curve, a value was set by hand.
@@ -28,12 +26,8 @@ def posing_kept(
     assert view_layer is not None
     assert scene is not None
     frame = scene.frame_current_final
-    posed = [
-        (owner, path)
-        for owner in owners
-        for path in _posed_paths(cache, owner, frame, edited)
-        if scene.objects.get(owner.name) == owner
-    ]
+    present = (owner for owner in owners if scene.objects.get(owner.name) == owner)
+    posed = [(o, path) for o in present for path in _posed_paths(cache, o, frame, edited)]
     try:
         yield
     finally:
@@ -55,11 +49,8 @@ def _posed_paths(cache: AnimationCache, owner: Object, frame: float, edited: set
         slots = set(stacked.values())
         return {fcurve.data_path for slot in slots for fcurve in slot.channelbag.fcurves} - edited
     slot = active and cache.slot(active.key)
-    return {
-        fcurve.data_path
-        for fcurve in (slot.channelbag.fcurves if slot else ())
-        if not fcurve.mute and _is_off_its_curve(owner, fcurve, frame)
-    }
+    fcurves = slot.channelbag.fcurves if slot else ()
+    return {c.data_path for c in fcurves if not c.mute and _is_off_its_curve(owner, c, frame)}
 
 
 def _is_off_its_curve(owner: Object, fcurve: Any, frame: float) -> bool:

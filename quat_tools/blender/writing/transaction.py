@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import numpy as np
 from bpy.types import FCurve
 
-from ...tracks.model.curve import FIELDS, Curve, EditedCurve
-from ...tracks.model.rotation_type import RotationType, from_quaternions
-from ...tracks.model.track import Track
+from ...core.arrays import as_vectors
+from ...tracks.model import Curve, EditedCurve, RotationType, Track
+from ...tracks.model.curve import FIELDS
+from ...tracks.model.rotation_type import from_quaternions
 from ..fcurves.stored import StoredCurve, fill, solve_handles, stored, write_keys, write_modifiers
+from ..reading import RotationOwner, Slot, slot_of
 from ..reading.data_paths import MODE_PROPERTY
-from ..reading.slots import Slot, slot_of
-from ..reading.subjects import RotationOwner, delta_rotation, own_rotation
+from ..reading.subjects import delta_rotation, own_rotation
 
 _CURVE_SETTINGS = ("select", "hide", "color_mode")
 
@@ -45,7 +45,7 @@ class Transaction:
         self.assign(holder, MODE_PROPERTY, mode)
         for each, pose in poses.items():
             if hasattr(holder, each):
-                self.assign(holder, each, from_quaternions(np.array(pose[:]), mode).tolist())
+                self.assign(holder, each, from_quaternions(as_vectors(pose[:], 4), mode).tolist())
 
     def write(self, edits: Mapping[Track, Track]) -> None:
         for original, track in edits.items():

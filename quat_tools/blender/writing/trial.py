@@ -8,14 +8,12 @@ import numpy as np
 from bpy.types import Object
 
 from ...tracks.analysis.stand_ins import StandIn
-from ...tracks.model.curve import Interpolation, points
-from ...tracks.model.rotation_type import RotationType
-from ...tracks.model.track import Track
+from ...tracks.model import Interpolation, RotationType, Track
+from ...tracks.model.curve import points
 from .. import compat
 from ..fcurves.stored import stored
+from ..reading import RotationOwner, slot_of
 from ..reading.nla_stack import SlotKey, all_strips
-from ..reading.slots import slot_of
-from ..reading.subjects import RotationOwner
 from .transaction import Transaction
 
 
@@ -30,15 +28,14 @@ class Trial(Transaction):
     def stand_in(self, original: Track, stand_in: StandIn) -> None:
         """The track's own keys are never touched."""
         channelbag, count = slot_of(original).channelbag, len(stand_in.times)
+        path = stand_in.track.path
         for curve in original.playing.values():
             self._set_aside(curve)
         for channel, curve in stand_in.track.playing.items():
             group = stored(curve).fcurve.group
-            fcurve = channelbag.new_fcurve(
-                stand_in.track.path, channel, group.name if group else ""
-            )
+            fcurve = channelbag.new_fcurve(path, channel, group.name if group else "")
             self._undo.callback(channelbag.fcurves.remove, fcurve)
-            keys: Any = fcurve.keyframe_points
+            keys = fcurve.keyframe_points
             keys.add(count)
             keys.foreach_set("co", points(stand_in.times, stand_in.values[channel]).ravel())
             keys.foreach_set("interpolation", np.full(count, Interpolation.CONSTANT, np.uint8))
@@ -47,7 +44,7 @@ class Trial(Transaction):
         """Tweak mode hides the upper tracks, and lets no other action be assigned."""
         animation = owner.animation_data
         if animation and animation.use_tweak_mode:
-            tracks: Any = animation.nla_tracks
+            tracks = animation.nla_tracks
             strips = [(track, strip) for track in tracks for strip in all_strips(track.strips)]
             # Leaving would otherwise fit the strips to the action's present length.
             for _, strip in strips:
@@ -62,7 +59,7 @@ class Trial(Transaction):
             self.assign(animation, "use_tweak_mode", False)
 
     def set_action(self, owner: Object, key: SlotKey | None) -> None:
-        animation: Any = owner.animation_data
+        animation = owner.animation_data
         if animation is None:
             animation = owner.animation_data_create()
             self._undo.callback(owner.animation_data_clear)

@@ -5,13 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array
-from ..model.curve import Modifier
-from ..model.ids import TrackId
+from ...core.arrays import Array, Channels
+from ..model import Blend, Mixing, Modifier, RotationType, Track, TrackId
 from ..model.key_transform import nearest_correction
-from ..model.nla import Blend, Mixing
-from ..model.rotation_type import RotationType, is_number, key_lengths
-from ..model.track import Track
+from ..model.rotation_type import is_number, key_lengths
 
 # Poses half a turn apart are as far one way as the other, so a small gain means nothing.
 _WORTH_SHORTENING = np.radians(10)
@@ -31,7 +28,7 @@ def _with_modifiers(track: Track, modifiers: tuple[Modifier, ...]) -> Track:
     return track.map_curves(lambda curve: curve.with_modifiers(curve.modifiers + modifiers))
 
 
-def blend_values(track: Track, partner: Track | None, blend: Blend) -> tuple[Array, Array]:
+def blend_values(track: Track, partner: Track | None, blend: Blend) -> tuple[Channels, Channels]:
     """What each side brings to a blend, at the frames where both are valid."""
     own = _with_modifiers(track, blend.modifiers).sample(blend.times)
     if partner is None:
@@ -47,7 +44,7 @@ def blend_values(track: Track, partner: Track | None, blend: Blend) -> tuple[Arr
     return own[:, valid], other[:, valid]
 
 
-def blend_travel(rotation_type: RotationType, own: Array, other: Array) -> Array:
+def blend_travel(rotation_type: RotationType, own: Channels, other: Channels) -> Array:
     """How far a blend from one side to the other turns, at each sample."""
     if rotation_type is RotationType.QUATERNION:
         return core.angle_between(own.T, other.T, shortest=False)
@@ -59,7 +56,7 @@ def blend_travel(rotation_type: RotationType, own: Array, other: Array) -> Array
 
 
 def wanted_correction(
-    mode: str, mixing: Mixing, own: Array, other: Array
+    mode: str, mixing: Mixing, own: Channels, other: Channels
 ) -> tuple[Array, Array] | None:
     """The scale and offset for `own` that make a blend go the short way; None if it does.
 
@@ -82,7 +79,7 @@ def wanted_correction(
 
 def blend_gain(before: Track, after: Track) -> float | None:
     """How much shorter the blends of a transformed track are, in all. None if any is longer."""
-    gain = 0.0
+    gain: float = 0
     for blend in before.context.blends(before):
         if blend.has_direction:
             partner = partner_of(before, blend, {})

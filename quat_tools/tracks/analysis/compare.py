@@ -6,17 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array
-from ..model.curve import SAME_FRAME, Interpolation
-from ..model.rotation_type import RotationType, to_quaternions
-from ..model.track import RefusalError, Track
+from ...core.arrays import Array, Channels, Indices, Quaternions
+from ..model import Interpolation, RefusalError, RotationType, Track, to_quaternions
+from ..model.curve import SAME_FRAME
 from .arcs import Arcs
 from .guards import require_sane_spin
 from .orders import unwrapped
 from .segments import Segments
 
-_SAMPLE_BUDGET = 40_000
-_MOST_SAMPLES = 2_000_000
+_SAMPLE_BUDGET, _MOST_SAMPLES = 40_000, 2_000_000
+# Samples for each segment, while the budget lasts. Bounce has corners, which fewer would cut.
+_SMOOTH_SAMPLES, _EASED_SAMPLES = 64, 512
+_WIDEST_SAMPLE = np.radians(6)
+_NUDGE = 1e-9  # frames, or a fraction of a segment: enough to settle on which side a sample lies
 
 
 class Route(Enum):
@@ -56,18 +58,13 @@ class Comparison:
                 self._euler = unwrapped(self._euler, order)
 
         segments = Segments([track])
-        eased = any(
-            max(curve.interpolations) > Interpolation.BEZIER for curve in track.playing.values()
-        )
-        # Bounce has corners, which samples cut.
-        segment, u = self._sampling(values, 512 if eased else 64)
-        self.times: Array = np.append(
-            segments.start[segment] + segments.span[segment] * u, self.key_times[-1]
-        )
+        eased = max(max(c.interpolations) for c in track.playing.values()) > Interpolation.BEZIER
+        segment, u = self._sampling(values, _EASED_SAMPLES if eased else _SMOOTH_SAMPLES)
+        self.times: Array = np.append(segments.times_at(segment, u[:, None]), self.key_times[-1])
         """The sample frames. They include every key."""
         # Off the exact middle, where a flip between equal poses passes through zero.
-        played = segments.poses(segment, u[:, None] * (1 - 1e-9))[:, 0]
-        self.poses: dict[Route, Array] = {
+        played = segments.poses(segment, u[:, None] * (1 - _NUDGE))[:, 0]
+        self.poses: dict[Route, Quaternions] = {
             Route.PLAYED: np.vstack([played, track.poses(self.key_times[-1:])]),
             Route.SLERP: self.at(Route.SLERP, self.times),
             Route.EULER: self.at(Route.EULER, self.times),
@@ -81,28 +78,26 @@ class Comparison:
         slerp = self.poses[Route.SLERP]
         self.deviations = {r: core.angle_between(q, slerp) for r, q in self.poses.items()}
 
-    def _sampling(self, values: Array, most: int) -> tuple[Array, Array]:
+    def _sampling(self, values: Channels, most: int) -> tuple[Indices, Array]:
         """A sample for every few degrees, and many more when the keys are few."""
-        size = np.maximum(
-            np.abs(np.diff(self._euler)).sum(axis=0), 2 * np.abs(np.diff(values)).sum(axis=0)
-        )
+        angles, numbers = (np.abs(np.diff(each)).sum(axis=0) for each in (self._euler, values))
+        size = np.maximum(angles, 2 * numbers)
         fewest = np.clip(_SAMPLE_BUDGET // len(size), 2, most)
         frames = np.minimum(np.diff(self.key_times), _SAMPLE_BUDGET // len(size))
-        counts = np.maximum(np.maximum(size / np.radians(6), frames), fewest)
+        counts = np.maximum(np.maximum(size / _WIDEST_SAMPLE, frames), fewest)
         counts *= min(1, _MOST_SAMPLES / counts.sum())
         counts = 2 * np.ceil(counts / 2).astype(int)
         segment = np.repeat(np.arange(len(counts)), counts)
-        return segment, (np.arange(len(segment)) - (counts.cumsum() - counts)[segment]) / counts[
-            segment
-        ]
+        place = np.arange(len(segment)) - (counts.cumsum() - counts)[segment]
+        return segment, place / counts[segment]
 
-    def segment_at(self, times: Array) -> Array:
+    def segment_at(self, times: Array) -> Indices:
         return np.asarray(self.key_times[1:-1].searchsorted(times + SAME_FRAME / 100, "right"))
 
-    def at(self, route: Route, times: Array) -> Array:
+    def at(self, route: Route, times: Array) -> Quaternions:
         """The pose of a path at any frames; outside the keys it holds."""
         if route is Route.PLAYED:
-            after = np.clip(self.times.searchsorted(times + 1e-9, "right"), 1, len(self.times) - 1)
+            after = self.times.searchsorted(times + _NUDGE, "right").clip(1, len(self.times) - 1)
             u = (times - self.times[after - 1]) / (self.times[after] - self.times[after - 1])
             u = np.where(self._cuts[after - 1], u >= 1, np.clip(u, 0, 1))
             return core.slerp(self.poses[route][after - 1], self.poses[route][after], u)
@@ -111,18 +106,18 @@ class Comparison:
             return self._arcs.take(segment).at(u[:, None])[:, 0]
         return to_quaternions(self.euler_at(times), self.order)
 
-    def euler_at(self, times: Array) -> Array:
+    def euler_at(self, times: Array) -> Channels:
         segment, u = self._places(times)
         first, last = self._euler[:, segment], self._euler[:, segment + 1]
         return np.asarray(first + (last - first) * u)
 
-    def _places(self, times: Array) -> tuple[Array, Array]:
+    def _places(self, times: Array) -> tuple[Indices, Array]:
         segment = self.segment_at(times)
         start, end = self.key_times[segment], self.key_times[segment + 1]
         return segment, ((times - start) / (end - start)).clip(0, 1)
 
     def samples_between(self, start: float, end: float) -> slice:
-        first, last = self.times.searchsorted(np.array([start, end]) - 1e-9).tolist()
+        first, last = self.times.searchsorted(np.array([start, end]) - _NUDGE).tolist()
         return slice(first, last + 1)
 
     def figures(self, route: Route, frames: tuple[float, float] | None = None) -> Figures:
@@ -130,10 +125,5 @@ class Comparison:
         samples = self.samples_between(*(frames or self.key_times[[0, -1]]))
         steps = slice(samples.start, samples.stop - 1)
         speed, deviation = self.speeds[route][steps], self.deviations[route][samples]
-        return Figures(
-            float(self.steps[route][steps].sum()),
-            float(speed.max()),
-            float(speed.min()),
-            float(deviation.max()),
-            float(self.times[samples][deviation.argmax()]),
-        )
+        travel, worst = self.steps[route][steps].sum(), self.times[samples][deviation.argmax()]
+        return Figures(*map(float, (travel, speed.max(), speed.min(), deviation.max(), worst)))

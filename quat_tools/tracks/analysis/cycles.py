@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array
-from ..model.curve import SAME_FRAME, Curve, Interpolation, is_automatic
-from ..model.rotation_type import SAME_POSE, RotationType, to_quaternions
-from ..model.track import Track
+from ...core.arrays import Array, Channels
+from ..model import SAME_POSE, Curve, Interpolation, RotationType, Track, to_quaternions
+from ..model.curve import SAME_FRAME, is_automatic
 from .velocity import blended_velocity
 
 CYCLE_SIDES = ("mode_before", "mode_after")
@@ -50,7 +49,7 @@ def track_cycle(track: Track) -> Cycle | None:
     return cycles.pop() if len(cycles) == 1 else None
 
 
-def cycle_keys(track: Track, cycle: Cycle) -> tuple[Array, Array]:
+def cycle_keys(track: Track, cycle: Cycle) -> tuple[Array, Channels]:
     """The times and values of the keys within one cycle."""
     times, values, _ = track.keys
     inside = (times >= cycle.start - SAME_FRAME) & (times <= cycle.end + SAME_FRAME)
@@ -119,6 +118,5 @@ def seam_is_automatic(curve: Curve) -> bool:
     if len(curve.co) < 2 or curve_cycle(curve) is None:
         return False
     handles = np.array([curve["handle_right_type"][0], curve["handle_left_type"][-1]])
-    return bool(
-        (is_automatic(handles) & (curve["interpolation"][[0, -2]] == Interpolation.BEZIER)).any()
-    )
+    curved = curve["interpolation"][[0, -2]] == Interpolation.BEZIER
+    return bool((is_automatic(handles) & curved).any())

@@ -4,10 +4,9 @@ import numpy as np
 
 from ... import core
 from ...core.arrays import Array
+from ..model import SAME_POSE, TURN, RefusalError, Track, frame_text
 from ..model.curve import SAME_FRAME, in_order
-from ..model.rotation_type import SAME_POSE, TURN, is_valid, key_lengths
-from ..model.track import RefusalError, Track
-from ..model.wording import frame_text
+from ..model.rotation_type import is_valid, key_lengths
 from . import cycles
 
 # Too small to see even at the end of a long limb.
@@ -17,6 +16,7 @@ FINEST_TOLERANCE = float(np.radians(0.001))
 MOST_TURNS, MOST_TURNS_IN_ALL = 500, 10_000
 # A limit that the user types arrives rounded to 32 bits. This share, or part of a turn, covers it.
 _TYPED = 1e-3
+_USE_CYCLES = "use a Cycles modifier"
 
 
 def require_sane_tolerance(tolerance: float) -> None:
@@ -28,13 +28,9 @@ def require_sane_spin(steps: Array) -> None:
     """Every half turn needs a key, so these limits bound the keys that one track can gain."""
     turns = np.abs(steps) / TURN
     if turns.max(initial=0) > MOST_TURNS + _TYPED:
-        raise RefusalError(
-            f"it spins over {MOST_TURNS} turns between two keys: use a Cycles modifier"
-        )
+        raise RefusalError(f"it spins over {MOST_TURNS} turns between two keys: {_USE_CYCLES}")
     if turns[turns > 1].sum() > MOST_TURNS_IN_ALL:
-        raise RefusalError(
-            f"it spins over {MOST_TURNS_IN_ALL:,} turns in all: use a Cycles modifier"
-        )
+        raise RefusalError(f"it spins over {MOST_TURNS_IN_ALL:,} turns in all: {_USE_CYCLES}")
 
 
 def require_fittable(track: Track) -> None:

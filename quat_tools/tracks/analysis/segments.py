@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import Array, Indices, Mask
-from ..model.batch import KeyBatch, runs
-from ..model.curve import HANDLES, Curve, Handle, Interpolation
-from ..model.rotation_type import RotationType, to_quaternions, unit_keys
-from ..model.track import Track
+from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
+from ..model import Curve, Handle, Interpolation, KeyBatch, RotationType, Track, to_quaternions
+from ..model.batch import runs
+from ..model.curve import HANDLES
+from ..model.rotation_type import unit_keys
 
 # A handle this near to a third of its segment, as a share of that third, is at it.
 _AT_A_THIRD = 1e-5
@@ -22,14 +22,14 @@ def bernstein(u: Array) -> Array:
     return np.stack([v * v * v, 3 * v * v * u, 3 * v * u * u, u * u * u])
 
 
-def bezier(controls: Array, u: Array) -> Array:
+def bezier(controls: Array, u: Array) -> Channels:
     """Cubics ``(4, channels, count)`` at fractions ``(samples,)`` or ``(count, samples)``."""
     if u.ndim == 1:
         return np.asarray((bernstein(u).T @ controls.swapaxes(0, 1)).swapaxes(1, 2))
     return np.asarray(np.einsum("jcp,jpm->cpm", controls, bernstein(u)))
 
 
-def straight(start: Array, end: Array) -> Array:
+def straight(start: Channels, end: Channels) -> Array:
     """The control points of a line."""
     third = (end - start) / 3
     return np.stack([start, start + third, end - third, end])
@@ -56,7 +56,7 @@ class Segments:
         """From anything that has the rows on its last axis, that at the start and end of each."""
         return rows.take(self.first, axis=-1), rows.take(self.first + 1, axis=-1)
 
-    def rows_of(self, chosen: Array) -> Array:
+    def rows_of(self, chosen: Mask) -> Mask:
         """A mask of the rows at either end of the chosen segments."""
         rows, first = np.zeros(len(self.keys.times), bool), self.first[chosen]
         rows[first] = rows[first + 1] = True
@@ -71,22 +71,22 @@ class Segments:
         return np.asarray(self.start[index, None] + self.span[index, None] * u)
 
     @cached_property
-    def end_poses(self) -> tuple[Array, Array]:
+    def end_poses(self) -> tuple[Quaternions, Quaternions]:
         values = self.keys.values
         values = unit_keys(values) if self.type is RotationType.QUATERNION else values
         start, end = self.ends(to_quaternions(values, self.mode).T)
         return start.T, end.T
 
     @cached_property
-    def dense(self) -> Array:
+    def dense(self) -> Mask:
         return self.keys.within_a_frame(self.first)
 
     @cached_property
-    def stepped(self) -> Array:
+    def stepped(self) -> Mask:
         return self.keys.stepped(self.first)
 
     @cached_property
-    def linear(self) -> Array:
+    def linear(self) -> Mask:
         result = np.ones(len(self), bool)
         for owner, share in runs(self.owner):
             for curve in self.tracks[owner].playing.values():
@@ -99,7 +99,7 @@ class Segments:
         return result
 
     @cached_property
-    def _cubics(self) -> tuple[Array, Array]:
+    def _cubics(self) -> tuple[Array, Mask]:
         """Control points, and the segments for which they are exactly what Blender plays.
 
         Linear and stepped segments are polynomials in time, and so is a Bézier segment with
@@ -119,11 +119,11 @@ class Segments:
         return controls, exact
 
     @property
-    def non_polynomial(self) -> Array:
+    def non_polynomial(self) -> Mask:
         """Segments that may have corners or ripples, such as Bounce."""
         return np.asarray(~self._cubics[1])
 
-    def play(self, index: Array, u: Array) -> Array:
+    def play(self, index: Indices, u: Array) -> Channels:
         """Values ``(channels, segments, samples)`` at fractions `u` of the sorted segments."""
         controls, exact = self._cubics
         everything = len(index) == len(self) and bool((np.diff(index) == 1).all())
@@ -136,11 +136,11 @@ class Segments:
                 values[:, asked[share]] = played.reshape(len(values), -1, times.shape[1])
         return values
 
-    def poses(self, index: Array, u: Array) -> Array:
+    def poses(self, index: Indices, u: Array) -> Quaternions:
         return to_quaternions(self.play(index, u), self.mode)
 
 
-def _bend(controls: Array, curve: Curve, early: Array, late: Array, slack: Array) -> Array:
+def _bend(controls: Array, curve: Curve, early: Array, late: Array, slack: Array) -> Mask:
     """Shape one channel's straight `controls`, and say where they are then exact."""
     interpolation = curve["interpolation"][:-1]
     if len(interpolation) != len(early):
@@ -156,9 +156,6 @@ def _bend(controls: Array, curve: Curve, early: Array, late: Array, slack: Array
         left, right = (solved[name] for name in HANDLES)
         np.copyto(controls[1], right[:-1, 1], where=curved)
         np.copyto(controls[2], left[1:, 1], where=curved)
-        exact |= (
-            curved
-            & (np.abs(right[:-1, 0] - early) <= slack)
-            & (np.abs(left[1:, 0] - late) <= slack)
-        )
+        off = np.maximum(np.abs(right[:-1, 0] - early), np.abs(left[1:, 0] - late))
+        exact |= curved & (off <= slack)
     return np.asarray(exact)

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array
+from ...core.arrays import Array, Channels, Mask
+from ..model import SAME_POSE, Track, to_quaternions
 from ..model.key_transform import nearest_correction, values_near
-from ..model.rotation_type import SAME_POSE, from_quaternions, to_quaternions
-from ..model.track import Track
+from ..model.rotation_type import from_quaternions
 from . import cycles
 
 # Numbers closer than this differ only by rounding to 32 bits.
@@ -30,13 +30,13 @@ class StandIn(NamedTuple):
     track: Track
     """Gives the data path, and which channels have a curve that plays."""
     times: Array
-    values: Array
+    values: Channels
 
 
 class StandIns(NamedTuple):
     before: StandIn
     after: StandIn
-    differ: Array
+    differ: Mask
     """A mask of the times at which the two have other numbers."""
 
     def telling_times(self, *, every_key: bool) -> Array:
@@ -47,7 +47,7 @@ class StandIns(NamedTuple):
         # Half-way to the next, so that rounding a strip's time cannot land on the one before.
         return np.asarray((times + np.diff(times, append=times[-1]) / 2)[chosen])
 
-    def differ_at(self, frames: Array) -> Array:
+    def differ_at(self, frames: Array) -> Mask:
         held = np.maximum(self.before.times.searchsorted(frames, "right") - 1, 0)
         return np.asarray(self.differ[held])
 
@@ -67,18 +67,19 @@ def stand_ins(original: Track, edited: Track | None, *, mixed: bool = False) -> 
     else:
         times, old, new = _kept_poses(original, edited)
     other_channels = bool(edited.new_mode) or original.playing.keys() != edited.playing.keys()
-    if not len(times) or not (other_channels or (np.abs(new - old) > _SAME_NUMBER).any()):
+    if not len(times) or not (other_channels or _other_numbers(old, new).any()):
         return None
     if mixed and not edited.new_mode:
         times, old, new = _with_in_betweens(original, times, old, new)
-    if other_channels:
-        differ = np.ones(len(times), bool)
-    else:
-        differ = (np.abs(new - old) > _SAME_NUMBER).any(axis=0)
+    differ = np.ones(len(times), bool) if other_channels else _other_numbers(old, new)
     return StandIns(StandIn(original, times, old), StandIn(edited, times, new), differ)
 
 
-def _kept_poses(original: Track, edited: Track) -> tuple[Array, Array, Array]:
+def _other_numbers(old: Channels, new: Channels) -> Mask:
+    return np.asarray((np.abs(new - old) > _SAME_NUMBER).any(axis=0))
+
+
+def _kept_poses(original: Track, edited: Track) -> tuple[Array, Channels, Channels]:
     """The keyed poses that stay, on every cycle that plays: their times, old and new values."""
     times = _with_later_cycles(original, np.union1d(original.keys.times, edited.keys.times))
     old, new = _values(original, times), _values(edited, times)
@@ -90,8 +91,8 @@ def _kept_poses(original: Track, edited: Track) -> tuple[Array, Array, Array]:
 
 
 def _with_in_betweens(
-    original: Track, times: Array, old: Array, new: Array
-) -> tuple[Array, Array, Array]:
+    original: Track, times: Array, old: Channels, new: Channels
+) -> tuple[Array, Channels, Channels]:
     """Add the old motion, in the new numbers, between keys that were transformed alike.
 
     Between the others lies a flip, whose motion is meant to change. There both stand-ins hold the
@@ -111,7 +112,7 @@ def _with_in_betweens(
     )
 
 
-def _converted_poses(original: Track, edited: Track) -> tuple[Array, Array, Array]:
+def _converted_poses(original: Track, edited: Track) -> tuple[Array, Channels, Channels]:
     """The old motion on every frame, converted exactly in numbers near to the new keys.
 
     The new curves themselves are only within a tolerance of it, which a rig could magnify.
@@ -137,9 +138,8 @@ def _in_between_times(times: Array) -> Array:
     """Whole frames, the middle of each segment, and a moment after each key."""
     fractions = np.array([[1 / 32], [1 / 2]])
     inside = (times[:-1] + np.diff(times) * fractions).astype(np.float32)
-    return np.union1d(
-        whole_frames(*times[[0, -1]]), inside[(inside > times[0]) & (inside < times[-1])]
-    )
+    inside = inside[(inside > times[0]) & (inside < times[-1])]
+    return np.union1d(whole_frames(*times[[0, -1]]), inside)
 
 
 def _with_later_cycles(track: Track, times: Array) -> Array:
@@ -147,7 +147,7 @@ def _with_later_cycles(track: Track, times: Array) -> Array:
     return times if later is None else np.union1d(times, later)
 
 
-def _values(track: Track, times: Array) -> Array:
+def _values(track: Track, times: Array) -> Channels:
     """What plays at these times, without asking Blender where the keys already say."""
     keys = track.keys
     if track.without_value_modifiers() is track and np.array_equal(keys.times, times):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ... import core
-from ...core.arrays import TINY, Array, length
+from ...core.arrays import TINY, Array, Quaternions, length
 
 
 def blended_velocity(
@@ -20,6 +20,6 @@ def blended_velocity(
     return np.asarray(velocity * np.minimum(1, cap / (length(velocity) + TINY))[..., None])
 
 
-def quaternion_slope(pose: Array, velocity: Array) -> Array:
+def quaternion_slope(pose: Quaternions, velocity: Array) -> Array:
     """How fast the four numbers change."""
     return core.multiply(pose, np.insert(velocity, 0, 0, axis=-1) / 2)

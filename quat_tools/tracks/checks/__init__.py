@@ -3,23 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 
+from ..model import Track
 from ..model.batch import chunks, key_batches
-from ..model.track import Track
 from .finding import Check, Finding
 from .pops import without_explained_pops
 
 # Findings of equal rank are listed in this order.
 _FILES = (
-    "flips",
-    "invalid_keys",
-    "loops",
-    "half_turns",
-    "lengths",
-    "gimbal",
-    "blends",
-    "ignored",
+    "flips", "invalid_keys", "loops", "half_turns", "lengths", "gimbal", "blends", "ignored",
     "pops",
-)
+)  # fmt: skip
 CHECKS: list[Check] = [import_module(f".{name}", __name__).CHECK for name in _FILES]
 EDIT_CHECKS = [check for check in CHECKS if check.judges_edits]
 KINDS = [kind for check in CHECKS for kind in check.kinds]

@@ -7,9 +7,7 @@ import numpy as np
 
 from ..analysis.blends import blend_travel, blend_values, partner_of, wanted_correction
 from ..flips.intent import WIDEST_TURN
-from ..model.batch import KeyBatch
-from ..model.nla import Blend, Mixing
-from ..model.track import Track
+from ..model import Blend, KeyBatch, Mixing, Track
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 from .ignored import is_ignored
 

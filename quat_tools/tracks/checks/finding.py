@@ -9,11 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array, Indices
-from ..model.batch import KeyBatch
-from ..model.ids import TrackId
-from ..model.rotation_type import RotationType
-from ..model.track import Track
-from ..model.wording import frames_text, in_degrees
+from ..model import KeyBatch, RotationType, Track, TrackId, frames_text, in_degrees
 
 
 class Kind(NamedTuple):

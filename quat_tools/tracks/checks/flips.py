@@ -9,9 +9,8 @@ import numpy as np
 from ..flips import long_steps, signs
 from ..flips.intent import JUMP
 from ..flips.steps import LongSteps
-from ..model.batch import KeyBatch
+from ..model import KeyBatch, RotationType
 from ..model.curve import SAME_FRAME
-from ..model.rotation_type import RotationType
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict, pair_findings
 from .pops import POP, POPS
 

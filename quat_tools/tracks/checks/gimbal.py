@@ -15,9 +15,7 @@ from ..analysis.arcs import Arcs
 from ..analysis.orders import NEAR_LOCK, best_order, lock_distance, order_table
 from ..flips import long_steps
 from ..flips.intent import SLACK
-from ..model.batch import KeyBatch
-from ..model.rotation_type import RotationType, to_quaternions
-from ..model.track import Track
+from ..model import KeyBatch, RotationType, Track, to_quaternions
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 
 GIMBAL_LOCK = Kind("gimbal_lock", "gimbal lock")

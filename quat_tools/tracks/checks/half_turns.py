@@ -6,8 +6,7 @@ import numpy as np
 
 from ... import core
 from ..analysis.arcs import HALF_TURN_COSINE
-from ..model.batch import KeyBatch
-from ..model.rotation_type import SAME_POSE, RotationType
+from ..model import SAME_POSE, KeyBatch, RotationType
 from .finding import Check, Finding, Remedy, Severity, Verdict
 from .flips import WIDE_TURN
 

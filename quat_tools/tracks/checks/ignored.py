@@ -5,18 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from ... import core
-from ..model.batch import KeyBatch
-from ..model.rotation_type import SAME_POSE, RotationType, to_quaternions
-from ..model.track import Track
+from ..model import SAME_POSE, KeyBatch, RotationType, Track, to_quaternions
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 
 IGNORED_CURVES = Kind("ignored_curves", "ignored track", is_shaded=False)
-SWITCH_MODE = Remedy(
-    "SWITCH_MODE", "Switch Mode", "Change the rotation mode so that these curves play"
-)
-CONVERT_CURVES = Remedy(
-    "CONVERT_CURVES", "Convert Curves", "Convert these curves to the current rotation mode"
-)
+_SWITCH_TIP = "Change the rotation mode so that these curves play"
+_CONVERT_TIP = "Convert these curves to the current rotation mode"
+SWITCH_MODE = Remedy("SWITCH_MODE", "Switch Mode", _SWITCH_TIP)
+CONVERT_CURVES = Remedy("CONVERT_CURVES", "Convert Curves", _CONVERT_TIP)
 _MESSAGE = "its {0} curves do nothing in {1} mode"
 _VERDICTS = [Verdict(IGNORED_CURVES, s, _MESSAGE, (SWITCH_MODE, CONVERT_CURVES)) for s in Severity]
 _SAMPLES_WITHOUT_KEYS = 7

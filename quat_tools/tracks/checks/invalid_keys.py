@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..model.batch import KeyBatch
+from ..model import KeyBatch
 from .finding import Check, Finding, Kind, Severity, Verdict
 
 INVALID_KEY = Kind("invalid_key", "invalid key")

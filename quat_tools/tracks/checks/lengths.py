@@ -5,14 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...core.arrays import Array, Indices
-from ..model.batch import KeyBatch
-from ..model.rotation_type import RotationType
+from ..model import KeyBatch, RotationType
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 
 NON_UNIT = Kind("non_unit", "uneven key length")
-EVEN_OUT = Remedy(
-    "NORMALIZE", "Even Out", "Give this track's keys the same length, keeping every pose"
-)
+_TOOLTIP = "Give this track's keys the same length, keeping every pose"
+EVEN_OUT = Remedy("NORMALIZE", "Even Out", _TOOLTIP)
 _MESSAGE = "keys of unequal length pull the timing {degrees} off"
 _PULLS = Verdict(NON_UNIT, Severity.WARNING, _MESSAGE, (EVEN_OUT,))
 # Many hand-made keys are off unit length and play well; this is about twice the error

@@ -8,9 +8,7 @@ import numpy as np
 from ... import core
 from ...core.arrays import length
 from ..analysis import cycles
-from ..model.batch import KeyBatch
-from ..model.rotation_type import RotationType
-from ..model.track import Track
+from ..model import KeyBatch, RotationType, Track
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 
 LOOP_SEAM = Kind("loop_seam", "loop seam")
@@ -18,9 +16,8 @@ FIX_LOOP = Remedy("LOOP", "Fix", "Keep turning evenly across the seam")
 _error = partial(Verdict, LOOP_SEAM, Severity.ERROR, remedies=(FIX_LOOP,))
 _DRIFTS_OFF = _error("drifts off on later cycles")
 _STALLS = _error("loses {degrees} a frame of speed at the seam")
-_OPEN = Verdict(
-    LOOP_SEAM, Severity.WARNING, "the loop {0}: its first and last pose are {degrees} apart"
-)
+_GAP = "the loop {0}: its first and last pose are {degrees} apart"
+_OPEN = Verdict(LOOP_SEAM, Severity.WARNING, _GAP)
 # A smaller jump is lost in the motion, and a loop that is slower each frame has no speed to lose.
 _VISIBLE_JUMP, _VISIBLE_SPEED = np.radians(1), np.radians(0.1)
 # In frames: the stretch over which the speed at the seam is measured.

@@ -8,8 +8,7 @@ from ... import core
 from ...core.arrays import Array, Indices, Mask, inner, length
 from ..editing.keys import is_added
 from ..flips.intent import ALIKE, JUMP
-from ..model.batch import KeyBatch
-from ..model.rotation_type import RotationType
+from ..model import KeyBatch, RotationType
 from .finding import Check, Finding, Kind, Severity, Verdict
 
 POP = Kind("pop", "pop", explains_pop=True)

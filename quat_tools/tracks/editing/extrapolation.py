@@ -7,12 +7,12 @@ Linear. Reshaping the end segment therefore changes that motion, unless the hand
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array
+from ...core.arrays import Array, Channels
 from ..analysis import cycles
-from ..model.curve import HANDLES, Curve, Handle, Interpolation
+from ..model import Curve, Handle, Interpolation, RotationType, Track, to_quaternions
+from ..model.curve import HANDLES
 from ..model.key_transform import nearest_correction, values_near
-from ..model.rotation_type import RotationType, from_quaternions, key_lengths, to_quaternions
-from ..model.track import Track
+from ..model.rotation_type import from_quaternions, key_lengths
 from .keys import handles_to_edit, pin_handles
 
 _OUTWARD = np.array([-1.0, 1.0])
@@ -40,10 +40,10 @@ def _curve_slopes(curve: Curve, ends: Array) -> Array:
     return np.asarray((values[2:] - values[:2]) / _BASELINE * _OUTWARD)
 
 
-def _ends(track: Track) -> tuple[Array, Array]:
+def _ends(track: Track) -> tuple[Channels, Channels]:
     """Values and slopes ``(channels, 2)``, before the first key and after the last."""
     times, values, _ = track.keys
-    slopes = np.zeros((track.type.size, 2))
+    slopes: Array = np.zeros((track.type.size, 2))
     for channel, curve in track.playing.items():
         if _extends(curve):
             slopes[channel] = _curve_slopes(curve, times[[0, -1]])

@@ -1,21 +1,21 @@
-"""Changing a track's transform where nobody can see it: with a stepped key inside a hold."""
+"""Changing a track's sign or whole turns unseen: with a stepped key inside a hold."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ... import core
-from ..model.curve import Curve, Interpolation
-from ..model.rotation_type import SAME_POSE, to_quaternions
-from ..model.track import Track
+from ..model import SAME_POSE, Curve, Interpolation, Track, to_quaternions
 from .keys import pin_handles, split_at
 
 # How long after the start of a hold a key is added, when a blend covers the rest of it.
 _MOMENT = 1 / 32
+# Uneven fractions, so that no regular wobble between two equal poses passes for a hold.
+_PROBES = np.array([0.23, 0.41, 0.78])
 
 
 class Swap(NamedTuple):
-    """The key at `start` is stepped, and the new transform begins at `time`."""
+    """The key at `start` is stepped, and the new numbers begin at `time`."""
 
     start: float
     time: float
@@ -35,7 +35,7 @@ def possible_swaps(track: Track) -> list[Swap]:
     swaps = []
     for key in np.flatnonzero(core.angle_between(poses[:-1], poses[1:]) < SAME_POSE):
         start, end = times[key : key + 2].tolist()
-        between = track.poses(start + (end - start) * np.array([0.23, 0.41, 0.78]))
+        between = track.poses(start + (end - start) * _PROBES)
         if core.angle_between(between, poses[key]).max() >= SAME_POSE:
             continue
         earliest = float(np.float32(start + _MOMENT))

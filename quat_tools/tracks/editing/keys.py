@@ -2,23 +2,19 @@
 
 import numpy as np
 
-from ...core.arrays import Array, Mask
+from ...core.arrays import Array, Indices, Mask
+from ..model import Curve, Handle, Interpolation, KeyType, Track
 from ..model.curve import (
     FIELDS,
     HANDLE_TYPES,
     HANDLES,
     POINTS,
     SELECTION,
-    Curve,
-    Handle,
-    Interpolation,
-    KeyType,
     is_automatic,
     is_manual,
     points,
 )
 from ..model.rotation_type import SAME_VALUE
-from ..model.track import Track
 
 # Far more halvings than 32 bits can show.
 _BISECTIONS = 40
@@ -49,23 +45,21 @@ def handles_to_edit(curve: Curve, keys: list[int], handle_type: int) -> dict[str
     return fields
 
 
-def _rearranged(curve: Curve, source: Array, new: Array, co: Array, key_type: Array | int) -> Curve:
+def _rearranged(curve: Curve, source: Indices, new: Indices, co: Array, kind: Array | int) -> Curve:
     """Take keys by index. Those marked `new` sit at `co`, and take only their source's easing."""
     fields = {name: curve[name].take(source, axis=0) for name in FIELDS}
     fresh: dict[str, Array | int] = {
         **dict.fromkeys(POINTS, co),
         **dict.fromkeys(HANDLE_TYPES, Handle.AUTO_CLAMPED),
         **dict.fromkeys(SELECTION, False),
-        "type": key_type,
+        "type": kind,
     }
     for name, value in fresh.items():
         fields[name][new] = value
     return curve.edited(**fields)
 
 
-def with_keys(
-    curve: Curve, times: Array, values: Array, key_type: Array | int = KeyType.KEYFRAME
-) -> Curve:
+def with_keys(curve: Curve, times: Array, values: Array, key_type: Array | int) -> Curve:
     """Add keys at sorted times that have none."""
     if not len(times):
         return curve
@@ -84,14 +78,13 @@ def modelled_on(curve: Curve, times: Array, values: Array) -> Curve:
     """A curve for another channel, with the interpolation, key types and cycles of `curve`."""
     source = np.maximum(curve.key_before(times), 0)
     timing = curve.with_modifiers(tuple(m for m in curve.modifiers if not m.changes_values))
-    result = _rearranged(
-        timing, source, np.arange(len(times)), points(times, values), KeyType.KEYFRAME
-    )
+    every_key = np.arange(len(times))
+    result = _rearranged(timing, source, every_key, points(times, values), KeyType.KEYFRAME)
     kept = ("type", *SELECTION)
     return result.edited(**{name: curve[name][source] for name in kept})
 
 
-def pin_handles(curve: Curve, keys: Array) -> Curve:
+def pin_handles(curve: Curve, keys: Indices) -> Curve:
     """Stop the handles of these keys from following their neighbours."""
     types = [curve[name].copy() for name in HANDLE_TYPES]
     if all(is_manual(side[keys]).all() for side in types):
@@ -137,7 +130,8 @@ def split_at(curve: Curve, time: float) -> Curve:
     if curve.has_key(times)[0]:
         return curve
     key = int(curve.key_before(times)[0])
-    result = with_keys(curve, times, curve.without_value_modifiers().evaluate(times))
+    values = curve.without_value_modifiers().evaluate(times)
+    result = with_keys(curve, times, values, KeyType.KEYFRAME)
     if not (
         0 <= key < len(curve.co) - 1
         and curve["interpolation"][key] == Interpolation.BEZIER

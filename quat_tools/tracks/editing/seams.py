@@ -5,8 +5,7 @@ import numpy as np
 from ..analysis import cycles
 from ..analysis.cycles import CYCLE_SIDES
 from ..analysis.velocity import quaternion_slope
-from ..model.curve import Curve, Handle, Modifier
-from ..model.track import Track
+from ..model import Curve, Handle, Modifier, Track
 from .keys import handles_to_edit
 
 

@@ -8,9 +8,8 @@ import numpy as np
 
 from ...core.arrays import Array, Channels, Mask, Quaternions
 from ..analysis.segments import bernstein, bezier, straight
-from ..model.curve import Interpolation
+from ..model import Interpolation, to_quaternions
 from ..model.key_transform import values_near
-from ..model.rotation_type import to_quaternions
 from .pieces import Pieces
 from .representations import Representation
 from .request import FitRequest

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, length, unit
+from ...core.arrays import Channels, length, unit
 from ...core.euler import order_axes
 from ..analysis.arcs import STILL
 from ..analysis.orders import lock_distance
 from ..analysis.segments import Segments
-from ..model.rotation_type import to_quaternions
+from ..model import to_quaternions
 from .representations import Representation
 from .request import Path
 
@@ -20,7 +20,7 @@ _SAME_AXIS = 1e-4
 _BESIDE_KEYS = np.array([0.03, 0.97])
 
 
-def with_useful_axes(segments: Segments, path: Path) -> Array:
+def with_useful_axes(segments: Segments, path: Path) -> Channels:
     """A key with no rotation can have any axis, so it may as well have that of its turns."""
     values = segments.keys.values
     unturned = np.abs(core.wrap_angle(values[0])) < STILL
@@ -36,7 +36,7 @@ def with_useful_axes(segments: Segments, path: Path) -> Array:
     return np.vstack([values[:1], axes])
 
 
-def with_useful_locks(segments: Segments, path: Path) -> Array:
+def with_useful_locks(segments: Segments, path: Path) -> Channels:
     """In gimbal lock a turn can sit on either outer axis, so it may as well suit the arc."""
     values = segments.keys.values
     locked = lock_distance(values[order_axes(segments.mode)[1]]) < STILL
@@ -49,7 +49,7 @@ def with_useful_locks(segments: Segments, path: Path) -> Array:
     return np.where(locked & differs, useful.astype(np.float32), values)
 
 
-def key_values(segments: Segments, path: Path, mode: str) -> Array:
+def key_values(segments: Segments, path: Path, mode: str) -> Channels:
     """The keys of `segments` in `mode`, chosen to suit `path` where a pose leaves them open."""
     poses = to_quaternions(segments.keys.values, segments.mode)
     before, after = poses.copy(), poses.copy()

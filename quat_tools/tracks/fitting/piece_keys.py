@@ -4,7 +4,8 @@ import numpy as np
 
 from ...core.arrays import Array, Indices
 from ..editing.keys import split_at, with_keys
-from ..model.curve import HANDLE_TYPES, HANDLES, Curve, Handle, Interpolation, KeyType, is_manual
+from ..model import Curve, Handle, Interpolation, KeyType
+from ..model.curve import HANDLE_TYPES, HANDLES, is_manual
 from .pieces import Pieces
 
 

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array, Indices, Mask
+from ...core.arrays import Array, Channels, Indices, Mask
 from ..analysis.segments import Segments
-from ..model.curve import Interpolation
+from ..model import Interpolation
 
 
 class Pieces(NamedTuple):
     """Every array has one entry per piece on its last axis."""
 
-    segment: Array
+    segment: Indices
     start: Array
     end: Array
     controls: Array
@@ -24,16 +24,15 @@ class Pieces(NamedTuple):
 
     @staticmethod
     def whole(
-        segments: Segments, index: Array, controls: Array, interpolation: Array | int
+        segments: Segments, index: Indices, controls: Array, interpolation: Array | int
     ) -> "Pieces":
         """One piece for each of these segments."""
         kinds = np.broadcast_to(interpolation, index.shape).astype(np.uint8)
-        return Pieces(
-            index, segments.start[index], segments.end[index], controls, kinds, np.zeros(len(index))
-        )
+        start, end = segments.start[index], segments.end[index]
+        return Pieces(index, start, end, controls, kinds, np.zeros(len(index)))
 
     @staticmethod
-    def stepped(segments: Segments, index: Array, values: Array) -> "Pieces":
+    def stepped(segments: Segments, index: Indices, values: Channels) -> "Pieces":
         """`values` has a column for each row of `segments`."""
         rows = segments.first[index] + np.array([[0], [0], [1], [1]])
         return Pieces.whole(segments, index, values[:, rows].swapaxes(0, 1), Interpolation.CONSTANT)

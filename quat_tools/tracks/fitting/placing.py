@@ -10,10 +10,10 @@ from ..analysis.segments import OFF_CENTRE
 from ..editing.extrapolation import continued_like, extrapolates
 from ..editing.keys import modelled_on, pin_all_handles, pin_handles, restore_auto_handles
 from ..flips.transform import transform_keys
-from ..model.curve import FIELDS, HANDLES, Curve
-from ..model.key_transform import KeyTransform, nearest_correction
-from ..model.rotation_type import SAME_POSE, SAME_VALUE
-from ..model.track import RefusalError, Track
+from ..model import SAME_POSE, Curve, KeyTransform, RefusalError, Track
+from ..model.curve import FIELDS, HANDLES
+from ..model.key_transform import nearest_correction
+from ..model.rotation_type import SAME_VALUE
 from .piece_keys import PieceKeys
 from .pieces import Pieces
 
@@ -53,11 +53,9 @@ def _same_but_for_rounding(first: Track, second: Track) -> bool:
         # An edit's automatic handles mean nothing until Blender has placed them.
         return [(curve.solved() if name in HANDLES else curve)[name] for name in FIELDS]
 
+    same = partial(np.allclose, rtol=SAME_VALUE, atol=SAME_VALUE)
     return first.playing.keys() == second.playing.keys() and all(
-        old.co.shape == new.co.shape
-        and all(
-            map(partial(np.allclose, rtol=SAME_VALUE, atol=SAME_VALUE), fields(old), fields(new))
-        )
+        old.co.shape == new.co.shape and all(map(same, fields(old), fields(new)))
         for old, new in zip(first.playing.values(), second.playing.values(), strict=True)
     )
 

@@ -11,8 +11,8 @@ from ...core.arrays import Array, Mask
 from ..analysis.guards import DEFAULT_TOLERANCE, require_fittable
 from ..analysis.segments import Segments
 from ..editing.keys import is_added, is_added_by_smooth
-from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, Curve, Handle, Interpolation
-from ..model.track import RefusalError, Track
+from ..model import Curve, Handle, Interpolation, RefusalError, Track
+from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME
 from .segment_arcs import segment_arcs
 from .spline import smooth
 from .timing import constant_speed, deviation, keep_easing
@@ -96,7 +96,7 @@ def _all_automatic(curve: Curve) -> Curve:
     return curve.edited(**dict.fromkeys(HANDLE_TYPES, types))
 
 
-def _are_manual(track: Track) -> Array:
+def _are_manual(track: Track) -> Mask:
     """``(2, keys)``: on every channel Free, or Aligned on a breakdown as Smooth adds them."""
     times = track.keys.times
     result = np.ones((2, len(times)), bool)
@@ -107,7 +107,7 @@ def _are_manual(track: Track) -> Array:
     return result
 
 
-def _shaped_by_rebuild(track: Track) -> Array:
+def _shaped_by_rebuild(track: Track) -> Mask:
     """``(2, keys)``: manual, and equally long in time on every channel."""
     times = track.keys.times
     reach = np.array([[c.at(n, times)[:, 0] for n in HANDLES] for c in track.playing.values()])
@@ -120,17 +120,15 @@ def _shaped_by_rebuild(track: Track) -> Array:
     return np.asarray(_are_manual(track) & even)
 
 
-def _has_mirrored_end(track: Track, shaped: Array) -> bool:
+def _has_mirrored_end(track: Track, shaped: Mask) -> bool:
     """A rebuild mirrors a sloping handle at each end, where automatic ones lie flat.
 
     Moving the key keeps that, so it also marks a track whose every segment has been edited.
     """
     for key in (0, -1):
         if shaped[:, key].all() and len(track.playing) > 1:
-            left, right = (
-                np.array([c[name][key] - c.co[key] for c in track.playing.values()])
-                for name in HANDLES
-            )
+            reach = [[c[n][key] - c.co[key] for c in track.playing.values()] for n in HANDLES]
+            left, right = np.array(reach)
             if np.allclose(left, -right, atol=_MIRRORED) and np.count_nonzero(right[:, 1]) > 1:
                 return True
     return False

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from ... import core
-from ...core.arrays import TINY, Array, cross, inner, length, unit
+from ...core.arrays import TINY, Array, Channels, Quaternions, cross, inner, length, split, unit
 from ...core.euler import euler_from_planes, euler_planes, order_axes
 from ..flips.euler import second_solution_travel
-from ..model.rotation_type import TURN, RotationType, from_quaternions, to_quaternions
+from ..model import TURN, RotationType, to_quaternions
+from ..model.rotation_type import from_quaternions
 
 # Nearer than this to gimbal lock, or to no rotation, an angle or axis is only rounding noise.
 _SINGULAR = 1e-5
@@ -26,7 +27,7 @@ def _continued(start: Array, angles: Array, period: float) -> Array:
     return np.asarray(angles - period * turns.cumsum(axis=1)) if turns.any() else angles
 
 
-def _aligned(start: Array, vectors: Array) -> Array:
+def _aligned(start: Channels, vectors: Channels) -> Array:
     """Signs that make channels-first `vectors` run on smoothly from `start`."""
     previous = np.concatenate([start[..., None], vectors[..., :-1]], axis=-1)
     reverses = np.einsum("cpm,cpm->pm", previous, vectors) < 0
@@ -45,35 +46,35 @@ class Representation(ABC):
             return EulerRepresentation(mode)
         return (QuaternionRepresentation if mode == "QUATERNION" else AxisAngleRepresentation)(mode)
 
-    def key_values(self, poses: Array, before: Array, after: Array) -> Array:
+    def key_values(self, poses: Quaternions, before: Quaternions, after: Quaternions) -> Channels:
         """Values for keys. The poses just before and after settle what a pose leaves open."""
         return from_quaternions(poses, self.mode)
 
     @abstractmethod
-    def follow(self, poses: Array, start: Array, end: Array, u: Array) -> Array:
+    def follow(self, poses: Quaternions, start: Channels, end: Channels, u: Array) -> Channels:
         """Values for the poses that run on without a jump from `start`.
 
         Where a pose leaves a value open, it is taken `u` of the way from `start` to `end`.
         """
 
     @abstractmethod
-    def step(self, start: Array, end: Array) -> Array:
+    def step(self, start: Channels, end: Channels) -> Array:
         """The angle by which a check would judge two keys."""
 
-    def error(self, values: Array, wanted: Array) -> Array:
+    def error(self, values: Channels, wanted: Channels) -> Array:
         return core.angle_between(*(to_quaternions(v, self.mode) for v in (values, wanted)))
 
 
 class QuaternionRepresentation(Representation):
-    def follow(self, poses: Array, start: Array, end: Array, u: Array) -> Array:
-        values = np.moveaxis(poses, -1, 0)
+    def follow(self, poses: Quaternions, start: Channels, end: Channels, u: Array) -> Channels:
+        values = split(poses, 4)
         first, last = length(start.T)[:, None], length(end.T)[:, None]
         return np.asarray(values * (_aligned(start, values) * (first + (last - first) * u)))
 
-    def step(self, start: Array, end: Array) -> Array:
+    def step(self, start: Channels, end: Channels) -> Array:
         return core.angle_between(start.T, end.T, shortest=False)
 
-    def error(self, values: Array, wanted: Array) -> Array:
+    def error(self, values: Channels, wanted: Channels) -> Array:
         dot = partial(np.einsum, "cpm,cpm->pm")
         along, own, other = dot(values, wanted), dot(values, values), dot(wanted, wanted)
         sine = np.sqrt(np.maximum(1 - along * along / (own * other + TINY), 0))
@@ -83,12 +84,12 @@ class QuaternionRepresentation(Representation):
 class EulerRepresentation(Representation):
     """Works on half the sum and half the difference of the outer angles: lock loses only one."""
 
-    def _plane_angles(self, values: Array) -> tuple[Array, Array, Array]:
+    def _plane_angles(self, values: Channels) -> tuple[Array, Array, Array]:
         first, middle, last, hand = order_axes(self.mode)
         tilt = hand * values[middle] / 2 + np.pi / 4
         return (values[last] + values[first]) / 2, (values[last] - values[first]) / 2, tilt
 
-    def key_values(self, poses: Array, before: Array, after: Array) -> Array:
+    def key_values(self, poses: Quaternions, before: Quaternions, after: Quaternions) -> Channels:
         planes = np.array(euler_planes(poses, self.mode)).reshape(2, 2, -1)
         sizes = np.hypot(planes[:, 0], planes[:, 1])
         for nearby in (after, before, (1, 0, 0, 0)):
@@ -100,7 +101,7 @@ class EulerRepresentation(Representation):
         euler = euler_from_planes(half_sum, half_difference, tilt, self.mode)
         return core.wrap_angle(euler).T
 
-    def follow(self, poses: Array, start: Array, end: Array, u: Array) -> Array:
+    def follow(self, poses: Quaternions, start: Channels, end: Channels, u: Array) -> Channels:
         a, b, c, d = euler_planes(poses, self.mode)
         origin, goal = self._plane_angles(start), self._plane_angles(end)
         angles, sizes = [], []
@@ -117,13 +118,13 @@ class EulerRepresentation(Representation):
         tilt = _continued(origin[2], np.arctan2(sizes[1], sizes[0]), np.pi)
         return np.moveaxis(euler_from_planes(angles[0], angles[1], tilt, self.mode), -1, 0)
 
-    def step(self, start: Array, end: Array) -> Array:
+    def step(self, start: Channels, end: Channels) -> Array:
         size = np.abs(end - start)
         # A check would take a key that is nearer in its second solution for a flip.
         mirrored = second_solution_travel(start, end, self.mode) < size.sum(axis=0)
         return np.asarray(np.where(mirrored, np.pi, size.max(axis=0)))
 
-    def error(self, values: Array, wanted: Array) -> Array:
+    def error(self, values: Channels, wanted: Channels) -> Array:
         first, middle, last, hand = order_axes(self.mode)
         miss = values - wanted
         # The outer axes lean towards each other by the middle angle. Exact for small misses.
@@ -133,12 +134,10 @@ class EulerRepresentation(Representation):
 
 
 class AxisAngleRepresentation(Representation):
-    def key_values(self, poses: Array, before: Array, after: Array) -> Array:
+    def key_values(self, poses: Quaternions, before: Quaternions, after: Quaternions) -> Channels:
         values = from_quaternions(poses, self.mode)
-        arriving, leaving = (
-            np.where(length(q[:, 1:])[:, None] < _SINGULAR, 0, unit(q[:, 1:], 0))
-            for q in (before, after)
-        )
+        vectors = np.array([before[:, 1:], after[:, 1:]])
+        arriving, leaving = np.where(length(vectors)[..., None] < _SINGULAR, 0, unit(vectors, 0))
         axis = unit(np.where(leaving.any(axis=1)[:, None], leaving, arriving), (0, 1, 0))
         # Between turns about two different axes, only a zero axis suits both.
         axis[length(cross(arriving, leaving)) > _OTHER_AXIS] = 0
@@ -146,7 +145,7 @@ class AxisAngleRepresentation(Representation):
         values[1:, still], values[0, still] = axis[still].T, 0
         return values
 
-    def follow(self, poses: Array, start: Array, end: Array, u: Array) -> Array:
+    def follow(self, poses: Quaternions, start: Channels, end: Channels, u: Array) -> Channels:
         sine = length(poses[..., 1:])
         axes = np.moveaxis(unit(poses[..., 1:], 0), -1, 0)
         axes = np.where(sine < _SINGULAR, unit(start[1:].T, (0, 1, 0)).T[..., None], axes)
@@ -154,6 +153,6 @@ class AxisAngleRepresentation(Representation):
         angle = 2 * np.arctan2(inner(poses[..., 1:], np.moveaxis(axes, 0, -1)), poses[..., 0])
         return np.concatenate([_continued(start[0], angle, TURN)[None], axes])
 
-    def step(self, start: Array, end: Array) -> Array:
+    def step(self, start: Channels, end: Channels) -> Array:
         swing = np.arccos(np.clip(inner(unit(start[1:].T, 0), unit(end[1:].T, 0)), -1, 1))
         return np.asarray(np.maximum(np.abs(end[0] - start[0]), _SWING_WEIGHT * swing))

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
 from ..analysis.segments import Segments
 
@@ -30,6 +32,12 @@ class FitRequest(NamedTuple):
     prefer_linear: Mask
     match_speed: bool = False
     """Each piece leaves and arrives at the path's own speed."""
+
+    @staticmethod
+    def along(segments: Segments, path: Path, tolerance: float, corners: Mask) -> "FitRequest":
+        """Through the segments' own keys, in Bézier pieces that may end anywhere."""
+        free, own = np.ones(len(segments), bool), (segments.mode, segments.keys.values)
+        return FitRequest(segments, path, *own, tolerance, corners, free, free, ~free)
 
     @property
     def limit(self) -> float:

@@ -4,7 +4,8 @@ import numpy as np
 
 from ...core.arrays import Array, Indices
 from ..analysis.segments import straight
-from ..model.curve import KEY_GAP, Interpolation
+from ..model import Interpolation
+from ..model.curve import KEY_GAP
 from .pieces import Pieces
 from .request import FitRequest
 

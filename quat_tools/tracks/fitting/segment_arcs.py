@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, inner, length, unit
+from ...core.arrays import Array, Channels, Mask, inner, length, unit
 from ..analysis.arcs import HALF_TURN_COSINE, NO_AXIS, Arcs
 from ..analysis.segments import Segments
 from ..flips import intent
 from ..flips.euler import MUCH_SHORTER, second_solution_travel
 from ..flips.intent import SLACK
+from ..model import TURN, RotationType, to_quaternions
 from ..model.key_transform import angle_channels
-from ..model.rotation_type import TURN, RotationType, to_quaternions
 
 # An arc that misses the keyed turn by more than this share of it is another motion.
 _OTHER_MOTION = 0.35
@@ -27,9 +27,9 @@ class SegmentArcs(NamedTuple):
     """The arc of each segment."""
 
     arcs: Arcs
-    spins: Array
+    spins: Mask
     """Euler or axis-angle segments keyed to turn over 180°."""
-    multi_axis_spins: Array
+    multi_axis_spins: Mask
     """Spins that no single arc can follow."""
 
 
@@ -65,7 +65,7 @@ def segment_arcs(segments: Segments, *, keep_turns: bool = False) -> SegmentArcs
     return SegmentArcs(arcs, spins, multi_axis_spins)
 
 
-def _look_like_tumbles(segments: Segments) -> Array:
+def _look_like_tumbles(segments: Segments) -> Mask:
     """Large steps on several axes that climb steadily, or only resemble a second solution."""
     first, last = segments.ends(segments.keys.values)
     size = np.abs(last - first)
@@ -81,7 +81,7 @@ def _look_like_tumbles(segments: Segments) -> Array:
     return np.asarray(result)
 
 
-def _mean_turns(first: Array, last: Array, mode: str) -> Array:
+def _mean_turns(first: Channels, last: Channels, mode: str) -> Array:
     """The rotation vectors that add up as angles go evenly from `first` to `last`."""
     step = (last - first)[..., None]
     nudge = _NUDGE / np.abs(step).max(axis=0)

@@ -5,16 +5,15 @@ from functools import partial
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, length
+from ...core.arrays import Array, Indices, Mask, Quaternions, length
 from ..analysis import cycles
 from ..analysis.arcs import NO_AXIS, Arcs
 from ..analysis.segments import Segments, bernstein, bezier
 from ..analysis.velocity import blended_velocity, quaternion_slope
 from ..editing.keys import is_added_by_smooth, without_keys
 from ..flips.intent import JUMP, WIDEST_TURN
+from ..model import RotationType, Track, to_quaternions
 from ..model.batch import runs
-from ..model.rotation_type import RotationType, to_quaternions
-from ..model.track import Track
 from .request import Path
 from .segment_arcs import nearest_arcs, segment_arcs
 from .slerp_handles import slerp_controls
@@ -46,11 +45,11 @@ class Spline:
         self.controls[1] += quaternion_slope(arcs.start, self._leaving).T / 3
         self.controls[2] -= quaternion_slope(self.controls[3].T, self._arriving).T / 3
 
-    def path(self, index: Array, u: Array) -> Array:
+    def path(self, index: Indices, u: Array) -> Quaternions:
         poses = to_quaternions(bezier(self.controls.take(index, axis=-1), u), "QUATERNION")
         # One cubic cannot go round and round, so a spin is bent pose by pose.
         if len(spins := np.flatnonzero(self._arcs.angle[index] > WIDEST_TURN)):
-            own, u = index[spins], np.broadcast_to(u, poses.shape[:2])[spins]
+            own, u = index[spins], np.broadcast_to(u, (len(index), u.shape[-1]))[spins]
             early, late = bernstein(u)[1:3, ..., None] / 3
             bend = early * self._leaving[own, None] - late * self._arriving[own, None]
             turned = self._arcs.take(own).at(u)
@@ -64,7 +63,7 @@ def _runs_on(track: Track) -> bool:
     return bool(cycle and cycle.repeats and (cycle.offsets or cycles.closes(track, cycle)))
 
 
-def _animators_keys(track: Track) -> Array:
+def _animators_keys(track: Track) -> Mask:
     """False for the keys that Smooth itself added, which on quaternions it never does."""
     times = track.keys.times
     own = np.ones(len(times), bool)
@@ -74,7 +73,7 @@ def _animators_keys(track: Track) -> Array:
     return own
 
 
-def smooth(segments: Segments, arcs: Arcs, tolerance: float) -> tuple[Path, Array, Array]:
+def smooth(segments: Segments, arcs: Arcs, tolerance: float) -> tuple[Path, Mask, Array]:
     """The path, the segments on which it is plain slerp, and its cubics for quaternion tracks.
 
     Keys added by an earlier run are no knots while they still lie on the spline. A spline
@@ -92,7 +91,7 @@ def smooth(segments: Segments, arcs: Arcs, tolerance: float) -> tuple[Path, Arra
     return spline.path, spline.unbent, spline.controls
 
 
-def _through(segments: Segments, arcs: Arcs, knots: Array) -> tuple[Path, Spline, Array]:
+def _through(segments: Segments, arcs: Arcs, knots: Mask) -> tuple[Path, Spline, Indices]:
     """A spline through some rows only, and which of its segments each of `segments` lies in."""
     tracks = list(segments.tracks)
     for owner, share in runs(segments.keys.owner):
@@ -107,7 +106,7 @@ def _through(segments: Segments, arcs: Arcs, knots: Array) -> tuple[Path, Spline
     spline = Spline(sparse, nearest_arcs(Arcs.between(*sparse.end_poses), turns))
     parent = starts.cumsum() - 1
 
-    def path(index: Array, u: Array) -> Array:
+    def path(index: Indices, u: Array) -> Quaternions:
         times, own = segments.times_at(index, u), parent[index]
         return spline.path(own, (times - sparse.start[own, None]) / sparse.span[own, None])
 

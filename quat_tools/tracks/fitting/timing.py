@@ -3,10 +3,10 @@
 import numpy as np
 
 from ... import core
-from ...core.arrays import TINY, Array, inner, split
+from ...core.arrays import TINY, Array, Indices, components_last, inner, split
 from ..analysis.arcs import STILL, Arcs
 from ..analysis.segments import OFF_CENTRE, Segments
-from ..model.rotation_type import TURN, RotationType, to_quaternions
+from ..model import TURN, RotationType, to_quaternions
 from .request import Path
 from .segment_arcs import SegmentArcs
 
@@ -18,14 +18,13 @@ def constant_speed(arcs: Arcs) -> Path:
     return lambda index, u: arcs.take(index).at(u)
 
 
-def played_angles(segments: Segments, route: SegmentArcs, index: Array, u: Array) -> Array:
+def played_angles(segments: Segments, route: SegmentArcs, index: Indices, u: Array) -> Array:
     """How far along its arc each segment plays, as an angle."""
     arcs, values = route.arcs.take(index), segments.play(index, u)
     angle = arcs.angle[:, None]
     raw = segments.type is RotationType.QUATERNION
-    along, across = arcs.project(
-        np.moveaxis(values, 0, -1) if raw else to_quaternions(values, segments.mode)
-    )
+    poses = components_last(values) if raw else to_quaternions(values, segments.mode)
+    along, across = arcs.project(poses)
     played = 2 * np.arctan2(across, along)
     result = angle / 2 + core.wrap_angle(played - angle / 2, 2 * TURN)
 
@@ -43,12 +42,10 @@ def played_angles(segments: Segments, route: SegmentArcs, index: Array, u: Array
 
 
 def keep_easing(segments: Segments, route: SegmentArcs) -> Path:
-    return lambda index, u: route.arcs.take(index).at_angles(
-        played_angles(segments, route, index, u)
-    )
+    return lambda i, u: route.arcs.take(i).at_angles(played_angles(segments, route, i, u))
 
 
-def deviation(segments: Segments, path: Path, index: Array, u: Array) -> Array:
+def deviation(segments: Segments, path: Path, index: Indices, u: Array) -> Array:
     """The angle between what plays now and `path`, as ``(segments, samples)``."""
     played = segments.play(index, u)
     if segments.type is not RotationType.QUATERNION:
@@ -58,7 +55,7 @@ def deviation(segments: Segments, path: Path, index: Array, u: Array) -> Array:
     return np.asarray(2 * np.arccos(np.minimum(cosine, 1)))
 
 
-def already_follows(segments: Segments, path: Path, index: Array, tolerance: float) -> Array:
+def already_follows(segments: Segments, path: Path, index: Indices, tolerance: float) -> Indices:
     """Those of the segments that need no change. One sample rules out most."""
     for u in (OFF_CENTRE[:1], _CLOSE_LOOK):
         if len(index):

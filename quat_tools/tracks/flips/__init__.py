@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..model.batch import KeyBatch
-from ..model.rotation_type import RotationType
+from ..model import KeyBatch, RotationType
 from . import axis_angle, euler, signs
 from .steps import LongSteps
 

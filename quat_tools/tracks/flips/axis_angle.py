@@ -4,8 +4,7 @@ import numpy as np
 
 from ... import core
 from ...core.arrays import Array, Indices, Mask, inner, unit
-from ..model.batch import KeyBatch
-from ..model.rotation_type import TURN
+from ..model import TURN, KeyBatch
 from . import intent
 from .intent import SLACK
 from .steps import LongSteps

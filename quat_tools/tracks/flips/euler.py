@@ -12,9 +12,8 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, Channels, Indices, Mask
 from ...core.euler import order_axes, second_solution
-from ..model.batch import KeyBatch
-from ..model.rotation_type import TURN
-from ..model.track import Track, has_stepped_keys
+from ..model import TURN, KeyBatch, Track
+from ..model.track import has_stepped_keys
 from . import intent
 from .intent import SLACK
 from .steps import LongSteps

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, length
-from ..model.batch import KeyBatch
+from ...core.arrays import Array, Channels, Indices, Mask, length
+from ..model import TURN, KeyBatch
 from ..model.curve import SAME_FRAME
-from ..model.rotation_type import TURN
 
 # Float32 keys at 180° and 360° land a little to either side.
 SLACK = 1e-4
@@ -39,12 +38,12 @@ _ROUND_ANGLE = np.radians(5)
 class Wraps(NamedTuple):
     """``(channels, pairs)`` masks of the steps over 180°."""
 
-    flip: Array
-    wide: Array
+    flip: Mask
+    wide: Mask
     """Perhaps meant. A steady spin keyed on every frame is neither."""
 
 
-def judge_wraps(batch: KeyBatch, pairs: Array, step: Array, in_range: Array) -> Wraps:
+def judge_wraps(batch: KeyBatch, pairs: Indices, step: Channels, in_range: Mask) -> Wraps:
     """`in_range` marks angles that may come from a conversion, which keeps within one turn."""
     size, dense = np.abs(step), batch.within_a_frame(pairs)
     long = size > np.pi + SLACK
@@ -54,12 +53,9 @@ def judge_wraps(batch: KeyBatch, pairs: Array, step: Array, in_range: Array) -> 
     across_the_seam = in_range & (size > _WRAPPED_STEP) & (size < TURN - SLACK)
     # A conversion's angles are all in range, so beyond it one neighbour proves too little.
     continues = around.short_reading_continues() & (in_range | around.exists.all(axis=0))
-    flip = np.where(
-        dense,
-        across_the_seam | ~around.long_reading_suits(),
-        (across_the_seam | (continues & (size > _WIDEST_SWING) & (size < TURN)))
-        & ~at_half_turn(batch, pairs),
-    )
+    wrapped_turn = continues & (size > _WIDEST_SWING) & (size < TURN)
+    if_sparse = (across_the_seam | wrapped_turn) & ~at_half_turn(batch, pairs)
+    flip = np.where(dense, across_the_seam | ~around.long_reading_suits(), if_sparse)
     steady = is_steady(batch, pairs)
     flip &= long & ~steady
     return Wraps(flip, long & ~flip & ~(steady & dense))
@@ -68,7 +64,7 @@ def judge_wraps(batch: KeyBatch, pairs: Array, step: Array, in_range: Array) -> 
 class _Surroundings:
     """Speeds in radians a frame. Those of the neighbours are ``(2, channels, pairs)``."""
 
-    def __init__(self, batch: KeyBatch, pairs: Array, step: Array) -> None:
+    def __init__(self, batch: KeyBatch, pairs: Indices, step: Channels) -> None:
         gaps = batch.gaps(pairs)
         self.long, self.short = step / gaps, core.wrap_angle(step) / gaps
         others, exists = map(np.array, zip(*batch.neighbours(pairs), strict=True))
@@ -82,11 +78,11 @@ class _Surroundings:
         self.short_miss = _outside(self.short, self.wrapped)
         self.long_miss = _outside(self.long, self.keyed)
 
-    def short_reading_continues(self) -> Array:
+    def short_reading_continues(self) -> Mask:
         onward = (self.wrapped * self.short > SLACK**2).all(axis=0) & (self.long * self.short < 0)
         return np.asarray(onward & (_CLEARLY_NEARER * self.short_miss < self.long_miss))
 
-    def long_reading_suits(self) -> Array:
+    def long_reading_suits(self) -> Mask:
         """A fast spin peaks between its neighbours, so it may miss their speed by twice as much."""
         onward = self.keyed * np.sign(self.long) > _BRISK
         as_near = onward.any(axis=0) & (self.long_miss <= 2 * self.short_miss)
@@ -99,12 +95,12 @@ def _outside(speed: Array, neighbours: Array) -> Array:
     return np.asarray(np.abs(speed - np.clip(speed, *np.sort(neighbours, axis=0))))
 
 
-def at_half_turn(batch: KeyBatch, pairs: Array) -> Array:
+def at_half_turn(batch: KeyBatch, pairs: Indices) -> Mask:
     """People type exactly ±180°."""
     return np.asarray((np.abs(np.abs(batch.ends(pairs)) - np.pi) < SLACK).any(axis=1))
 
 
-def is_steady(batch: KeyBatch, pairs: Array) -> Array:
+def is_steady(batch: KeyBatch, pairs: Indices) -> Mask:
     """Whether a neighbouring pair turns as fast the same way, as a propeller does."""
     speed = batch.steps[:, pairs] / batch.gaps(pairs)
     steady = np.zeros(speed.shape, bool)
@@ -115,7 +111,7 @@ def is_steady(batch: KeyBatch, pairs: Array) -> Array:
     return steady
 
 
-def is_tumble(batch: KeyBatch, pairs: Array) -> Array:
+def is_tumble(batch: KeyBatch, pairs: Indices) -> Mask:
     """Per pair: Euler angles that climb steadily together, or all by one round amount."""
     step = batch.steps[:, pairs].T
     size = np.abs(step)
@@ -127,7 +123,7 @@ def is_tumble(batch: KeyBatch, pairs: Array) -> Array:
     return np.asarray(result)
 
 
-def in_steady_spin(batch: KeyBatch, pairs: Array) -> Array:
+def in_steady_spin(batch: KeyBatch, pairs: Indices) -> Mask:
     """Per pair of quaternions: one of three or more like steps about one axis."""
     window = pairs + np.arange(-2, 3)[:, None]
     rows = np.clip(window, 0, len(batch.joined) - 1)
@@ -139,17 +135,17 @@ def in_steady_spin(batch: KeyBatch, pairs: Array) -> Array:
     return np.asarray((linked[:-1] & linked[1:]).any(axis=0))
 
 
-def _alike(first: Array, first_gaps: Array, second: Array, second_gaps: Array) -> Array:
+def _alike(first: Array, first_gaps: Array, second: Array, second_gaps: Array) -> Mask:
     """Steps ``(..., 3)`` that go the same way, by about as much or about as fast."""
 
-    def near(a: Array, b: Array) -> Array:
+    def near(a: Array, b: Array) -> Mask:
         return np.asarray(length(a - b) < ALIKE * np.maximum(length(a), length(b)))
 
     as_fast = near(first / first_gaps[..., None], second / second_gaps[..., None])
     return np.asarray(near(first, second) | as_fast)
 
 
-def is_cut(batch: KeyBatch, pairs: Array, short: Array) -> Array:
+def is_cut(batch: KeyBatch, pairs: Indices, short: Array) -> Mask:
     """Per pair: a jump in one frame, on a track that has unkeyed frames.
 
     Transforming one side would move the automatic handles, and so the shots on both sides.

@@ -5,8 +5,7 @@ import numpy as np
 from ... import core
 from ...core.arrays import Indices
 from ..analysis.arcs import HALF_TURN_COSINE
-from ..model.batch import KeyBatch
-from ..model.rotation_type import SAME_POSE, TURN
+from ..model import SAME_POSE, TURN, KeyBatch
 from . import intent
 from .steps import LongSteps
 

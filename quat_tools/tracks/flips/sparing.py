@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Indices
 from ..editing.holds import possible_swaps, stepped_at
-from ..model.key_transform import KeyTransform, angle_channels
-from ..model.nla import Blend, Mixing
+from ..model import Blend, KeyTransform, Mixing, Track
+from ..model.key_transform import angle_channels
 from ..model.rotation_type import SAME_VALUE
-from ..model.track import Track
 
 # In frames. A stepped key's run lasts until just before the next key.
 _JUST_BEFORE = 1e-4
 
 
-def _runs_in(track: Track, transform: KeyTransform, blend: Blend) -> Array:
+def _runs_in(track: Track, transform: KeyTransform, blend: Blend) -> Indices:
     """The runs that a blend plays. What lies inside a break is the fault, and in no run."""
     low, high = blend.times.min(), blend.times.max()
     starts = np.append(-np.inf, transform.after)
@@ -39,11 +38,8 @@ def sparing_blends(
     That may mean transforming the keys before a break instead of those after it, or returning to
     the old numbers inside a hold. None if neither will do.
     """
-    blends = [
-        blend
-        for blend in track.context.blends(track)
-        if _is_sensitive(track, transform, blend) and not (sums_only and blend.has_direction)
-    ]
+    blends = [each for each in track.context.blends(track) if _is_sensitive(track, transform, each)]
+    blends = [each for each in blends if not (sums_only and each.has_direction)]
     settled: float | None = None
     for blend in sorted(blends, key=lambda blend: blend.times.min()):
         runs = _runs_in(track, transform, blend)
@@ -56,11 +52,8 @@ def sparing_blends(
             if settled is None:
                 transform = transform.undoing(runs[0])
             else:
-                swaps = [
-                    swap
-                    for swap in possible_swaps(track)
-                    if swap.time > settled and swap.precedes(blend.times.min())
-                ]
+                start = blend.times.min()
+                swaps = [s for s in possible_swaps(track) if s.time > settled and s.precedes(start)]
                 if not swaps:
                     return None
                 track, transform = stepped_at(track, swaps[-1]), transform.with_break(*swaps[-1])

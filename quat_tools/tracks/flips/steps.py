@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...core.arrays import Array, Indices, Mask
-from ..model.batch import KeyBatch
+from ..model import KeyBatch
 
 
 class LongSteps(NamedTuple):

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Indices
 from ..analysis import cycles
 from ..analysis.blends import blend_gain
 from ..analysis.guards import require_same_poses
 from ..editing.seams import with_even_seam, without_offset
-from ..model.curve import HANDLES, Curve, Handle, Interpolation, Modifier
-from ..model.key_transform import KeyTransform
-from ..model.track import RefusalError, Track
+from ..model import Curve, Handle, Interpolation, KeyTransform, Modifier, RefusalError, Track
+from ..model.curve import HANDLES
 from .sparing import sparing_blends
 from .uneven import runs_by_channel, with_keys_at_breaks
 
@@ -52,7 +51,7 @@ def transform_curves(track: Track, transform: KeyTransform) -> Track:
     return track.with_curves(curves)
 
 
-def _maps(transform: KeyTransform, run: Array) -> tuple[Array, Array]:
+def _maps(transform: KeyTransform, run: Indices) -> tuple[Array, Array]:
     """For each channel, a scale and an offset for (frame, value) points that spare the frame."""
     maps = np.zeros((2, *transform.scale.shape, 2), np.float32)
     maps[0, ..., 0], maps[0, ..., 1], maps[1, ..., 1] = 1, transform.scale, transform.offset
@@ -106,10 +105,8 @@ def _transformed_modifier(modifier: Modifier, transform: KeyTransform, channel: 
                 return modifier
         elif len(scales) == 1:
             return modifier.changed(strength=settings["strength"] * scales.pop())
-    name = modifier.kind.title()
-    raise RefusalError(
-        f"its {name} modifier acts on these very numbers, and would give other poses"
-    )
+    reason = "acts on these very numbers, and would give other poses"
+    raise RefusalError(f"its {modifier.kind.title()} modifier {reason}")
 
 
 def _keeping_cycles(before: Track, after: Track, transform: KeyTransform) -> Track:

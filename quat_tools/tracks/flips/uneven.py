@@ -6,13 +6,12 @@ old numbers to new ones right through poses that have to stay, so it gets keys t
 
 import numpy as np
 
-from ...core.arrays import Array, Mask
+from ...core.arrays import Indices, Mask
 from ..analysis import cycles
 from ..editing.keys import modelled_on, split_at
-from ..model.curve import SAME_FRAME, Curve
-from ..model.key_transform import KeyTransform
-from ..model.rotation_type import SAME_VALUE, RotationType, key_lengths
-from ..model.track import RefusalError, Track
+from ..model import Curve, KeyTransform, RefusalError, RotationType, Track
+from ..model.curve import SAME_FRAME
+from ..model.rotation_type import SAME_VALUE, key_lengths
 
 # A posed quaternion is this near to unit length.
 _POSED = 2e-4
@@ -54,7 +53,7 @@ def _unkeyed_channel(track: Track, transform: KeyTransform, channel: int) -> Cur
     if (scale == 1).all() and not offset.any():
         return curve
     if curve is not None and curve.generated:
-        raise RefusalError(f"its {name} channel comes from a modifier, which cannot be respelled")
+        raise RefusalError(f"its {name} channel comes from a modifier, which cannot be changed")
     if not track.context.rest_is_certain(track):
         raise RefusalError(f"its {name} channel has no keys, and differs from use to use")
     rest = track.context.rest(track)[channel]
@@ -68,7 +67,7 @@ def _unkeyed_channel(track: Track, transform: KeyTransform, channel: int) -> Cur
     return modelled_on(track.first_curve, times, np.full(len(times), rest))
 
 
-def runs_by_channel(track: Track, transform: KeyTransform) -> list[Array]:
+def runs_by_channel(track: Track, transform: KeyTransform) -> list[Indices]:
     """Each key's run. A key inside a break joins the side that puts it nearer the path."""
     times, values, keyed = track.keys
     runs = transform.run_at(times)
@@ -81,7 +80,7 @@ def runs_by_channel(track: Track, transform: KeyTransform) -> list[Array]:
         misses = np.abs(transform.apply(values[:, [row, row]], sides) - expected[:, None])
         runs[row] = sides[misses[keyed[:, row]].sum(axis=0).argmin()]
 
-    def of(curve: Curve | None) -> Array:
+    def of(curve: Curve | None) -> Indices:
         if curve is None or curve.muted_or_empty:
             return transform.run_at(times[:0] if curve is None else curve.times)
         return np.asarray(runs.take(times.searchsorted(curve.times - SAME_FRAME), mode="clip"))

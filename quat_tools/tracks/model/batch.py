@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, Channels, Indices, Mask
+from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
 from .curve import SAME_FRAME
 from .rotation_type import RotationType, is_number, is_valid, key_lengths, to_quaternions
 from .track import Track, change_around, has_stepped_keys
@@ -43,7 +43,7 @@ class KeyBatch:
         self.joined: Mask = self.owner[1:] == self.owner[:-1]
 
     @staticmethod
-    def of(tracks: Sequence[Track], keys: Iterable[tuple[Array, Channels]]) -> "KeyBatch":
+    def of(tracks: Sequence[Track], keys: Iterable[tuple[Indices, Channels]]) -> "KeyBatch":
         """From the times and values of each track's rows."""
         times, values = zip(*keys, strict=True)
         owner = np.repeat(np.arange(len(tracks)), list(map(len, times)))
@@ -75,17 +75,17 @@ class KeyBatch:
         return np.asarray(dots)
 
     @cached_property
-    def steps(self) -> Array:
+    def steps(self) -> Channels:
         """Per channel and pair, the change in value; 0 between tracks."""
         return np.where(self.joined, np.diff(self.values), 0)
 
     def frames(self, pairs: Indices) -> tuple[Array, Array]:
         return self.times[pairs].astype(float), self.times[pairs + 1].astype(float)
 
-    def gaps(self, pairs: Array) -> Array:
+    def gaps(self, pairs: Indices) -> Array:
         return np.asarray(self.times[pairs + 1] - self.times[pairs])
 
-    def within_a_frame(self, pairs: Array) -> Array:
+    def within_a_frame(self, pairs: Indices) -> Mask:
         return np.asarray(self.gaps(pairs) <= 1 + SAME_FRAME)
 
     def ends(self, pairs: Indices) -> Channels:
@@ -100,12 +100,12 @@ class KeyBatch:
         """All the rows of the track that has this one."""
         return np.flatnonzero(self.owner == self.owner[row])
 
-    def by_track(self, rows: Array) -> Iterator[tuple[Track, slice]]:
+    def by_track(self, rows: Indices) -> Iterator[tuple[Track, slice]]:
         """Split sorted row or pair numbers into each track's share."""
         for owner, share in runs(self.owner[rows]):
             yield self.tracks[owner], share
 
-    def stepped(self, pairs: Array) -> Array:
+    def stepped(self, pairs: Indices) -> Mask:
         result = np.zeros(len(pairs), bool)
         times = self.times[pairs]
         # Where a channel moves and is not stepped, Blender need not be asked about the others.
@@ -115,29 +115,29 @@ class KeyBatch:
                 result[share] = track.stepped(times[share])
         return result
 
-    def modes(self, rows: Array) -> Array:
+    def modes(self, rows: Indices) -> Array:
         """Each row's rotation mode, or "" where an Euler order is unknown."""
         owners, index = np.unique(self.owner[rows], return_inverse=True)
         modes: Array = np.array([self.tracks[i].known_mode or "" for i in owners.tolist()], str)
         return modes.take(index)
 
-    def poses(self, rows: Array) -> Array:
+    def poses(self, rows: Indices) -> Quaternions:
         if self.type is not RotationType.EULER:
             return to_quaternions(self.values[:, rows], self.type.name)
-        modes, result = self.modes(rows), np.empty((len(rows), 4))
-        for mode in set(modes.tolist()):
+        result: Array = np.empty((len(rows), 4))
+        for mode in set((modes := self.modes(rows)).tolist()):
             chosen = modes == mode
             result[chosen] = to_quaternions(self.values[:, rows[chosen]], mode or "XYZ")
         return result
 
-    def neighbours(self, pairs: Array) -> Iterator[tuple[Array, Array]]:
+    def neighbours(self, pairs: Indices) -> Iterator[tuple[Indices, Mask]]:
         """The pairs before, then the pairs after, each with whether it is in the same track."""
         for shift in (-1, 1):
             other = np.clip(pairs + shift, 0, len(self.joined) - 1)
             yield other, self.joined[other] & (other != pairs)
 
 
-def runs(labels: Array) -> Iterator[tuple[int, slice]]:
+def runs(labels: Indices) -> Iterator[tuple[int, slice]]:
     """Each run of equal labels, with its label."""
     if len(labels):
         starts = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()]
@@ -203,7 +203,7 @@ def _out_of_order(batch: KeyBatch) -> list[int]:
     return sorted(set(batch.owner[wrong].tolist()))
 
 
-def _trusted_keys(track: Track) -> tuple[Array, Array]:
+def _trusted_keys(track: Track) -> tuple[Array, Channels]:
     """Leave out frames where an unkeyed channel is part-way through what may be a flip.
 
     Such a frame would split one flip into two steps that each look harmless.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Indices, Mask
 
 
 # Blender's own numbers for these settings. They are no enums, which NumPy compares slowly.
@@ -129,7 +129,7 @@ class Curve(ABC):
     def interpolations(self) -> bytes:
         return self["interpolation"].tobytes()
 
-    def key_before(self, times: Array) -> Array:
+    def key_before(self, times: Array) -> Indices:
         """The index of the key at or before each time, or -1."""
         return np.asarray(self.times.searchsorted(times + SAME_FRAME, "right") - 1)
 
@@ -137,7 +137,7 @@ class Curve(ABC):
         """A field of the key at or before each time."""
         return np.asarray(self[field][self.key_before(times)])
 
-    def has_key(self, times: Array) -> Array:
+    def has_key(self, times: Array) -> Mask:
         return np.asarray(np.abs(self.times[self.key_before(times)] - times) <= SAME_FRAME)
 
 
@@ -200,11 +200,11 @@ def in_order(times: Array, gap: float = 0) -> bool:
     return bool(np.isfinite(times.sum()) and (times[1:] - times[:-1] > gap).all())
 
 
-def is_manual(handle_types: Array) -> Array:
+def is_manual(handle_types: Array) -> Mask:
     return np.asarray((handle_types == Handle.FREE) | (handle_types == Handle.ALIGNED))
 
 
-def is_automatic(handle_types: Array) -> Array:
+def is_automatic(handle_types: Array) -> Mask:
     return np.asarray((handle_types == Handle.AUTO) | (handle_types == Handle.AUTO_CLAMPED))
 
 

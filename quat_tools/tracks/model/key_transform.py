@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array, Channels
+from ...core.arrays import Array, Channels, Indices, Mask
 from ...core.euler import order_axes
 from .curve import SAME_FRAME
 from .rotation_type import TURN, RotationType
@@ -34,36 +34,29 @@ class KeyTransform(NamedTuple):
         offsets = np.zeros_like(scales)
         np.cumprod(scale, axis=1, out=scales[:, 1:])
         np.cumsum(offset * scales[:, :-1], axis=1, out=offsets[:, 1:])
-        return KeyTransform(
-            before, after, scales, np.where(np.abs(offsets) < _NO_OFFSET, 0, offsets)
-        )
+        offsets[np.abs(offsets) < _NO_OFFSET] = 0
+        return KeyTransform(before, after, scales, offsets)
 
-    def run_at(self, times: Array) -> Array:
+    def run_at(self, times: Array) -> Indices:
         runs: Array = (self.after - SAME_FRAME).searchsorted(times)
         return runs
 
-    def apply(self, values: Array, run: Array) -> Array:
+    def apply(self, values: Channels, run: Indices) -> Channels:
         return np.asarray(values * self.scale[:, run] + self.offset[:, run])
 
     def with_break(self, before: float, after: float) -> "KeyTransform":
         """The same transform, with one run cut in two."""
         run = int(self.after.searchsorted(after, "right"))
         source = np.insert(np.arange(self.scale.shape[1]), run, run)
-        return KeyTransform(
-            np.insert(self.before, run, before),
-            np.insert(self.after, run, after),
-            self.scale[:, source],
-            self.offset[:, source],
-        )
+        befores, afters = np.insert(self.before, run, before), np.insert(self.after, run, after)
+        return KeyTransform(befores, afters, self.scale[:, source], self.offset[:, source])
 
     def undoing(self, run: int, start: float = -np.inf) -> "KeyTransform":
         """Keep the runs from `start` on in step with each other, but leave `run` as keyed."""
         later = np.append(-np.inf, self.after) >= start
-        scale, offset = self.scale[:, [run]], self.offset[:, [run]]
-        return self._replace(
-            scale=np.where(later, self.scale / scale, self.scale),
-            offset=np.where(later, (self.offset - offset) / scale, self.offset),
-        )
+        scale = np.where(later, self.scale[:, [run]], 1)
+        offset = np.where(later, self.offset[:, [run]], 0)
+        return self._replace(scale=self.scale / scale, offset=(self.offset - offset) / scale)
 
 
 def mirror(mode: str) -> tuple[Array, Array]:
@@ -76,14 +69,14 @@ def mirror(mode: str) -> tuple[Array, Array]:
     return scale, np.full((3, 1), np.pi)
 
 
-def angle_channels(rotation_type: RotationType) -> Array:
+def angle_channels(rotation_type: RotationType) -> Mask:
     """A column that marks the channels to which whole turns can be added."""
     count = {RotationType.EULER: 3, RotationType.AXIS_ANGLE: 1}.get(rotation_type, 0)
     return np.asarray(np.arange(rotation_type.size)[:, None] < count)
 
 
 def correction(
-    mode: str, values: Array, goal: Array, mirrored: Array, wrapped: Array | bool = True
+    mode: str, values: Channels, goal: Channels, mirrored: Mask, wrapped: Mask | bool = True
 ) -> tuple[Array, Array]:
     """The scale and offset that bring `values` near `goal`, mirroring the chosen ones."""
     mirror_scale, mirror_offset = mirror(mode)
@@ -94,7 +87,7 @@ def correction(
     return scale, offset + TURN * turns * (angle_channels(RotationType.of(mode)) & wrapped)
 
 
-def nearest_correction(mode: str, values: Array, goal: Array) -> tuple[Array, Array]:
+def nearest_correction(mode: str, values: Channels, goal: Channels) -> tuple[Array, Array]:
     """Like `correction`, mirroring wherever that comes nearer."""
     misses = []
     for mirrored in (False, True):

@@ -5,7 +5,7 @@ from enum import Enum
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, Channels, Mask, components_last
+from ...core.arrays import Array, Channels, Mask, Quaternions, components_last
 
 # Poses closer than this are the same pose.
 SAME_POSE = float(np.radians(0.01))
@@ -44,7 +44,7 @@ _TYPE_OF_MODE = {
 }
 
 
-def to_quaternions(values: Array, mode: str) -> Array:
+def to_quaternions(values: Channels, mode: str) -> Quaternions:
     """At unit length, with the sign that the values play."""
     numbers = components_last(values)
     if mode == "QUATERNION":
@@ -82,7 +82,7 @@ def unit_keys(values: Channels) -> Channels:
     return (values / np.where(off, lengths, 1)).astype(np.float32).astype(float)
 
 
-def from_quaternions(poses: Array, mode: str) -> Array:
+def from_quaternions(poses: Quaternions, mode: str) -> Channels:
     """The values that a plain conversion gives, with no regard to the keys around them."""
     if mode == "AXIS_ANGLE":
         axis, angle = core.to_axis_angle(poses)

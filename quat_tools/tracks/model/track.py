@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ...core.arrays import Array, Channels, Mask
+from ...core.arrays import Array, Channels, Mask, Quaternions
 from ...core.euler import EULER_ORDERS
 from .curve import SAME_FRAME, Curve, Interpolation, in_order, share_frames
 from .ids import TrackId
@@ -168,17 +168,17 @@ class Track:
         """Free `keys`, which take as much memory as the curves themselves."""
         self._keys = None
 
-    def sample(self, times: Array) -> Array:
+    def sample(self, times: Array) -> Channels:
         """The values that Blender plays."""
         values = self._at_rest(times)
         for channel, curve in self.playing.items():
             values[channel] = curve.evaluate(times)
         return values
 
-    def poses(self, times: Array) -> Array:
+    def poses(self, times: Array) -> Quaternions:
         return to_quaternions(self.sample(times), self.mode)
 
-    def stepped_channels(self, times: Array) -> Array:
+    def stepped_channels(self, times: Array) -> Mask:
         """Per channel, whether the curve is stepped just after each time."""
         result = np.zeros((self.type.size, len(times)), bool)
         for channel, curve in self.playing.items():
@@ -187,7 +187,7 @@ class Track:
             result[channel] = inside & (curve["interpolation"][key] == Interpolation.CONSTANT)
         return result
 
-    def stepped(self, times: Array) -> Array:
+    def stepped(self, times: Array) -> Mask:
         """Whether the pose holds after each time and then jumps."""
         if not has_stepped_keys(self.curves):
             return np.zeros(len(times), bool)
@@ -197,16 +197,16 @@ class Track:
             result &= stepped[channel] | (change_around(curve, times) == 0)
         return result
 
-    def selected(self, times: Array) -> Array:
+    def selected(self, times: Array) -> Mask:
         """Whether some channel has a selected key at each time."""
         result = np.zeros(len(times), bool)
         for curve in self.playing.values():
             result |= curve.has_key(times) & curve.at("select_control_point", times)
         return result
 
-    def _at_rest(self, times: Array) -> Array:
+    def _at_rest(self, times: Array) -> Channels:
         """Values ``(channels, times)``, filled in for the channels that have no keys to play."""
-        values = np.empty((self.type.size, len(times)))
+        values: Array = np.empty((self.type.size, len(times)))
         if len(self.playing) < self.type.size:
             values[:] = self.context.rest(self)[:, None]
             for channel, curve in enumerate(self.curves):

@@ -1,12 +1,15 @@
 """Findings and counts in an animator's words."""
 
+# Between these, in degrees, a whole number would say too little.
+_NO_ANGLE, _TWO_DIGITS = 1e-5, 9.95
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def in_degrees(degrees: float) -> str:
-    return f"{degrees:.0f}°" if degrees >= 9.95 or degrees < 1e-5 else f"{degrees:.2g}°"
+    return f"{degrees:.2g}°" if _NO_ANGLE <= degrees < _TWO_DIGITS else f"{degrees:.0f}°"
 
 
 def frame_text(frame: float) -> str:

@@ -4,18 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Mask
 from ..analysis import cycles
 from ..editing.seams import with_even_seam
 from ..fitting.rebuilt import placed_by_rebuild
-from ..model.curve import HANDLE_TYPES, SAME_FRAME, Curve, Handle
-from ..model.track import Track
-from ..model.wording import counted
+from ..model import Curve, Handle, Track, counted
+from ..model.curve import HANDLE_TYPES, SAME_FRAME
 from .job import Job
 from .report import Tally
 
 
-def _with_auto_handles(track: Track, placed: Array) -> Track:
+def _with_auto_handles(track: Track, placed: Mask) -> Track:
     def automatic(curve: Curve) -> Curve:
         own = placed[:, track.keys.times.searchsorted(curve.times - SAME_FRAME)]
         types = np.where(own, np.uint8(Handle.AUTO_CLAMPED), [curve[name] for name in HANDLE_TYPES])

@@ -16,11 +16,8 @@ from ..checks.blends import BLEND_FLIP, makes_full_turn
 from ..checks.ignored import is_ignored
 from ..editing.holds import Swap, possible_swaps, stepped_at
 from ..flips.transform import transform_with_cycles
-from ..model.ids import TrackId
-from ..model.key_transform import KeyTransform
-from ..model.nla import Blend, Mixing
-from ..model.rotation_type import SAME_VALUE, RotationType
-from ..model.track import RefusalError, Track
+from ..model import Blend, KeyTransform, Mixing, RefusalError, RotationType, Track, TrackId
+from ..model.rotation_type import SAME_VALUE
 from .job import Job
 
 # None stands for all that cannot change: the rest pose, and tracks that may not be edited.

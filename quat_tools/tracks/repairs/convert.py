@@ -6,15 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Channels
 from .. import checks
-from ..analysis import cycles
-from ..analysis.guards import (
-    require_fittable,
-    require_same_cycles,
-    require_sane_spin,
-    require_sane_tolerance,
-)
+from ..analysis import cycles, guards
 from ..analysis.orders import best_order, order_table, unwrapped
 from ..analysis.segments import Segments
 from ..checks.finding import Severity
@@ -27,18 +21,16 @@ from ..fitting.pieces import Pieces
 from ..fitting.placing import with_pieces
 from ..fitting.request import FitRequest
 from ..flips.transform import transform_curves
+from ..model import Curve, KeyType, RefusalError, RotationType, Track, frames_text, to_quaternions
 from ..model.batch import FIT_BATCH_KEYS, runs
-from ..model.curve import Curve, KeyType
-from ..model.rotation_type import SAME_VALUE, RotationType, to_quaternions
-from ..model.track import RefusalError, Track
-from ..model.wording import frames_text
+from ..model.rotation_type import SAME_VALUE
 from .job import Job
 from .modifiers import active_modifiers, carried_modifiers
 
 
 def convert(job: Job, mode: str) -> None:
     """Each edit is a track of another rotation type, or in another Euler order."""
-    require_sane_tolerance(job.options.tolerance)
+    guards.require_sane_tolerance(job.options.tolerance)
     job.keeps_cycles = True
     for chunk in job.chunks(FIT_BATCH_KEYS):
         by_mode: dict[str, list[Track]] = defaultdict(list)
@@ -69,14 +61,12 @@ def _frames_to_key(job: Job, track: Track) -> Array:
 
 def _model(track: Track) -> Curve:
     """The curve whose interpolation, key types and modifiers the new ones take."""
-    return max(
-        track.playing.values(),
-        key=lambda curve: (np.ptp(curve.values) > 0, curve.extrapolates, len(curve.co)),
-    )
+    curves = track.playing.values()
+    return max(curves, key=lambda c: (np.ptp(c.values) > 0, c.extrapolates, len(c.co)))
 
 
 def _require_convertible(track: Track) -> None:
-    require_fittable(track)
+    guards.require_fittable(track)
     for curve in track.playing.values():
         for modifier in curve.modifiers:
             if modifier.changes_values:
@@ -86,7 +76,7 @@ def _require_convertible(track: Track) -> None:
             differs = active_modifiers(curve) != active_modifiers(model)
             if differs and np.ptp(curve.values) > 0:
                 raise RefusalError("its channels have different modifiers, which cannot be mixed")
-    require_sane_spin(np.diff(track.keys.values))
+    guards.require_sane_spin(np.diff(track.keys.values))
 
 
 def _convert_group(job: Job, sources: Mapping[Track, Track], mode: str) -> None:
@@ -98,20 +88,10 @@ def _convert_group(job: Job, sources: Mapping[Track, Track], mode: str) -> None:
         values[:, share] = unwrapped(values[:, share], mode)
     values = values.astype(np.float32).astype(np.float64)
 
-    everywhere = np.ones(len(segments), bool)
-    first, last = segments.ends(values)
+    (first, last), tolerance = segments.ends(values), job.options.tolerance
     holds = (np.abs(last - first) < SAME_VALUE).all(axis=0)
-    request = FitRequest(
-        segments,
-        segments.poses,
-        mode,
-        values,
-        job.options.tolerance,
-        non_polynomial=segments.non_polynomial,
-        may_split=everywhere,
-        may_leave_frames=everywhere,
-        prefer_linear=segments.linear | holds,
-    )
+    request = FitRequest.along(segments, segments.poses, tolerance, segments.non_polynomial)
+    request = request._replace(mode=mode, values=values, prefer_linear=segments.linear | holds)
     fitted, failed = fit(request, np.flatnonzero(~segments.stepped))
     steps = Pieces.stepped(segments, np.flatnonzero(segments.stepped), values)
     pieces = Pieces.merged([fitted, steps]).by_track(segments)
@@ -136,12 +116,11 @@ def _unfit(track: Track, mode: str, start: float, end: float) -> RefusalError:
     errors = checks.findings_in([track], checks.EDIT_CHECKS)
     if any(f.severity is Severity.ERROR and f.start < end and f.end > start for f in errors):
         way_out = "it is a flip, so use Fix All first"
-    return RefusalError(
-        f"the turn at {frames_text(start, end)} cannot be kept in that mode: {way_out}"
-    )
+    frames = frames_text(start, end)
+    return RefusalError(f"the turn at {frames} cannot be kept in that mode: {way_out}")
 
 
-def _converted(track: Track, mode: str, times: Array, values: Array, pieces: Pieces) -> Track:
+def _converted(track: Track, mode: str, times: Array, values: Channels, pieces: Pieces) -> Track:
     rotation_type, model = RotationType.of(mode), _model(track)
     path = track.path.removesuffix(track.type.property_name) + rotation_type.property_name
     stacks = zip(values, carried_modifiers(track, model, rotation_type), strict=True)
@@ -166,7 +145,7 @@ def _repeating_like(result: Track, track: Track) -> Track:
     if cycle and cycles.closes(track, cycle):
         result = without_offset(result)
     try:
-        require_same_cycles(track, result)
+        guards.require_same_cycles(track, result)
     except RefusalError:
         if cycle and cycle.offsets:
             raise RefusalError(

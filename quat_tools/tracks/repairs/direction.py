@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, unit
+from ...core.arrays import Array, Indices, Quaternions, unit
 from ..analysis.arcs import Arcs
 from ..analysis.guards import require_fittable, require_sane_spin
 from ..analysis.segments import Segments
@@ -18,11 +18,9 @@ from ..fitting.request import FitRequest, Path
 from ..fitting.segment_arcs import segment_arcs
 from ..fitting.timing import played_angles
 from ..flips.intent import SLACK
+from ..model import SAME_POSE, TURN, RefusalError, Track, counted, frames_text, in_degrees
 from ..model.batch import key_batches
 from ..model.curve import SAME_FRAME
-from ..model.rotation_type import SAME_POSE, TURN
-from ..model.track import RefusalError, Track
-from ..model.wording import counted, frames_text, in_degrees
 from .flips import without_flips
 from .job import Job, Options
 
@@ -89,20 +87,19 @@ def _directed(track: Track, direction: Direction, options: Options) -> Track:
     return _refitted(base, short, segments, index, path, options.tolerance)
 
 
-def _segments_in(track: Track, options: Options) -> tuple[Segments, Array]:
+def _segments_in(track: Track, options: Options) -> tuple[Segments, Indices]:
     segments = Segments([track.without_value_modifiers()])
     return segments, np.flatnonzero(options.covers(track, segments.start, segments.end))
 
 
-def _plays_long(segments: Segments, index: Array) -> bool:
+def _plays_long(segments: Segments, index: Indices) -> bool:
     route = segment_arcs(segments)
     # Between q and -q nothing moves, so there is no turn to keep.
-    return bool(
-        route.spins[index].any() or np.pi + SLACK < route.arcs.angle[index].sum() < TURN - SAME_POSE
-    )
+    angle = route.arcs.angle[index].sum()
+    return bool(route.spins[index].any() or np.pi + SLACK < angle < TURN - SAME_POSE)
 
 
-def _turning_path(segments: Segments, index: Array, direction: Direction) -> Path:
+def _turning_path(segments: Segments, index: Indices, direction: Direction) -> Path:
     """The arc with its new angle, played with the pair's own easing."""
     route = segment_arcs(segments)
     short = route.arcs.take(index)
@@ -116,7 +113,7 @@ def _turning_path(segments: Segments, index: Array, direction: Direction) -> Pat
         turn = short.turn / angle * (angle - TURN - extra if direction.long_way else angle + extra)
     arc = Arcs.about(short.start, turn)
 
-    def path(index: Array, u: Array) -> Array:
+    def path(index: Indices, u: Array) -> Quaternions:
         if not equal:
             return arc.at(played_angles(segments, route, index, u) / angle)
         eased = u if segments.linear[index[0]] else u * u * (3 - 2 * u)
@@ -126,20 +123,9 @@ def _turning_path(segments: Segments, index: Array, direction: Direction) -> Pat
 
 
 def _refitted(
-    base: Track, model: Track, segments: Segments, index: Array, path: Path, tolerance: float
+    base: Track, model: Track, segments: Segments, index: Indices, path: Path, tolerance: float
 ) -> Track:
-    everywhere = np.ones(len(segments), bool)
-    request = FitRequest(
-        segments,
-        path,
-        segments.mode,
-        segments.keys.values,
-        tolerance,
-        non_polynomial=everywhere,
-        may_split=everywhere,
-        may_leave_frames=everywhere,
-        prefer_linear=~everywhere,
-    )
+    request = FitRequest.along(segments, path, tolerance, np.ones(len(segments), bool))
     pieces, failed = fit(request, index)
     if len(failed):
         raise RefusalError(

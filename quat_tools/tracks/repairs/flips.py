@@ -7,17 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Mask
 from ..checks.finding import Kind
 from ..checks.flips import EULER_FLIP, SIGN_FLIP, WIDE_TURN
 from ..flips import long_steps
 from ..flips.steps import LongSteps
 from ..flips.transform import transform_keys
-from ..model.batch import KeyBatch, key_batches
+from ..model import KeyBatch, KeyTransform, RefusalError, RotationType, Track
+from ..model.batch import key_batches
 from ..model.curve import SAME_FRAME
-from ..model.key_transform import KeyTransform, correction
-from ..model.rotation_type import RotationType
-from ..model.track import RefusalError, Track
+from ..model.key_transform import correction
 from .job import Job, Options
 from .new_errors import new_key_errors, takes_short_steps
 
@@ -71,9 +70,9 @@ class _Breaks(NamedTuple):
 
     before: Array
     after: Array
-    mirrored: Array
-    wrapped: Array
-    flip: Array
+    mirrored: Mask
+    wrapped: Mask
+    flip: Mask
 
 
 def fix_euler(job: Job) -> None:
@@ -86,11 +85,7 @@ def fix_euler(job: Job) -> None:
                 work[track].append(breaks)
         for track, passes in work.items():
             # As in the findings, channels that wrap between the same frames count once.
-            flips = {
-                start: flip
-                for breaks in passes
-                for start, flip in zip(breaks.before.tolist(), breaks.flip.tolist(), strict=True)
-            }
+            flips = {t: flip for b in passes for t, flip in zip(b.before, b.flip, strict=True)}
             edit = partial(_unwrapped, job=job, passes=passes, has_spins=track in spins)
             job.attempt(track, edit, _nouns(EULER_FLIP, list(flips.values())))
             # A step is judged by its neighbours, which may just have changed.
@@ -113,7 +108,7 @@ def _unwrapped(track: Track, job: Job, passes: list[_Breaks], *, has_spins: bool
     raise RefusalError(reason)
 
 
-def _chosen(job: Job, steps: LongSteps) -> Array:
+def _chosen(job: Job, steps: LongSteps) -> Mask:
     """Which of the steps to shorten. Wide turns that stay are counted, for the report."""
     covered = ~steps.cut
     if job.options.is_partial:

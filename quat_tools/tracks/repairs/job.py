@@ -7,14 +7,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Mask
 from ..analysis.guards import DEFAULT_TOLERANCE
 from ..analysis.stand_ins import stand_ins
-from ..model.batch import BATCH_KEYS, KeyBatch, chunks, key_batches
+from ..model import KeyBatch, RefusalError, RotationType, Track, TrackId
+from ..model.batch import BATCH_KEYS, chunks, key_batches
 from ..model.curve import SAME_FRAME
-from ..model.ids import TrackId
-from ..model.rotation_type import RotationType
-from ..model.track import RefusalError, Track
 from . import outside
 from .report import Change, Skip, Tally, faults_fixed
 
@@ -28,7 +26,7 @@ class Options:
     frames: tuple[float, float] = (-np.inf, np.inf)
     """Only pairs of keys within these frames are repaired."""
 
-    def covers(self, track: Track, starts: Array, ends: Array) -> Array:
+    def covers(self, track: Track, starts: Array, ends: Array) -> Mask:
         inside = (starts >= self.frames[0] - SAME_FRAME) & (ends <= self.frames[1] + SAME_FRAME)
         if self.only_selected_keys:
             inside &= track.selected(starts) & track.selected(ends)

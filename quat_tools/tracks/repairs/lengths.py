@@ -8,10 +8,8 @@ from ..analysis.cycles import curve_cycle
 from ..checks.lengths import NON_UNIT, distorted_pairs
 from ..editing.extrapolation import continued_like
 from ..flips.transform import transform_with_cycles
-from ..model.key_transform import KeyTransform
-from ..model.nla import Mixing
-from ..model.rotation_type import SAME_VALUE, RotationType
-from ..model.track import RefusalError, Track
+from ..model import KeyTransform, Mixing, RefusalError, RotationType, Track
+from ..model.rotation_type import SAME_VALUE
 from .job import Job
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from ..checks.loops import LOOP_SEAM, looping, seam_fault
 from ..editing.seams import with_even_seam
-from ..model.rotation_type import RotationType
+from ..model import RotationType
 from .job import Job
 
 

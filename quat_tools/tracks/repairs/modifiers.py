@@ -1,8 +1,6 @@
 """Which modifiers the curves of a converted track get."""
 
-from ..model.curve import Curve, Modifier
-from ..model.rotation_type import RotationType
-from ..model.track import Track
+from ..model import Curve, Modifier, RotationType, Track
 
 
 def active_modifiers(curve: Curve) -> tuple[Modifier, ...]:

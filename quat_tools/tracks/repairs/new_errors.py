@@ -1,5 +1,6 @@
 """No repair may leave an error where there was none: the next repair would act on it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 
@@ -10,11 +11,9 @@ from ..analysis.blends import partner_of
 from ..checks.blends import long_way
 from ..checks.finding import Finding, Severity
 from ..flips.intent import WIDEST_TURN
+from ..model import RotationType, Track, TrackId, frames_text, in_degrees
 from ..model.curve import SAME_FRAME
-from ..model.ids import TrackId
-from ..model.rotation_type import RotationType, is_number, key_lengths
-from ..model.track import Track
-from ..model.wording import frames_text, in_degrees
+from ..model.rotation_type import is_number, key_lengths
 
 
 def new_errors(edits: Mapping[Track, Track], clean: Container[Track] = ()) -> dict[Track, str]:
@@ -28,9 +27,7 @@ def new_errors(edits: Mapping[Track, Track], clean: Container[Track] = ()) -> di
 
 def _new_blend_errors(edits: Mapping[Track, Track]) -> Iterator[tuple[Track, str]]:
     """Mending a flip inside a fade can leave that fade to go the long way."""
-    blended = {
-        old: new for old, new in edits.items() if not new.new_mode and old.context.blends(old)
-    }
+    blended = {o: new for o, new in edits.items() if not new.new_mode and o.context.blends(o)}
     by_id = {old.id: new for old, new in blended.items()}
     for old, new in blended.items():
         for blend in old.context.blends(old):
@@ -39,7 +36,7 @@ def _new_blend_errors(edits: Mapping[Track, Track]) -> Iterator[tuple[Track, str
                 before = long_way(old, partner_of(old, blend, {}), blend)
                 if not before or before[0] <= WIDEST_TURN:
                     frames = frames_text(*(round(frame) for frame in blend.scene_frames))
-                    degrees = in_degrees(float(np.degrees(after[0])))
+                    degrees = in_degrees(math.degrees(after[0]))
                     yield old, f"its NLA blend at frames {frames} would then turn {degrees}"
 
 

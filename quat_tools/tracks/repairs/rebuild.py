@@ -12,13 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Mask
-from ..analysis import cycles
-from ..analysis.guards import (
-    require_fittable,
-    require_same_cycles,
-    require_sane_spin,
-    require_sane_tolerance,
-)
+from ..analysis import cycles, guards
 from ..analysis.segments import OFF_CENTRE, Segments
 from ..checks.ignored import is_ignored
 from ..editing.extrapolation import extrapolates
@@ -26,10 +20,8 @@ from ..editing.keys import pin_all_handles
 from ..fitting.pieces import Pieces
 from ..fitting.placing import placed
 from ..fitting.timing import deviation
+from ..model import RefusalError, RotationType, Track, counted, frame_text, frames_text, in_degrees
 from ..model.batch import FIT_BATCH_KEYS, runs
-from ..model.rotation_type import RotationType
-from ..model.track import RefusalError, Track
-from ..model.wording import counted, frame_text, frames_text, in_degrees
 from .flips import without_flips
 from .job import Job, Options
 from .lengths import length_matters
@@ -50,7 +42,7 @@ class _Versions(NamedTuple):
 
 
 def rebuild(job: Job) -> None:
-    require_sane_tolerance(job.options.tolerance)
+    guards.require_sane_tolerance(job.options.tolerance)
     idle: Counter[str] = Counter()
     for chunk in job.chunks(FIT_BATCH_KEYS):
         by_mode: dict[str, list[_Versions]] = defaultdict(list)
@@ -68,7 +60,7 @@ def _can_rebuild(job: Job, track: Track, idle: Counter[str]) -> bool:
     elif len(track.keys.times) < 2:
         idle["one key only"] += 1
     else:
-        return job.admits(track, require_fittable)
+        return job.admits(track, guards.require_fittable)
     return False
 
 
@@ -95,7 +87,7 @@ def _require_sane_spins(track: Track, timing: str) -> None:
         # A spin on one axis at constant speed is a straight line, and needs no keys however long.
         if timing == "CONSTANT_SPEED":
             steps = steps[:, np.count_nonzero(steps, axis=0) > 1]
-        require_sane_spin(steps)
+        guards.require_sane_spin(steps)
 
 
 def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None:
@@ -167,7 +159,7 @@ def _rebuilt(original: Track, versions: _Versions, pieces: Pieces, *, smooth: bo
     if result is base:
         return fixed
     if cycles.has_cycles(fixed) and not (fixed.keys.keyed.all() and cycles.track_cycle(fixed)):
-        require_same_cycles(fixed, result)
+        guards.require_same_cycles(fixed, result)
     return result
 
 

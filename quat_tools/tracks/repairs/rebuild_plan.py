@@ -7,7 +7,7 @@ remains, and does not follow its path already, goes to the fitter.
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, Mask
+from ...core.arrays import Channels, Indices, Mask
 from ..analysis.arcs import STILL
 from ..analysis.guards import FINEST_TOLERANCE
 from ..analysis.orders import arc_lock_distance
@@ -22,9 +22,9 @@ from ..fitting.spline import smooth
 from ..fitting.timing import already_follows, constant_speed, keep_easing
 from ..flips import long_steps
 from ..flips.intent import WIDEST_TURN
+from ..model import Interpolation, RotationType, to_quaternions
 from ..model.batch import runs
-from ..model.curve import Interpolation
-from ..model.rotation_type import SAME_VALUE, RotationType, key_lengths, to_quaternions, unit_keys
+from ..model.rotation_type import SAME_VALUE, key_lengths, unit_keys
 from .job import Options
 
 # Linear keys stay within half of 0.001° of slerp up to this angle.
@@ -40,7 +40,7 @@ _PROBES = (np.arange(32) + 1 / 2) / 32
 class Plan:
     """`segments` have no flips or value modifiers. `free` marks rows whose numbers may change."""
 
-    def __init__(self, segments: Segments, options: Options, free: Array) -> None:
+    def __init__(self, segments: Segments, options: Options, free: Mask) -> None:
         self.segments, self.options = segments, options
         self.route = segment_arcs(segments, keep_turns=not options.wide_turns)
         self.smooth = options.timing == "SMOOTH"
@@ -59,7 +59,7 @@ class Plan:
         self.pieces = self._pieces()
 
     @property
-    def unusual(self) -> Array:
+    def unusual(self) -> Mask:
         """A mask of the segments that may be judged differently once their track is rebuilt."""
         segments = self.segments
         result = ~self.todo | self.route.spins | (self.route.arcs.angle > np.pi)
@@ -91,34 +91,29 @@ class Plan:
             covered &= segments.stepped | ~np.isin(segments.first, steps.pairs[steps.cut])
         return covered
 
-    def _key_values(self, free: Array) -> Array:
+    def _key_values(self, free: Mask) -> Channels:
         segments = self.segments
         free = free & ~segments.rows_of(~self.todo)
         if segments.type is RotationType.QUATERNION:
             return np.where(free, unit_keys(segments.keys.values), segments.keys.values)
-        if segments.type is RotationType.AXIS_ANGLE:
-            return np.where(free, with_useful_axes(segments, self.path), segments.keys.values)
-        return np.where(free, with_useful_locks(segments, self.path), segments.keys.values)
+        useful = with_useful_locks if segments.type is RotationType.EULER else with_useful_axes
+        return np.where(free, useful(segments, self.path), segments.keys.values)
 
     def _pieces(self) -> Pieces:
         segments, todo = self.segments, self.todo.copy()
         first, last = segments.ends(self.values)
-        parts = []
 
-        def take(mask: Array) -> Array:
+        def take(mask: Mask) -> Indices:
             index = np.flatnonzero(todo & mask)
             todo[index] = False
             return index
 
-        parts.append(Pieces.stepped(segments, take(segments.stepped), self.values))
-
+        parts = [Pieces.stepped(segments, take(segments.stepped), self.values)]
         still = self.route.arcs.angle < STILL
         if segments.type is RotationType.QUATERNION:
             even = np.abs(key_lengths(last) / key_lengths(first) - 1) < _EQUAL_LENGTH
             exact = still | self._is_slerp & even & (self.route.arcs.angle < _WIDEST_EXACT)
-            if self.smooth:
-                exact = np.ones_like(exact)
-            parts.append(self._exact_quaternions(take(exact), first, last))
+            parts.append(self._exact_quaternions(take(exact | self.smooth), first, last))
         else:
             changing = np.abs(last - first) > _UNCHANGED
             one_axis = changing.sum(axis=0) <= 1
@@ -131,7 +126,7 @@ class Plan:
             parts.append(self._fitted(np.flatnonzero(todo)))
         return Pieces.merged(parts)
 
-    def _exact_quaternions(self, index: Array, first: Array, last: Array) -> Pieces:
+    def _exact_quaternions(self, index: Indices, first: Channels, last: Channels) -> Pieces:
         segments = self.segments
         first, last = first.take(index, axis=-1), last.take(index, axis=-1)
         if self.smooth:
@@ -164,7 +159,7 @@ class Plan:
                 pieces.error[widest] = core.angle_between(played, wanted).max()
         return pieces
 
-    def _fitted(self, index: Array) -> Pieces:
+    def _fitted(self, index: Indices) -> Pieces:
         segments, options = self.segments, self.options
         quaternions, tolerance = segments.type is RotationType.QUATERNION, options.tolerance
         if quaternions and options.timing == "CONSTANT_SPEED":
@@ -175,21 +170,14 @@ class Plan:
         fine[already_follows(segments, self.path, steady, tolerance)] = True
         index = index[~fine[index]]
 
-        everywhere = np.ones(len(segments), bool)
-        clear_of_lock = everywhere
-        if segments.type is RotationType.EULER:
-            clear_of_lock = arc_lock_distance(self.route.arcs, segments.mode) > IN_LOCK
-        request = FitRequest(
-            segments,
-            self.path,
-            segments.mode,
-            self.values,
-            tolerance,
-            non_polynomial=self._non_polynomial,
-            may_split=everywhere if quaternions else ~segments.dense,
-            may_leave_frames=clear_of_lock,
+        request = FitRequest.along(segments, self.path, tolerance, self._non_polynomial)._replace(
+            values=self.values,
+            may_split=quaternions | ~segments.dense,
             prefer_linear=segments.dense & (not self.smooth),
             match_speed=self.smooth,
         )
+        if segments.type is RotationType.EULER:
+            clear_of_lock = arc_lock_distance(self.route.arcs, segments.mode) > IN_LOCK
+            request = request._replace(may_leave_frames=clear_of_lock)
         pieces, self.failed = fit(request, index)
         return pieces

@@ -5,8 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..model.ids import TrackId
-from ..model.wording import counted
+from ..model import TrackId, counted
 
 
 class Skip(NamedTuple):
@@ -59,11 +58,7 @@ class Tally:
 
     def then(self, later: "Tally", revisited: Collection[TrackId]) -> "Tally":
         """With a later pass over some of the tracks, which may have mended what this one left."""
-        left = {
-            name: skip
-            for name, skip in self.left.items()
-            if name not in revisited or name in later.left
-        }
+        left = {n: skip for n, skip in self.left.items() if n not in revisited or n in later.left}
         left |= {name: skip for name, skip in later.left.items() if name in later.edited}
         return replace(
             self,

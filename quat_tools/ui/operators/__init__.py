@@ -2,4 +2,5 @@
 
 from . import findings, inspecting, repairs
 
-CLASSES = (*repairs.CLASSES, *findings.CLASSES, *inspecting.CLASSES)
+_MODULES = (repairs, findings, inspecting)
+CLASSES = [c for m in _MODULES for name, c in vars(m).items() if name.startswith("QUAT_TOOLS_OT_")]

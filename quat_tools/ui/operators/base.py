@@ -6,8 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from bpy.types import Context, Operator
 
-from ...tracks.model.track import RefusalError
-from ...tracks.model.wording import counted
+from ...tracks.model import RefusalError, counted
 from ...tracks.repairs.job import Progress
 from ...tracks.repairs.report import Report
 from .. import refresh

@@ -8,7 +8,7 @@ from bpy.types import Context
 
 from ...blender.operations import navigation
 from ...blender.operations.remedies import REMEDIES, REMEDY_NAMED
-from ...tracks.model.ids import TrackId
+from ...tracks.model import TrackId
 from ...tracks.repairs.job import Progress
 from ...tracks.repairs.report import Report
 from .. import refresh
@@ -100,6 +100,3 @@ class QUAT_TOOLS_OT_fix_finding(_OnRow, RepairOperator):
     def run(self, _context: Context, _progress: Progress) -> Report:
         name, frames, _ = self.referred()
         return REMEDIES[REMEDY_NAMED[self.remedy]](name, frames)
-
-
-CLASSES = (QUAT_TOOLS_OT_scan, QUAT_TOOLS_OT_go_to_finding, QUAT_TOOLS_OT_fix_finding)

@@ -7,14 +7,9 @@ from bpy.types import Context
 from mathutils import Quaternion
 
 from ...blender.operations import aircraft, navigation
-from ...blender.reading.subjects import (
-    Subject,
-    active_subject,
-    control_of,
-    own_rotation,
-    world_matrix,
-)
-from ...tracks.model.track import RefusalError
+from ...blender.reading import Subject, active_subject
+from ...blender.reading.subjects import control_of, own_rotation, world_matrix
+from ...tracks.model import RefusalError
 from ..settings import settings
 from .base import FORGET, HIDDEN, QuatOperator
 
@@ -107,11 +102,3 @@ class QUAT_TOOLS_OT_add_example(QuatOperator):
         context.view_layer.update()
         navigation.select(context.view_layer, example, None, alone=True)
         settings(context).show_overlay = True
-
-
-CLASSES = (
-    QUAT_TOOLS_OT_copy_quaternion,
-    QUAT_TOOLS_OT_select_control,
-    QUAT_TOOLS_OT_go_to_frame,
-    QUAT_TOOLS_OT_add_example,
-)

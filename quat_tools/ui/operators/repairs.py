@@ -10,11 +10,11 @@ from bpy.types import Context
 
 from ...blender.operations import modes
 from ...blender.operations.repairing import in_scope, repair
-from ...blender.reading.cache import AnimationCache
-from ...blender.reading.subjects import active_subject, control_of
+from ...blender.reading import AnimationCache, active_subject
+from ...blender.reading.subjects import control_of
 from ...core import EULER_ORDERS
 from ...tracks.analysis.guards import DEFAULT_TOLERANCE
-from ...tracks.model.track import RefusalError, Track
+from ...tracks.model import RefusalError, Track
 from ...tracks.repairs import fix_all
 from ...tracks.repairs.auto_handles import back_to_auto_handles
 from ...tracks.repairs.blends import fix_blends
@@ -35,10 +35,7 @@ TIMINGS = (
 )
 _MODES = (
     ("QUATERNION", "Quaternion", "Convert to quaternions, which have no gimbal lock"),
-    *(
-        (order, f"{order} Euler", f"Convert to Euler angles in {order} order")
-        for order in EULER_ORDERS
-    ),
+    *((o, f"{o} Euler", f"Convert to Euler angles in {o} order") for o in EULER_ORDERS),
     ("AXIS_ANGLE", "Axis Angle", "Convert to an axis and an angle"),
 )
 
@@ -47,9 +44,8 @@ def scope_option() -> Any:
     return EnumProperty(name="Scope", items=SCOPES, options=FORGET)
 
 
-def _wide_turns_option() -> Any:
-    description = "Also send turns that may be deliberate the short way"
-    return BoolProperty(name="Wide Turns", description=description, options=FORGET)
+def _switch(name: str, description: str) -> Any:
+    return BoolProperty(name=name, description=description, options=FORGET)
 
 
 def _tolerance_option() -> Any:
@@ -78,7 +74,7 @@ class _WideTurns(_Scoped):
     if TYPE_CHECKING:
         wide_turns: bool
     else:
-        wide_turns: _wide_turns_option()
+        wide_turns: _switch("Wide Turns", "Also send turns that may be deliberate the short way")
 
 
 class QUAT_TOOLS_OT_fix_all(_WideTurns, RepairOperator):
@@ -148,10 +144,9 @@ class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
     else:
         timing: EnumProperty(name="Timing", items=TIMINGS, options=FORGET)
         tolerance: _tolerance_option()
-        only_selected_keys: BoolProperty(
-            name="Only Selected Keys",
-            description="Rebuild between selected keys, and leave the motion elsewhere as it is",
-            options=FORGET,
+        only_selected_keys: _switch(
+            "Only Selected Keys",
+            "Rebuild between selected keys, and leave the motion elsewhere as it is",
         )
 
     @classmethod
@@ -240,9 +235,8 @@ class QUAT_TOOLS_OT_set_direction(RepairOperator):
             except RefusalError as refusal:
                 raise RefusalError(f"{subject.name}: {refusal}") from None
 
-        direction = Direction(
-            action_time(context, use), self.direction == "LONG", self.extra_turns, tuple(self.axis)
-        )
+        frame, long_way = action_time(context, use), self.direction == "LONG"
+        direction = Direction(frame, long_way, self.extra_turns, tuple(self.axis))
         return repair(choose, partial(set_direction, direction=direction), progress=progress)
 
 
@@ -261,20 +255,5 @@ class QUAT_TOOLS_OT_convert_mode(_Scoped, RepairOperator):
         tolerance: _tolerance_option()
 
     def run(self, _context: Context, progress: Progress) -> Report:
-        return modes.convert_mode(
-            self.scope, self.mode, Options(tolerance=self.tolerance), progress
-        )
-
-
-CLASSES = (
-    QUAT_TOOLS_OT_fix_all,
-    QUAT_TOOLS_OT_fix_signs,
-    QUAT_TOOLS_OT_fix_euler,
-    QUAT_TOOLS_OT_shorten_wide_turns,
-    QUAT_TOOLS_OT_fix_blends,
-    QUAT_TOOLS_OT_fix_loops,
-    QUAT_TOOLS_OT_rebuild_slerp,
-    QUAT_TOOLS_OT_auto_handles,
-    QUAT_TOOLS_OT_set_direction,
-    QUAT_TOOLS_OT_convert_mode,
-)
+        options = Options(tolerance=self.tolerance)
+        return modes.convert_mode(self.scope, self.mode, options, progress)

@@ -39,9 +39,8 @@ def band_edges(pixels: Array, width: int) -> tuple[Array, Array]:
     """Merge rows of (from, to) that touch, so that any number of findings is a few rectangles."""
     pixels = pixels[(pixels[:, 1] >= 0) & (pixels[:, 0] <= width)]
     starts, ends = (pixels + np.array([-0.5, 1.5])).clip(0, width).astype(int).T
-    depth = (
-        np.bincount(starts, minlength=width + 1) - np.bincount(ends, minlength=width + 1)
-    ).cumsum()
+    opened, closed = (np.bincount(each, minlength=width + 1) for each in (starts, ends))
+    depth = (opened - closed).cumsum()
     edges = np.flatnonzero(np.diff(depth > 0, prepend=False))
     return edges[::2], edges[1::2]
 
@@ -49,13 +48,10 @@ def band_edges(pixels: Array, width: int) -> tuple[Array, Array]:
 def _bands(bands: Array, region: Region, colors: Palette) -> list[Shape]:
     top, shapes = region.height - _SCRUB_HEIGHT * paint.ui_scale(), []
     # Errors get a taller cap than warnings, so the two differ in more than color.
-    for severity, color, cap in (
-        (Severity.WARNING, colors.warning, 2),
-        (Severity.ERROR, colors.fault, 6),
-    ):
-        left, right = band_edges(
-            _to_pixels(region, bands[bands[:, 2] == severity, :2]), region.width
-        )
+    styles = (Severity.WARNING, colors.warning, 2), (Severity.ERROR, colors.fault, 6)
+    for severity, color, cap in styles:
+        pixels = _to_pixels(region, bands[bands[:, 2] == severity, :2])
+        left, right = band_edges(pixels, region.width)
         shapes.append(Shape(rectangles(left, right, 0, top), faded(color, 0.13)))
         shapes.append(Shape(rectangles(left, right, top - cap * paint.ui_scale(), top), color))
     return shapes
@@ -68,11 +64,8 @@ def _view(region: Region) -> tuple[object, ...]:
 def draw_bands() -> None:
     context = bpy.context
     space: Any = context.space_data
-    if (
-        not settings(context).show_bands
-        or space.mode in ("DRIVERS", "TIMELINE")
-        or not context.region
-    ):
+    wanted = settings(context).show_bands and space.mode not in ("DRIVERS", "TIMELINE")
+    if not (wanted and context.region):
         return
     results = refresh.findings(context)
     if results and len(results.bands):
@@ -98,10 +91,7 @@ def _plot(
 ) -> tuple[list[Shape], paint.Legend]:
     scale, times = paint.ui_scale(), shown.comparison.times
     pixels = _to_pixels(region, shown.use.to_scene((times[:-1] + times[1:]) / 2))
-    curves = {
-        route: peaks(pixels, speeds, region.width)
-        for route, speeds in shown.comparison.speeds.items()
-    }
+    curves = {r: peaks(pixels, each, region.width) for r, each in shown.comparison.speeds.items()}
     fastest = max(speeds.max() for _, speeds in curves.values())
     floor, height = 22 * scale, max(region.height / 3, 70 * scale)
     shapes = [Shape(rectangles(0, region.width, 0, floor + height + 8 * scale), colors.paper)]
@@ -111,10 +101,7 @@ def _plot(
             lines = lines[x[:-1] // (5 * scale) % 3 != 2]
         shapes.append(Shape(lines, colors.routes[route], min(paint.WIDTHS[route], 3)))
     angle = angle_format(context)
-    labels = [
-        f"{route.value}: up to {angle(degrees(y.max()))} a frame"
-        for route, (_, y) in curves.items()
-    ]
+    labels = [f"{r.value}: up to {angle(degrees(y.max()))} a frame" for r, (_, y) in curves.items()]
     return shapes, paint.Legend(8 * scale, floor + height + 14 * scale, colors, labels, False)
 
 
@@ -128,9 +115,8 @@ def draw_speeds() -> None:
         return
     region, colors = context.region, _palette(context)
     key = (_view(region), colors.ink, shown.use.to_scene(np.arange(2.0)).tolist())
-    shapes, legend = shown.compared.made.get(
-        "speeds", key, partial(_plot, context, shown, region, colors)
-    )
+    plot = partial(_plot, context, shown, region, colors)
+    shapes, legend = shown.compared.made.get("speeds", key, plot)
     with paint.painting():
         for shape in shapes:
             shape.draw()

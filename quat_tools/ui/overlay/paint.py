@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 import blf
 import bpy
@@ -84,9 +84,8 @@ class Shape:
             points: Any = self.points
             buffer.attr_fill("pos", points)
             self._batch = GPUBatch(type="LINES" if self.width else "TRIS", buf=buffer)
-        shader = gpu.shader.from_builtin(
-            "POLYLINE_UNIFORM_COLOR" if self.width else "UNIFORM_COLOR"
-        )
+        name: Final = "POLYLINE_UNIFORM_COLOR" if self.width else "UNIFORM_COLOR"
+        shader = gpu.shader.from_builtin(name)
         shader.bind()
         if self.width:
             shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
@@ -137,10 +136,8 @@ class Legend:
         self, x: float, y: float, colors: Palette, labels: Sequence[str], flagged: bool
     ) -> None:
         scale = ui_scale()
-        entries = [
-            (label, colors.routes[r], WIDTHS[r], r is DASHED)
-            for label, r in zip(labels, Route, strict=True)
-        ]
+        routes = zip(labels, Route, strict=True)
+        entries = [(label, colors.routes[r], WIDTHS[r], r is DASHED) for label, r in routes]
         entries += [("Flagged", colors.fault, 11.0, False)] * flagged
         blf.size(0, 12 * scale)
         width = max(blf.dimensions(0, entry[0])[0] for entry in entries) + 56 * scale

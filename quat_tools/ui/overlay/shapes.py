@@ -17,22 +17,11 @@ _DASH = np.radians(2.5)
 def _ball() -> Array:
     """The twenty triangles of an icosahedron."""
     golden = (1 + 5**0.5) / 2
-    corners = np.array(
-        [
-            np.roll((0, a, b), shift)
-            for a in (1, -1)
-            for b in (golden, -golden)
-            for shift in range(3)
-        ]
-    )
+    rectangle = [(0, a, b) for a in (1, -1) for b in (golden, -golden)]
+    corners = np.array([np.roll(corner, shift) for corner in rectangle for shift in range(3)])
     near = np.linalg.norm(corners[:, None] - corners, axis=2) < 2.1
-    faces = [
-        (a, b, c)
-        for a in range(12)
-        for b in range(a)
-        for c in range(b)
-        if near[a, b] & near[a, c] & near[b, c]
-    ]
+    triples = [(a, b, c) for a in range(12) for b in range(a) for c in range(b)]
+    faces = [(a, b, c) for a, b, c in triples if near[a, b] & near[a, c] & near[b, c]]
     return np.asarray(corners[np.array(faces).ravel()] / np.hypot(1, golden), np.float32)
 
 
@@ -84,13 +73,10 @@ class Traces:
             lines = polyline(trace.line[index])
             if route is DASHED:
                 lines = lines[trace.travelled[index[:-1]] // _DASH % 3 != 2]
-            shapes += [
-                Shape(lines, color, WIDTHS[route]),
-                Shape(
-                    np.stack([trace.dots[dots], trace.twists[dots]], axis=1), faded(color, 0.8), 1
-                ),
-                Shape(balls(trace.dots[dots], 0.022 if route is Route.PLAYED else 0.017), color),
-            ]
+            strokes = np.stack([trace.dots[dots], trace.twists[dots]], axis=1)
+            beads = balls(trace.dots[dots], 0.022 if route is Route.PLAYED else 0.017)
+            shapes.append(Shape(lines, color, WIDTHS[route]))
+            shapes += [Shape(strokes, faded(color, 0.8), 1), Shape(beads, color)]
         keys = self.keys[_within(self.comparison.key_times, frames)]
         return [*shapes, Shape(balls(keys, 0.04 if len(keys) < 50 else 0.02), colors.ink)]
 
@@ -137,9 +123,8 @@ def axes_and_angles(matrices: Array, poses: Array, size: float, colors: Palette)
     matrices, axes, angles = matrices[turned], axes[turned], angles[turned]
     across = perpendicular(axes)
     # A rotation leaves its own axis where it is, so the posed matrix shows it as well as any.
-    basis = np.stack([across, cross(axes, across), axes], axis=1) @ matrices[:, :3, :3].swapaxes(
-        1, 2
-    )
+    basis = np.stack([across, cross(axes, across), axes], axis=1)
+    basis = basis @ matrices[:, :3, :3].swapaxes(1, 2)
     basis, origins = (basis * size).astype(np.float32), matrices[:, None, :3, 3].astype(np.float32)
     sweep = angles[:, None].astype(np.float32) * _ARC
     fan = np.zeros((len(axes), len(_ARC) + 1, 3), np.float32)

@@ -67,9 +67,8 @@ def compose(context: Context, view: Matrix) -> Picture:
     picture = Picture([], [], None)
     if chosen.show_axis:
         for matrices, poses in _selection(context):
-            picture.groups.append(
-                (Matrix(), shapes.axes_and_angles(matrices, poses, chosen.overlay_size, colors))
-            )
+            arrows = shapes.axes_and_angles(matrices, poses, chosen.overlay_size, colors)
+            picture.groups.append((Matrix(), arrows))
     if not (chosen.show_paths or chosen.show_ghosts or chosen.show_rings):
         return picture
     shown = showing(context)
@@ -78,13 +77,10 @@ def compose(context: Context, view: Matrix) -> Picture:
 
     axis = "XYZ".index(chosen.trace_axis)
     frame, scale = placement.rotation_frame(shown.subject, delta=shown.compared.is_delta)
-    frame = frame @ Matrix.Scale(
-        placement.size_of(shown.subject) * chosen.overlay_size * scale[axis], 4
-    )
+    size = placement.size_of(shown.subject) * chosen.overlay_size * scale[axis]
+    frame = frame @ Matrix.Scale(size, 4)
     now = np.array([shown.time])
-    poses_now = {
-        route: Quaternion(shown.comparison.at(route, now)[0].tolist()) for route in _GHOST_SIDES
-    }
+    poses_now = {r: Quaternion(shown.comparison.at(r, now)[0].tolist()) for r in _GHOST_SIDES}
     if chosen.show_rings:
         picture.groups.append((frame, _rings(context, shown)))
     if chosen.show_ghosts:
@@ -93,11 +89,8 @@ def compose(context: Context, view: Matrix) -> Picture:
         return picture
 
     store, results = shown.compared.made, refresh.findings(context)
-    flagged = (
-        results.flagged.get(shown.compared.track, _NO_FLAGS)
-        if results and shown.compared.track
-        else _NO_FLAGS
-    )
+    track = shown.compared.track
+    flagged = results.flagged.get(track, _NO_FLAGS) if results and track else _NO_FLAGS
     traces = store.get("traces", axis, lambda: shapes.Traces(shown.comparison, axis))
     key = (axis, shown.frames, flagged.tobytes(), colors.ink)
     paths = store.get("paths", key, lambda: traces.shapes(shown.frames, flagged, colors))
@@ -106,9 +99,8 @@ def compose(context: Context, view: Matrix) -> Picture:
     labels = ["As Played", "Slerp", f"Euler {shown.comparison.order}"]
     # Clear of the toolbar, and of the redo panel below it.
     make = partial(paint.Legend, 70 * zoom, 50 * zoom, colors, labels, is_flagged)
-    return picture._replace(
-        legend=lambda: store.get("legend", (is_flagged, zoom, colors.ink), make)
-    )
+    look = is_flagged, zoom, colors.ink
+    return picture._replace(legend=lambda: store.get("legend", look, make))
 
 
 def _rings(context: Context, shown: Showing) -> list[Shape]:
@@ -119,10 +111,7 @@ def _rings(context: Context, shown: Showing) -> list[Shape]:
     if shown.compared.own_order and not shown.compared.is_delta:
         euler = np.array(shown.subject.rotation_euler[:])
     rings = shapes.gimbal_rings(euler, shown.comparison.order)
-    return [
-        Shape(lines, (colors[axis].r, colors[axis].g, colors[axis].b, 1), 2.5)
-        for axis, lines in rings
-    ]
+    return [Shape(lines, (colors[i].r, colors[i].g, colors[i].b, 1), 2.5) for i, lines in rings]
 
 
 def _add_ghosts(

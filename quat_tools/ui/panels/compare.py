@@ -7,10 +7,12 @@ from bpy.types import Context, UILayout
 
 from ...tracks.analysis.compare import Route
 from ...tracks.analysis.orders import best_order
-from ...tracks.model.wording import frame_text, frames_text
+from ...tracks.model import frame_text, frames_text
 from ..settings import angle_format, settings
 from ..showing import Showing, showing
 from .layout import button, paragraph, table
+
+_LABELS = {"travel": "Travel", "fastest": "Fastest", "slowest": "Slowest", "deviation": "Off Slerp"}
 
 
 def _shown(layout: UILayout, context: Context) -> Showing | None:
@@ -36,12 +38,7 @@ def draw(layout: UILayout, context: Context) -> None:
     angle = angle_format(context, 1)
     figures = shown.compared.figures(shown.frames)
     rows = [("", "Played", "Slerp", "Euler")]
-    for label, name in (
-        ("Travel", "travel"),
-        ("Fastest", "fastest"),
-        ("Slowest", "slowest"),
-        ("Off Slerp", "deviation"),
-    ):
+    for name, label in _LABELS.items():
         played, slerp, euler = (angle(degrees(getattr(each, name))) for each in figures.values())
         rows.append((label, played, slerp, euler))
     table(layout, rows, 0.28)

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, UILayout
 
 from ...tracks.checks.finding import Severity
-from ...tracks.model.wording import frames_text
+from ...tracks.model import frames_text
 from .. import refresh
 from ..operators.findings import reference_to
 from ..results import Results, Row
@@ -78,7 +78,7 @@ def _draw_row(layout: UILayout, context: Context, row: Row, playing: bool) -> No
     for line in lines(context, f"{finding.target}, {frames_text(row.start, row.end)}: {text}", 5):
         link = layout.row()
         link.alignment, link.scale_y = "LEFT", 0.85
-        properties: Any = link.operator(
+        properties = link.operator(
             "quat_tools.go_to_finding", text=line, icon=icon, emboss=False, translate=False
         )
         properties.row, icon = reference, "BLANK1"

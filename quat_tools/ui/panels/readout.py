@@ -4,11 +4,14 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 from bpy.types import Context, UILayout
 from mathutils import Quaternion
 
-from ...blender.reading.subjects import Subject, active_subject, control_of
-from ...tracks.model.wording import counted
+from ...blender.reading import Subject, active_subject
+from ...blender.reading.subjects import control_of
+from ...tracks.model import counted
+from ...tracks.model.rotation_type import SAME_VALUE, is_number
 from ..operators.inspecting import shown_rotation
 from ..settings import angle_format, settings
 from .layout import button, paragraph, table
@@ -26,9 +29,8 @@ class _Reading(NamedTuple):
     def of(q: Quaternion, decimals: int) -> "_Reading":
         w, *vector = q[:]
         length, sine = math.hypot(w, *vector), math.hypot(*vector)
-        axis = (
-            ", ".join(_number(v / sine, decimals) for v in vector) if sine > 1e-6 * length else ""
-        )
+        has_axis = sine > SAME_VALUE * length
+        axis = ", ".join(_number(v / sine, decimals) for v in vector) if has_axis else ""
         return _Reading(axis, math.degrees(2 * math.atan2(sine, w)), w, length)
 
 
@@ -51,10 +53,8 @@ def draw(layout: UILayout, context: Context) -> None:
 
     for subject in others[:_MOST_LISTED]:
         reading = _Reading.of(shown_rotation(context, subject), 2)
-        rows = [
-            (subject.name, angle(reading.degrees)),
-            (reading.axis or "No axis", f"w {_number(reading.w, 2)}"),
-        ]
+        details = reading.axis or "No axis", f"w {_number(reading.w, 2)}"
+        rows = [(subject.name, angle(reading.degrees)), details]
         table(layout.box(), rows, 0.64)
     unlisted = len(selected or ()) - len(others[:_MOST_LISTED]) - (active in (selected or ()))
     if unlisted:
@@ -67,11 +67,8 @@ def _draw_active(
     q = shown_rotation(context, subject)
     reading = _Reading.of(q, 3)
     header = layout.row(align=True)
-    header.label(
-        text=subject.name,
-        icon="BONE_DATA" if context.mode == "POSE" else "OBJECT_DATA",
-        translate=False,
-    )
+    is_bone = context.mode == "POSE"
+    header.label(text=subject.name, icon="BONE_DATA" if is_bone else "OBJECT_DATA", translate=False)
     header.operator_menu_enum("quat_tools.copy_quaternion", "order", text="", icon="COPYDOWN")
     rows = [
         ("Angle", angle(reading.degrees)),
@@ -83,9 +80,9 @@ def _draw_active(
     table(layout, rows, 0.28)
 
     words = angle_format(context)
-    if not 0 < reading.length < 1e18:
+    if not (reading.length and is_number(np.array(reading.length))):
         paragraph(layout, context, "These numbers are not a rotation", "ERROR")
-    elif reading.w < -1e-6:
+    elif reading.w < -SAME_VALUE:
         text = f"{words(reading.degrees)}, or {words(360 - reading.degrees)} the short way"
         paragraph(layout, context, text, "INFO")
     elif not reading.axis:
