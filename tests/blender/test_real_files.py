@@ -7,8 +7,29 @@ import numpy as np
 import pytest
 
 from quat_tools.blender import compat
-from tests.support.rotations import degrees_apart, slerp
-from tests.support.scenes import all_curves, kinds, open_real, played
+from tests.support.rotations import degrees_apart, slerp, travel
+from tests.support.scenes import all_curves, between, kinds, open_real, played, push_down
+
+
+@pytest.mark.parametrize("operators", [["fix_all"], ["fix_signs", "fix_blends"]])
+@pytest.mark.parametrize("fade", [2, 5])
+@pytest.mark.parametrize("fix_first", [False, True])
+def test_the_knight_rolls_between_two_idles(run, operators, fade, fix_first):
+    open_real("quaternius_knight.blend")
+    if fix_first:
+        run("fix_signs", scope="FILE")
+    rig, actions = bpy.data.objects["HumanArmature"], bpy.data.actions
+    push_down(rig, 0, actions["Idle"])
+    push_down(rig, 70, actions["Roll"], blend_in=fade)
+    push_down(rig, 100 - fade, actions["Idle"], blend_in=fade)
+    report = "".join(run(name, scope="SCENE") for name in operators)
+    for foot in ("Foot.L", "Foot.R"):
+        bone = rig.pose.bones[foot]
+        assert travel(played(bone, between(93, 95))) < 80
+        assert travel(played(bone, between(95, 105))) < 1
+    assert travel(played(rig.pose.bones["Foot.R"], between(65, 75))) < 1
+    assert "Body: it makes a full turn" in report
+
 
 COUNTS = {
     "quaternius_knight.blend": {"sign_flip": 4},

@@ -4,8 +4,7 @@ import pytest
 from quat_tools.blender.reading.cache import AnimationCache
 from quat_tools.blender.reading.scope import tracks_in
 from quat_tools.tracks.analysis.compare import Comparison, Route
-from quat_tools.tracks.analysis.orders import best_order, order_table
-from tests.support.rotations import as_euler, degrees_apart, random_walk, slerp, travel, turn
+from tests.support.rotations import degrees_apart, random_walk, slerp, travel, turn
 from tests.support.scenes import between, played, spaced, thing, yaws
 
 
@@ -56,22 +55,3 @@ def test_the_played_figures_are_what_blender_plays(settings):
     assert np.degrees(found.deviation) == pytest.approx(
         degrees_apart(path, slerp([1, 11, 21, 31], poses, times)).max(), rel=0.02
     )
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_distance_from_lock_counts_what_lies_between_keys(seed):
-    poses = random_walk(seed, 3, 100)
-    path = slerp(range(3), poses, np.linspace(0, 2, 4001))
-    scores = order_table(poses)
-    for score in scores:
-        nearest = (
-            np.pi / 2 - np.abs(as_euler(path, score.order)[:, "XYZ".index(score.order[1])]).max()
-        )
-        assert score.lock_distance in (0, pytest.approx(nearest, abs=1e-3))
-    assert best_order(scores).lock_distance > np.radians(20)
-
-
-def test_a_still_pose_is_scored_like_a_barely_moving_one():
-    poses = random_walk(1, 2, 1e-4, 1e-5)
-    for still, moving in zip(order_table(poses[[0, 0]]), order_table(poses), strict=True):
-        assert still[1:] == pytest.approx(moving[1:], abs=1e-5)

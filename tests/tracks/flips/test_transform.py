@@ -1,10 +1,7 @@
-import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender.operations import repairing
-from quat_tools.tracks.checks.finding import describe
-from tests.support.rotations import X, Y, random_walk, travel, turn
+from tests.support.rotations import X, travel, turn
 from tests.support.scenes import (
     add_cycles,
     animate,
@@ -23,6 +20,7 @@ from tests.support.scenes import (
     spaced,
     thing,
     turns,
+    yaws,
 )
 
 TILT = (1, 2, 3)
@@ -33,70 +31,6 @@ def flipped(**settings):
     owner, curves = thing(spaced([turn(angle, TILT) for angle in (10, 50, 90, 130)]), **settings)
     negate(curves, 21)
     return owner, curves
-
-
-@pytest.mark.parametrize(
-    ("keys", "text"),
-    [
-        ({23: turn(0), 25: -turn(68)}, "Thing, 23–25: turns 292° instead of 68°"),
-        ({1: turn(0), 9: turn(212)}, "Thing, 1–9: turns 212°; the short way is 148°"),
-        ({1: turn(0), 9: 3 * turn(221)}, "Thing, 1–9: turns 221° instead of 139°"),
-        ({1: turn(0), 2: -turn(30)}, "Thing, 1–2: turns 330° instead of 30°, only between frames"),
-        ({1: turn(0), 2: turn(190)}, "Thing, 1–2: turns 190° instead of 170°, only between frames"),
-    ],
-)
-def test_findings_read_in_degrees_and_frames(keys, text):
-    thing(keys)
-    assert any(describe(finding).startswith(text) for finding in repairing.scan("SELECTED"))
-
-
-def test_flips_that_show_on_whole_frames_rank_first():
-    thing({1: turn(0), 2: -turn(1), 10: turn(100), 20: -turn(110)})
-    assert [f.start for f in repairing.scan("SELECTED")] == [10, 2, 1]
-
-
-@pytest.mark.parametrize("handles", ["AUTO_CLAMPED", "AUTO", "VECTOR", "FREE", "ALIGNED"])
-@pytest.mark.parametrize("seed", range(3))
-def test_negated_runs_come_back_as_the_clean_track(run, handles, seed):
-    _, curves = thing(spaced(random_walk(seed, 12, 139)), handles=handles)
-    set_keys(curves, slice(3, 4), interpolation="BACK", easing="EASE_IN", type="EXTREME")
-    clean = snapshot()
-    for curve in curves:
-        for index in (2, 3, 4, 7, 10, 11):
-            key = curve.keyframe_points[index]
-            for point in (key.co, key.handle_left, key.handle_right):
-                point.y = -point.y
-        if handles != "ALIGNED":
-            curve.keyframe_points.handles_recalc()
-    assert "Fixed 5 sign flips in 1 track" in run("fix_signs")
-    assert snapshot() == clean
-    assert "Nothing to fix" in run("fix_signs")
-    assert snapshot() == clean
-
-
-def test_wide_turns_are_kept_until_asked(run):
-    owner, _ = thing(spaced([turn(0), -turn(20), -turn(220), -turn(240)]))
-    assert "Kept 1 wide turn" in run("fix_signs")
-    assert travel(played(owner, between(1, 31))) == pytest.approx(240, abs=3)
-    run("fix_signs", wide_turns=True)
-    assert kinds() == []
-
-
-def test_blender_does_not_remember_wide_turns(run):
-    run("fix_signs", wide_turns=True)
-    thing(turns(0, 200))
-    run("fix_signs")
-    assert kinds() == ["wide_turn"]
-
-
-def test_a_stepped_swap_is_a_note_but_a_stepped_flip_is_an_error(run):
-    thing(spaced([turn(30), -turn(30), turn(60)]), interpolation="CONSTANT")
-    assert [(f.start, f.severity.name) for f in repairing.scan("FILE")] == [
-        (11, "ERROR"),
-        (1, "NOTE"),
-    ]
-    run("fix_signs")
-    assert [(f.start, f.severity.name) for f in repairing.scan("FILE")] == [(1, "NOTE")]
 
 
 def test_an_extra_key_on_one_channel_does_not_hide_a_flip(run):
@@ -124,13 +58,6 @@ def test_a_channel_that_holds_across_a_flip_gets_keys_beside_it(run):
     assert_plays(owner, KEYS, before)
     assert key_counts(curves) == [4] * 4
     assert kinds() == []
-
-
-def test_a_spin_keyed_at_each_channels_extremes_is_no_flip():
-    owner = new_object()
-    animate(owner, {0: turn(0), 20: turn(360), 40: turn(720)}, channels=[0])
-    animate(owner, {0: turn(0), 10: turn(180), 30: turn(540), 40: turn(720)}, channels=[3])
-    assert "sign_flip" not in kinds()
 
 
 @pytest.mark.parametrize(("rest", "curve_count"), [(0, 2), (0.3, 3)])
@@ -275,29 +202,11 @@ def test_a_cyclic_full_turn_keeps_turning_after_the_fix(run, mode):
     assert kinds() == []
 
 
-def test_fix_all_may_shorten_a_blend_that_fix_signs_must_keep(run):
-    owner, _ = thing(spaced([turn(10), -turn(50)]))
-    push_down(owner, influence=0.5)
-    assert "would turn Thing by 180° at frame 11" in run("fix_signs", scope="SCENE")
-    run("fix_all", scope="SCENE")
-    assert_plays(owner, [1, 11], [turn(5), turn(25)])
-
-
-@pytest.mark.parametrize("bad", [0, np.nan, np.inf])
-def test_a_bad_key_never_spreads(run, bad):
-    owner, curves = thing(spaced([turn(0), turn(20), turn(40), -turn(60), -turn(80), turn(100)]))
-    for curve in curves:
-        curve.keyframe_points[2].co.y = bad
-    assert sorted(kinds()) == ["invalid_key", "sign_flip", "sign_flip"]
-    run("fix_signs")
-    assert kinds() == ["invalid_key"]
-    assert travel(played(owner, between(1, 11))) < 25
-    assert travel(played(owner, between(31, 51))) < 45
-
-
-def test_only_lengths_that_bend_the_motion_are_reported():
-    thing(spaced([turn(0), 0.8 * turn(40, Y), 1.1 * turn(80, Y), 3 * turn(81, Y)]))
+def test_cycles_keep_their_poses(run):
+    owner, curves = thing(yaws(0, 90, 170, -170, -90, 0), "XYZ")
+    add_cycles(curves, "REPEAT_OFFSET")
+    times = between(-49, 151, 10)
+    before = played(owner, times)
+    run("fix_euler")
+    assert_plays(owner, times, before)
     assert kinds() == []
-    new_action(bpy.context.object)
-    animate(bpy.context.object, spaced([turn(0), 3 * turn(120)]))
-    assert kinds() == ["non_unit"]

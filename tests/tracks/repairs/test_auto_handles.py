@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from mathutils import Vector
 
+from tests.support.examples import TIMINGS
 from tests.support.rotations import as_euler, random_walk, turn
 from tests.support.scenes import seeds, set_keys, snapshot, spaced, thing, turns, yaws
-
-TIMINGS = ["CONSTANT_SPEED", "KEEP_EASING", "SMOOTH"]
 
 
 def walk(seed, mode, count=6, **settings):

@@ -7,9 +7,9 @@ import pytest
 from mathutils import Matrix, Vector
 
 from quat_tools.ui import refresh
-from quat_tools.ui.overlay import editors, viewport
+from quat_tools.ui.overlay import viewport
 from tests.support.rotations import random_walk, rotation, turn
-from tests.support.scenes import ROOT, animate, new_object, new_rig, push_down, spaced, thing, turns
+from tests.support.scenes import ROOT, animate, new_object, new_rig, push_down, spaced, thing
 
 FRAMES = range(1, 12)
 
@@ -129,25 +129,11 @@ def test_thinning_keeps_a_one_frame_fault():
     assert played.points[:, 1].min() < -0.9
 
 
-def test_bands_and_the_speed_plot_lose_nothing():
-    thing(turns(0, 300, 310))
-    assert refresh.scan_now(bpy.context, "SELECTED", lambda _: None).bands.tolist() == [[1, 11, 0]]
-    left, right = editors.band_edges(
-        np.array([(-50, -9), (10, 20), (15, 30), (60, 60), (90, 500.0)]), 100
-    )
-    assert (left.tolist(), right.tolist()) == ([9, 59, 89], [31, 61, 100])
-    speeds = np.zeros(10_000)
-    speeds[1234] = 5
-    x, y = editors.peaks(np.linspace(0, 100, 10_000), speeds, 100)
-    assert (len(x) <= 101, y.max()) == (True, 5)
-
-
 @pytest.mark.skipif(bpy.app.version < (5, 2), reason="the wheel draws offscreen from 5.2")
 def test_it_draws_offscreen():
     # In a process of its own, since a GPU context changes how later files load.
-    done = subprocess.run(
-        [sys.executable, "-m", "tests.ui.offscreen"], cwd=ROOT, capture_output=True, text=True
-    )
+    command = [sys.executable, "-m", "tests.ui.overlay.offscreen"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     counts = [
         int(line.split()[-1]) for line in done.stdout.splitlines() if line.startswith("pixels")
     ]

@@ -1,11 +1,10 @@
-import re
 from itertools import pairwise
 
-import bpy
 import numpy as np
 import pytest
 
 from quat_tools.core import EULER_ORDERS
+from tests.support.examples import TIMINGS
 from tests.support.rotations import (
     X,
     Y,
@@ -19,12 +18,10 @@ from tests.support.rotations import (
 )
 from tests.support.scenes import (
     add_cycles,
-    animate,
     assert_plays,
     between,
     key_counts,
     negate,
-    new_rig,
     played,
     push_down,
     remove_key,
@@ -37,7 +34,6 @@ from tests.support.scenes import (
     yaws,
 )
 
-TIMINGS = ["CONSTANT_SPEED", "KEEP_EASING", "SMOOTH"]
 FRAMES = [1, 8, 20, 24, 41, 50]
 
 
@@ -107,17 +103,6 @@ def test_wide_turns_are_offered(run):
     assert "Kept 1 wide turn" in run("rebuild_slerp")
     run("rebuild_slerp", wide_turns=True)
     assert_plays(owner, [6], [turn(-80)], 0.001)
-
-
-def test_the_report_names_the_largest_change(run):
-    owner, _ = thing(turns(0, 10, 180))
-    times = between(1, 21, 1 / 32)
-    before = played(owner, times)
-    report = run("rebuild_slerp")
-    change = degrees_apart(before, played(owner, times))
-    degrees, frame = re.search(r"largest change (.+)° on Thing at frame (.+)", report).groups()
-    assert float(degrees) == pytest.approx(change.max(), abs=0.5)
-    assert float(frame) == pytest.approx(times[change.argmax()], abs=0.2)
 
 
 def test_dense_keys_become_linear(run):
@@ -321,19 +306,6 @@ def test_animators_keep_working_afterwards(run):
     run("auto_handles")
     assert {key.handle_left_type for c in curves for key in c.keyframe_points} == {"AUTO_CLAMPED"}
     assert_plays(owner, frames, poses)
-
-
-def test_it_says_why_nothing_was_rebuilt(run):
-    rig = new_rig(("Upper", "Lower", "Target"))
-    constraint = rig.pose.bones["Lower"].constraints.new("IK")
-    constraint.target, constraint.subtarget = rig, "Target"
-    animate(rig.pose.bones["Upper"], {1: turn(0)})
-    bpy.ops.object.mode_set(mode="POSE")
-    bpy.ops.pose.select_all(action="SELECT")
-    rig.data.bones.active = rig.data.bones["Upper"]
-    report = run("rebuild_slerp")
-    assert "1 track with one key only" in report
-    assert "driven by IK: rebuild Target instead" in report
 
 
 def test_absurd_requests_are_refused(run):

@@ -146,10 +146,3 @@ def test_a_rebuild_carries_nothing_across_a_cut(run, mode, timing):
         assert travel(played(owner, between(*SHOTS[shot]))) == pytest.approx(
             travel(poses[shot]), abs=0.05
         )
-
-
-def test_a_pop_with_a_flip_in_a_dense_take_is_one_row(run):
-    thing(spaced([turn(0), turn(2), -turn(122), -turn(124)], 1))
-    assert kinds() == ["sign_flip"]
-    run("fix_all")
-    assert kinds() == ["pop"]

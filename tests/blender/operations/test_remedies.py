@@ -1,0 +1,86 @@
+import bpy
+import pytest
+
+from tests.support.examples import flipped_rig
+from tests.support.layouts import settled
+from tests.support.rotations import turn
+from tests.support.scenes import (
+    add_cycles,
+    animate,
+    assert_plays,
+    kinds,
+    new_action,
+    new_object,
+    push_down,
+    spaced,
+    thing,
+    turns,
+    yaws,
+)
+
+
+def two_strips():
+    owner, _ = thing(turns(10, 10))
+    push_down(owner)
+    animate(owner, spaced([-turn(30)] * 2))
+    push_down(owner, blend_in=5)
+
+
+REMEDIES = [
+    (lambda: thing(turns(0, 300)), "Fix"),
+    (lambda: thing(turns(0, 300)), "Keep This Turn"),
+    (lambda: thing(turns(0, 200)), "Shorten"),
+    (lambda: thing(yaws(170, -170), "XYZ"), "Fix"),
+    (lambda: thing(yaws(170, -170), "XYZ"), "Keep This Turn"),
+    (lambda: thing(turns(0, 180, 0)), "Make Full Turn"),
+    (lambda: thing(spaced([turn(0), 3 * turn(120)])), "Even Out"),
+    (lambda: add_cycles(thing(turns(0, 120, 240, 360))[1]), "Fix"),
+    (two_strips, "Fix"),
+    (lambda: thing(spaced([(0, 60, 0), (40, 120, 10)]), "XYZ"), "Use Quaternions"),
+]
+
+
+def click_remedy(label):
+    bpy.context.window_manager.quat_tools.scope = "SCENE"
+    next(button for button in settled("Findings").buttons if button.text == label).click()
+
+
+@pytest.mark.parametrize(("build", "label"), REMEDIES)
+def test_each_rows_remedy_ends_its_finding(build, label):
+    build()
+    assert len(kinds()) == 1
+    click_remedy(label)
+    assert kinds() == []
+
+
+@pytest.mark.parametrize(
+    ("label", "mode"), [("Switch Mode", "QUATERNION"), ("Convert Curves", "XYZ")]
+)
+def test_ignored_curves_are_turned_on(label, mode):
+    owner = new_object(mode="XYZ")
+    animate(owner, turns(20, 80), "rotation_quaternion")
+    click_remedy(label)
+    assert owner.rotation_mode == mode
+    assert_plays(owner, [1, 6, 11], [turn(20), turn(50), turn(80)], 0.05)
+
+
+def test_switching_mode_never_silences_another_action():
+    owner, _ = thing(yaws(0, 90), "XYZ")
+    push_down(owner).mute = True
+    new_action(owner)
+    animate(owner, turns(20, 80), "rotation_quaternion")
+    with pytest.raises(RuntimeError, match="would then be ignored"):
+        click_remedy("Switch Mode")
+
+
+@pytest.mark.parametrize("label", ["Upper", "Fix"])
+@pytest.mark.parametrize("change", ["rename", "delete"])
+def test_a_row_outlives_its_bone(label, change):
+    rig = flipped_rig()
+    layout = settled("Findings")
+    if change == "rename":
+        rig.data.bones["Upper"].name = "Renamed"
+    else:
+        bpy.data.actions.remove(rig.animation_data.action)
+    with pytest.raises(RuntimeError, match="renamed or deleted"):
+        next(b for b in layout.buttons if b.text.startswith(label) and "row" in b.options).click()

@@ -1,0 +1,49 @@
+import math
+
+import bpy
+import pytest
+
+from tests.support.examples import pose_mode
+from tests.support.layouts import settled
+from tests.support.rotations import X, turn
+from tests.support.scenes import new_object, new_rig
+
+
+@pytest.mark.parametrize(
+    ("mode", "name", "value"),
+    [
+        ("QUATERNION", "rotation_quaternion", turn(350)),
+        ("ZXY", "rotation_euler", (0, 0, math.radians(350))),
+        ("AXIS_ANGLE", "rotation_axis_angle", (math.radians(350), 0, 0, 2)),
+    ],
+)
+def test_the_readout_speaks_plainly(mode, name, value):
+    owner = new_object(mode=mode)
+    assert "no axis" in settled("Rotation").text
+    setattr(owner, name, value)
+    assert {"350.0°", "0.000, 0.000, 1.000", "-0.996", "350°, or 10° the short way"} <= set(
+        settled("Rotation").texts
+    )
+    bpy.context.scene.unit_settings.system_rotation = "RADIANS"
+    assert "6.109 rad" in settled("Rotation").texts
+
+
+def test_world_includes_constraints_and_offers_the_control(run):
+    control = new_object("Control")
+    control.rotation_quaternion = turn(40, X)
+    owner = new_object()
+    owner.constraints.new("COPY_ROTATION").target = control
+    bpy.context.window_manager.quat_tools.space = "WORLD"
+    layout = settled("Rotation")
+    assert {"40.0°", "Driven by Copy Rotation"} <= set(layout.texts)
+    assert "[0.939693, 0.34202, 0, 0]" in run("copy_quaternion")
+    assert "[0.34202, 0, 0, 0.939693]" in run("copy_quaternion", order="GLTF")
+    layout.click("Select Control")
+    assert bpy.context.selected_objects == [control]
+
+
+def test_500_bones_do_not_flood_the_panel():
+    pose_mode(new_rig([f"Bone {n}" for n in range(500)], chained=False), "Bone 250")
+    layout = settled("Rotation")
+    assert len(layout.texts) < 40
+    assert "and 494 others selected" in layout.texts
