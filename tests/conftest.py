@@ -13,6 +13,7 @@ from hypothesis import settings  # noqa: E402
 
 import quat_tools  # noqa: E402
 
+pytest.register_assert_rewrite("tests.support")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 _SESSION = pytest.StashKey()
@@ -32,8 +33,8 @@ def empty_file(request):
 
 
 @pytest.fixture
-def run(capfd):
-    """Call an operator as a button does, and give back what it reported."""
+def said(capfd):
+    """Call an operator as a button does, and give back the text that it showed."""
 
     def call(name, **options):
         capfd.readouterr()
@@ -44,6 +45,27 @@ def run(capfd):
         assert result == {"FINISHED"}
         assert "Traceback" not in printed
         return printed
+
+    return call
+
+
+@pytest.fixture
+def run(said):
+    """Call a repair's operator as a button does, and give back the `Report` that it made."""
+
+    def call(name, **options):
+        operator = getattr(bpy.types, f"QUAT_TOOLS_OT_{name}")
+        real, reports = operator.run, []
+
+        def observed(*arguments):
+            reports.append(real(*arguments))
+            return reports[-1]
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(operator, "run", observed)
+            said(name, **options)
+        (report,) = reports
+        return report
 
     return call
 

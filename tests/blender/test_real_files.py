@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from quat_tools.blender import compat
+from tests.support.examples import TIMINGS
+from tests.support.reports import assert_skipped
 from tests.support.rotations import degrees_apart, slerp, travel
 from tests.support.scenes import all_curves, between, kinds, open_real, played, push_down
 
@@ -22,13 +24,14 @@ def test_the_knight_rolls_between_two_idles(run, operators, fade, fix_first):
     push_down(rig, 0, actions["Idle"])
     push_down(rig, 70, actions["Roll"], blend_in=fade)
     push_down(rig, 100 - fade, actions["Idle"], blend_in=fade)
-    report = "".join(run(name, scope="SCENE") for name in operators)
+    reports = [run(name, scope="SCENE") for name in operators]
     for foot in ("Foot.L", "Foot.R"):
         bone = rig.pose.bones[foot]
         assert travel(played(bone, between(93, 95))) < 80
         assert travel(played(bone, between(95, 105))) < 1
     assert travel(played(rig.pose.bones["Foot.R"], between(65, 75))) < 1
-    assert "Body: it makes a full turn" in report
+    left = (*reports[-1].skipped, *reports[-1].unfinished)
+    assert any(skip.target == "Body" and "full turn" in skip.reason for skip in left)
 
 
 COUNTS = {
@@ -86,22 +89,22 @@ def test_findings_and_fix_all(run, name):
     open_real(name)
     assert Counter(kinds()) == COUNTS[name]
     before = keyed_poses()
-    assert "Left" not in run("fix_all", scope="FILE")
+    assert run("fix_all", scope="FILE").skipped == ()
     left = {kind: n for kind, n in COUNTS[name].items() if kind != "sign_flip"}
     # One pop of this take shares its keys, and so its row, with a flip.
     assert Counter(kinds()) == left | ({"pop": 17} if name == "cmu_05_06.bvh" else {})
     assert_poses_kept(before)
 
 
-@pytest.mark.parametrize("timing", ["CONSTANT_SPEED", "KEEP_EASING", "SMOOTH"])
+@pytest.mark.parametrize("timing", TIMINGS)
 @pytest.mark.parametrize("name", COUNTS)
 def test_rebuild_keeps_poses_and_settles(run, name, timing):
     open_real(name)
     before = keyed_poses()
-    assert "Rebuilt" in run("rebuild_slerp", scope="FILE", timing=timing) or timing == "KEEP_EASING"
+    assert run("rebuild_slerp", scope="FILE", timing=timing).changed or timing == "KEEP_EASING"
     assert_poses_kept(before)
     assert kinds(["ERROR"]) == []
-    assert "Nothing was rebuilt" in run("rebuild_slerp", scope="FILE", timing=timing)
+    assert not run("rebuild_slerp", scope="FILE", timing=timing).changed
 
 
 @pytest.mark.parametrize("name", COUNTS)
@@ -111,7 +114,7 @@ def test_rebuilt_curves_are_slerp(run, name):
     checked = 0
     for (action, path), curves in quaternion_tracks().items():
         frames = np.array(frames_of(curves[0])[:40])
-        left = f"{action} › {path.split(chr(34))[-2] if chr(34) in path else ''}" in report
+        left = any(s.action == action and s.target in path for s in report.skipped)
         if len(frames) < 2 or left or any(m.type == "NOISE" for c in curves for m in c.modifiers):
             continue
         poses = evaluated(curves, frames)
@@ -148,10 +151,11 @@ def test_the_knights_rebuilt_feet_play_slerp_in_the_pose(run):
 
 def test_clips_that_never_play_their_extrapolation_convert(run):
     open_real("quaternius_man.blend")
+    bones = [bone for each in bpy.data.objects if each.pose for bone in each.pose.bones]
+    before = Counter(bone.rotation_mode for bone in bones)
     report = run("convert_mode", scope="FILE", mode="XYZ")
-    assert "Converted 25 rotations" in report
-    assert report.count("Warning: Left alone") == 1
-    assert "LowerArm.L: in Man_Punch, a channel is muted" in report
+    assert_skipped(report, "in Man_Punch, a channel is muted", "LowerArm.L")
+    assert Counter(bone.rotation_mode for bone in bones) - before == {"XYZ": 25}
 
 
 def test_motion_capture_near_gimbal_lock_converts_to_quaternions(run):
@@ -159,5 +163,6 @@ def test_motion_capture_near_gimbal_lock_converts_to_quaternions(run):
     assert Counter(kinds()) == {"pop": 17}
     bone, times = bpy.context.object.pose.bones["RightUpLeg"], np.arange(140, 170, 0.125)
     before = played(bone, times)
-    assert "Left" not in run("convert_mode", mode="QUATERNION")
+    assert run("convert_mode", mode="QUATERNION").skipped == ()
+    assert bone.rotation_mode == "QUATERNION"
     assert degrees_apart(before, played(bone, times)).max() < 0.05

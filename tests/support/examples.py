@@ -32,6 +32,9 @@ REPAIRS = [
 ]
 FLIP = spaced([turn(0), -turn(20)])
 WRAP = yaws(100, 170, -170)
+NEAR_LOCK = spaced([(0, 60, 0), (40, 120, 10)])
+# In XYZ order, the arc of the middle segment grazes gimbal lock.
+PAST_LOCK = {1: (0, 0, 0), 11: (0, 60, 0), 15: (170, 50, 170), 40: (170, 0, 120)}
 EULER_KEYS = spaced(
     [(0, 0, 0), (40, 30, 80), (-20, 50, 130), (10, -30, 60), (70, 10, 0), (0, 0, -40)], 12
 )
@@ -55,7 +58,8 @@ def assert_fixed(run, owner, end, degrees, operator="fix_blends"):
 
 def assert_converts(run, owner, mode, times):
     before = played(owner, times)
-    assert "Converted" in run("convert_mode", mode=mode)
+    report = run("convert_mode", mode=mode)
+    assert (report.changed, report.skipped) == (True, ())
     assert owner.rotation_mode == mode
     assert_plays(owner, times, before, 0.05)
 

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 from quat_tools.blender import compat
 from quat_tools.blender.operations import repairing
+from quat_tools.tracks.checks.finding import describe
 from tests.support.rotations import degrees_apart, turn
 
 ROOT = Path(__file__).parents[2]
@@ -235,8 +237,43 @@ def key_counts(curves):
     return [len(curve.keyframe_points) for curve in curves]
 
 
+class Found(NamedTuple):
+    """A finding in plain values, so that only `findings` knows the add-on's own."""
+
+    kind: str
+    severity: str
+    action: str
+    target: str
+    frames: tuple
+    degrees: float
+    expected: float
+    hidden: bool
+    name: str
+    track: tuple
+    sentence: str
+
+
+def findings(scope="FILE"):
+    return [
+        Found(
+            kind=each.kind.value,
+            severity=each.severity.name,
+            action=each.track.action,
+            target=each.target,
+            frames=(each.start, each.end),
+            degrees=each.degrees,
+            expected=each.expected,
+            hidden=each.hidden,
+            name=each.name,
+            track=each.track,
+            sentence=describe(each),
+        )
+        for each in repairing.scan(scope)
+    ]
+
+
 def kinds(severities=("ERROR", "WARNING")):
-    return [f.kind.value for f in repairing.scan("FILE") if f.severity.name in severities]
+    return [found.kind for found in findings() if found.severity in severities]
 
 
 def real_file(name):

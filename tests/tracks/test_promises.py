@@ -82,10 +82,9 @@ def mends_or_refuses(run, operator, fault, setting, seed, folder):
         assert degrees_apart(poses, played(each, scene.keyed)).max() < 0.01, seed
     if snapshot() == keys:
         assert scene.reason, (seed, report)
-        assert scene.reason in report, seed
-        assert report.count("Warning: Left alone") == 1, seed
+        assert [scene.reason in skip.reason for skip in report.skipped] == [True], (seed, report)
         return False
-    assert "Left alone" not in report, seed
+    assert report.skipped == (), seed
     assert kinds(["ERROR"]) == [], seed
     assert travel(played(scene.subject, scene.frames)) <= scene.degrees, seed
     return True

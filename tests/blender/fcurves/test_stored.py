@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support.examples import REPAIRS
+from tests.support.reports import assert_refused
 from tests.support.rotations import random_walk, travel, turn
 from tests.support.scenes import (
     all_curves,
@@ -37,7 +38,7 @@ def test_keys_doubled_on_one_frame_are_checked_fixed_and_kept(run):
     run("fix_signs")
     assert (kinds(), key_counts(curves)) == ([], [4] * 4)
     assert travel(played(owner, between(11, 31))) < 25
-    assert "doubled or out of order at frame 11" in run("rebuild_slerp")
+    assert_refused(run("rebuild_slerp"), "doubled or out of order at frame 11")
 
 
 @pytest.mark.parametrize("state", ["muted", "empty", "no frame", "unsorted"])

@@ -3,6 +3,7 @@ import pytest
 
 from quat_tools.blender import compat
 from tests.support.examples import EULER_KEYS, assert_converts
+from tests.support.reports import assert_done, assert_refused, assert_warned
 from tests.support.scenes import (
     add_cycles,
     all_curves,
@@ -43,7 +44,8 @@ def test_every_action_of_the_rig_is_converted(run):
         motions[action] = played(bone, between(1, 11))
         if name == "Stashed":
             push_down(rig).mute = True
-    assert "3 tracks" in run("convert_mode", mode="QUATERNION")
+    assert_done(run("convert_mode", mode="QUATERNION"))
+    assert bone.rotation_mode == "QUATERNION"
     for action, motion in motions.items():
         compat.assign(rig.animation_data, action, compat.channelbags(action)[0].slot)
         assert_plays(bone, between(1, 11), motion, 0.05)
@@ -79,7 +81,7 @@ def test_refusals_change_nothing(run, reason):
     owner, curves = thing(EULER_KEYS, "XYZ")
     REFUSED[reason](owner, curves)
     before = snapshot()
-    assert reason in run("convert_mode", mode="QUATERNION")
+    assert_refused(run("convert_mode", mode="QUATERNION"), reason)
     assert (snapshot(), owner.rotation_mode) == (before, "XYZ")
 
 
@@ -87,7 +89,8 @@ def test_a_constraint_that_follows_the_order_is_not_broken(run):
     owner, _ = thing(EULER_KEYS, "ZXY")
     limit = owner.constraints.new("LIMIT_ROTATION")
     limit.use_limit_x, limit.max_x = True, 0.2
-    assert "a constraint would turn Thing" in run("convert_mode", mode="QUATERNION")
+    assert_refused(run("convert_mode", mode="QUATERNION"), "a constraint would turn Thing")
+    assert owner.rotation_mode == "ZXY"
     owner.constraints[0].euler_order = "ZXY"
     assert_converts(run, owner, "QUATERNION", list(EULER_KEYS))
 
@@ -98,9 +101,9 @@ def test_an_objects_spare_actions_are_converted_or_named(run):
         new_action(owner, name)
         animate(owner, EULER_KEYS)
     report = run("convert_mode", mode="QUATERNION")
-    assert "Converted 1 rotation and 2 tracks" in report
-    assert "nothing shows whose they are: Wave" in report
-    assert len(all_curves(bpy.data.actions["ThingAction.001"])) == 4
+    assert_warned(report, "Wave")
+    channels = {action.name: len(all_curves(action)) for action in bpy.data.actions}
+    assert channels == {"Wave": 3, "ThingAction.001": 4, "Idle": 4}
 
 
 @pytest.mark.skipif(not compat.HAS_SLOTS, reason="slots came in 4.4")
@@ -110,7 +113,7 @@ def test_an_unassigned_slot_is_named(run):
     animation.action_slot = animation.action.slots.new("OBJECT", "Take 2")
     owner.keyframe_insert("rotation_euler")
     animation.action_slot = first
-    assert "Action (slot Take 2)" in run("convert_mode", mode="QUATERNION")
+    assert_warned(run("convert_mode", mode="QUATERNION"), "Take 2")
 
 
 @pytest.mark.parametrize(("scope", "count"), [("SELECTED", 1), ("ACTION", 2), ("RIG", 2)])

@@ -1,7 +1,7 @@
 import bpy
 import pytest
 
-from tests.support.examples import flipped_rig
+from tests.support.examples import NEAR_LOCK, flipped_rig
 from tests.support.layouts import settled
 from tests.support.rotations import turn
 from tests.support.scenes import (
@@ -36,7 +36,7 @@ REMEDIES = [
     (lambda: thing(spaced([turn(0), 3 * turn(120)])), "Even Out"),
     (lambda: add_cycles(thing(turns(0, 120, 240, 360))[1]), "Fix"),
     (two_strips, "Fix"),
-    (lambda: thing(spaced([(0, 60, 0), (40, 120, 10)]), "XYZ"), "Use Quaternions"),
+    (lambda: thing(NEAR_LOCK, "XYZ"), "Use Quaternions"),
 ]
 
 

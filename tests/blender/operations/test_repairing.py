@@ -1,4 +1,5 @@
 from tests.support.examples import WRAP, needle_on
+from tests.support.reports import assert_refused, assert_skipped
 from tests.support.rotations import turn
 from tests.support.scenes import (
     add_cycles,
@@ -19,8 +20,7 @@ def test_only_the_track_to_blame_is_taken_back(run):
     needle = needle_on(rig, "pose.bones[4].rotation_euler[2]").id_data
     before, poses = snapshot(curves[4]), played(needle, list(WRAP))
     report = run("fix_all")
-    assert "Fixed 6 Euler flips in 6 tracks" in report
-    assert "Bone 4: a driver on Needle would turn Needle by 90° at frame 21" in report
+    assert_skipped(report, "would turn Needle by 90° at frame 21", "Bone 4")
     assert (snapshot(curves[4]), kinds()) == (before, ["euler_flip"])
     assert_plays(needle, list(WRAP), poses)
 
@@ -30,5 +30,5 @@ def test_a_track_with_two_faults_is_left_whole_and_listed_once(run):
     add_cycles(curves)
     needle_on(owner, "rotation_quaternion[3]")
     before = snapshot()
-    assert run("fix_all").count("Warning: Left alone") == 1
+    assert_refused(run("fix_all"), "a driver on Needle")
     assert snapshot() == before

@@ -8,12 +8,14 @@ import pytest
 
 from quat_tools.blender import compat
 from tests.support.examples import WRAP, bystander, in_a_stashed_action, needle_on, scene_state
+from tests.support.reports import assert_done, assert_refused, assert_skipped
 from tests.support.rotations import degrees_apart, turn
 from tests.support.scenes import (
     animate,
     assert_plays,
     between,
     drive,
+    findings,
     kinds,
     new_object,
     new_rig,
@@ -116,7 +118,8 @@ def test_a_driver_is_found_however_it_gets_there(run, reader, name, options):
     reader(owner)
     bpy.context.view_layer.update()
     before = snapshot(), scene_state()
-    assert re.search(READERS[reader], run(name, scope="FILE", **options))
+    (skip,) = run(name, scope="FILE", **options).skipped
+    assert re.search(READERS[reader], skip.reason)
     assert (snapshot(), scene_state()) == before
 
 
@@ -133,14 +136,15 @@ def test_a_blocked_script_protects_only_what_it_reads(run):
     in_a_blocked_script(thing(WRAP, "XYZ", "Read")[0])
     thing(WRAP, "XYZ", "Unread")
     report = run("fix_all", scope="FILE")
-    assert "Fixed 1 Euler flip in 1 track. Left alone: Action › Read" in report
+    assert_skipped(report, "Blender cannot run it", "Read")
+    assert [found.target for found in findings()] == ["Read"]
 
 
 def test_a_rebuild_keeps_the_lengths_that_a_driver_reads(run):
     owner, _ = thing(spaced([turn(0), 1.3 * turn(90)]))
     needle = needle_on(owner, "rotation_quaternion[3]").id_data
     before = played(needle, [1, 11])
-    assert "Left" not in run("rebuild_slerp")
+    assert_done(run("rebuild_slerp"))
     assert_plays(needle, [1, 11], before)
     assert_plays(owner, between(1, 11), [turn(9 * (t - 1)) for t in between(1, 11)], 0.001)
 
@@ -148,7 +152,7 @@ def test_a_rebuild_keeps_the_lengths_that_a_driver_reads(run):
 def test_a_driver_that_reads_an_unanimated_bone_does_not_go_dead(run):
     rig = new_rig(mode="XYZ")
     needle_on(rig, 'pose.bones["Lower"].rotation_euler[0]')
-    assert "when it is posed" in run("convert_mode", mode="QUATERNION")
+    assert_skipped(run("convert_mode", mode="QUATERNION"), "when it is posed", "Lower")
     assert [bone.rotation_mode for bone in rig.pose.bones] == ["QUATERNION", "XYZ"]
     assert rig.animation_data is None
     assert rig.pose.bones["Lower"].rotation_euler[:] == (0, 0, 0)
@@ -172,7 +176,7 @@ def test_limits_on_a_strip(run):
     limits = strip_modifier(owner, push_down(owner), "LIMITS")
     limits.use_max_y, limits.max_y = True, 3.1
     before = snapshot()
-    assert "would turn Thing by 32° at frame 31" in run("fix_all", scope="SCENE")
+    assert_refused(run("fix_all", scope="SCENE"), "by 32° at frame 31")
     assert snapshot() == before
 
 
@@ -183,8 +187,9 @@ def test_a_constraint_that_follows_its_targets_order(run):
     follow.target = parent
     follow.use_rotation_x = follow.use_rotation_y = follow.set_inverse_pending = False
     before = played(child, list(TILTED))
-    assert "a constraint would turn Child by 43°" in run("convert_mode", mode="ZXY")
-    assert "Converted 1" in run("convert_mode", mode="QUATERNION")
+    assert_refused(run("convert_mode", mode="ZXY"), "would turn Child by 43°")
+    assert_done(run("convert_mode", mode="QUATERNION"))
+    assert parent.rotation_mode == "QUATERNION"
     assert_plays(child, list(TILTED), before)
 
 

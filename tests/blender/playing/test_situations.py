@@ -2,6 +2,7 @@ import bpy
 import pytest
 
 from tests.support.examples import WRAP, scene_state
+from tests.support.reports import assert_refused
 from tests.support.rotations import X, Y, turn
 from tests.support.scenes import (
     animate,
@@ -36,7 +37,7 @@ def test_a_spare_action_is_played_on_a_linked_rig(run, tmp_path, override):
     if override:
         wanted.objects[0].override_create(remap_local_usages=True)
     before = snapshot(), scene_state()
-    assert "would turn Lower by 90°" in run("fix_all", scope="FILE")
+    assert_refused(run("fix_all", scope="FILE"), "would turn Lower by 90°", "Upper")
     assert (snapshot(), scene_state()) == before
 
 
@@ -81,8 +82,8 @@ def test_a_layer_counts_while_it_is_hidden(run, hide, name, options, layer):
     hide(owner.animation_data)
     before = snapshot(), scene_state()
     report = run(name, scope="SCENE", **options)
-    assert "the NLA of Thing would turn Thing by" in report
-    assert "mute" not in report
+    assert_refused(report, "the NLA of Thing would turn Thing")
+    assert "mute" not in report.skipped[0].reason
     assert (snapshot(), scene_state()) == before
 
 
@@ -91,5 +92,5 @@ def test_a_fade_between_two_keys_counts(run):
     push_down(owner, blend_in=3, blend_out=3)
     owner.animation_data.nla_tracks[0].mute = True
     before = snapshot()
-    assert "with the NLA track NlaTrack on" in run("fix_signs", scope="SCENE")
+    assert_refused(run("fix_signs", scope="SCENE"), "with the NLA track NlaTrack on")
     assert snapshot() == before

@@ -2,12 +2,12 @@ import bpy
 import pytest
 
 from quat_tools.blender import compat
-from quat_tools.blender.operations import repairing
 from tests.support.examples import FLIP, held
 from tests.support.rotations import travel, turn
 from tests.support.scenes import (
     animate,
     between,
+    findings,
     kinds,
     new_action,
     new_object,
@@ -28,7 +28,7 @@ def test_every_scope_reaches_the_strips(run, scope):
 
 
 def actions_in(scope):
-    return sorted({finding.track.action for finding in repairing.scan(scope)})
+    return sorted({finding.action for finding in findings(scope)})
 
 
 def test_scopes():
@@ -50,7 +50,7 @@ def test_scopes():
     bpy.context.view_layer.objects.active = rig
     bpy.ops.object.mode_set(mode="POSE")
     compat.select_only(rig, "Lower")
-    assert [finding.target for finding in repairing.scan("SELECTED")] == ["Lower"]
+    assert [finding.target for finding in findings("SELECTED")] == ["Lower"]
 
 
 def test_every_rig_in_pose_mode_counts_selected_or_not():

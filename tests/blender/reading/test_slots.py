@@ -2,9 +2,20 @@ import bpy
 import pytest
 
 from quat_tools.blender import compat
-from quat_tools.blender.operations import repairing
 from tests.support.examples import FLIP
-from tests.support.scenes import all_curves, animate, new_object, new_rig, snapshot, thing
+from tests.support.reports import assert_done, assert_refused
+from tests.support.rotations import travel
+from tests.support.scenes import (
+    all_curves,
+    animate,
+    between,
+    findings,
+    new_object,
+    new_rig,
+    played,
+    snapshot,
+    thing,
+)
 
 
 @pytest.mark.skipif(not compat.HAS_SLOTS, reason="slots came in 4.4")
@@ -18,7 +29,7 @@ def test_each_slot_of_an_action_is_its_own(run):
         second.keyframe_insert("rotation_quaternion", frame=frame)
     first.select_set(False)
     run("fix_signs")
-    assert [finding.target for finding in repairing.scan("FILE")] == ["First"]
+    assert [finding.target for finding in findings()] == ["First"]
 
 
 @pytest.mark.parametrize("case", ["linked", "override", "local on override"])
@@ -38,8 +49,9 @@ def test_linked_and_overridden_rigs(run, tmp_path, case):
     before = snapshot(all_curves(rig.animation_data.action))
     report = run("fix_signs", scope="SCENE")
     if case == "local on override":
-        assert "Fixed 1 sign flip" in report
+        assert_done(report)
+        assert travel(played(rig.pose.bones[0], between(1, 11))) == pytest.approx(20, abs=0.01)
     else:
-        assert case in report
-        assert "Nothing was converted" in run("convert_mode", scope="SCENE", mode="XYZ")
+        assert_refused(report, case, "Upper")
+        assert not run("convert_mode", scope="SCENE", mode="XYZ").changed
         assert snapshot(all_curves(rig.animation_data.action)) == before

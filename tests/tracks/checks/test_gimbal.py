@@ -1,16 +1,17 @@
 import pytest
 
-from quat_tools.blender.operations import repairing
-from quat_tools.tracks.checks.finding import describe
-from tests.support.scenes import kinds, spaced, thing
+from quat_tools.core import EULER_ORDERS
+from tests.support.examples import NEAR_LOCK
+from tests.support.reports import assert_done
+from tests.support.scenes import findings, kinds, spaced, thing
 
 
 def test_gimbal_lock_is_found_between_keys_and_names_a_cure(run):
-    thing(spaced([(0, 60, 0), (40, 120, 10)]), "XYZ")
-    (finding,) = repairing.scan("FILE")
+    thing(NEAR_LOCK, "XYZ")
+    (finding,) = findings()
     assert finding.kind == "gimbal_lock"
-    assert f"{finding.name} order avoids it" in describe(finding)
-    run("convert_mode", mode=finding.name)
+    assert finding.name in EULER_ORDERS
+    assert_done(run("convert_mode", mode=finding.name))
     assert kinds() == []
 
 

@@ -3,7 +3,9 @@
 import bpy
 import pytest
 
-from tests.support.rotations import X, Y, turn
+from tests.support.examples import TIMINGS
+from tests.support.reports import assert_done, assert_warned
+from tests.support.rotations import X, Y, travel, turn
 from tests.support.scenes import (
     add_cycles,
     all_curves,
@@ -33,13 +35,13 @@ def extrapolated(mode, interpolation="LINEAR", channels=slice(None)):
     return owner, curves
 
 
-@pytest.mark.parametrize("timing", ["CONSTANT_SPEED", "KEEP_EASING", "SMOOTH"])
+@pytest.mark.parametrize("timing", TIMINGS)
 @pytest.mark.parametrize("interpolation", ["LINEAR", "BEZIER"])
 @pytest.mark.parametrize("mode", KEYS)
 def test_a_rebuild_keeps_it(run, mode, interpolation, timing):
     owner, _ = extrapolated(mode, interpolation)
     before = played(owner, OUTSIDE)
-    assert "Info: Rebuilt 1 track" in run("rebuild_slerp", timing=timing)
+    assert_done(run("rebuild_slerp", timing=timing))
     assert_plays(owner, OUTSIDE, before)
     rebuilt = snapshot()
     run("rebuild_slerp", timing=timing)
@@ -50,7 +52,9 @@ def test_setting_a_direction_keeps_it(run):
     owner, _ = extrapolated("XYZ")
     before = played(owner, OUTSIDE)
     bpy.context.scene.frame_set(40)
-    assert "turns 3" in run("set_direction", direction="LONG")
+    short = travel(played(owner, [35, 50]))
+    assert_done(run("set_direction", direction="LONG"))
+    assert travel(played(owner, between(35, 50))) == pytest.approx(360 - short, abs=0.1)
     assert_plays(owner, OUTSIDE, before)
 
 
@@ -76,8 +80,9 @@ def test_a_clip_that_never_plays_it_is_converted_with_a_word(run, use):
     else:
         owner.animation_data.action.name, owner.animation_data.action = "ThingAction", None
     report = run("convert_mode", mode="QUATERNION")
-    assert "Converted 1 rotation and 1 track" in report
-    assert "Beyond the keys, the motion of 1 track would now differ" in report
+    assert owner.rotation_mode == "QUATERNION"
+    assert {curve.data_path for curve in all_curves()} == {"rotation_quaternion"}
+    assert_warned(report, "Beyond the keys")
     assert bpy.data.actions[0].frame_range[:] == (11, 50)
 
 
@@ -93,7 +98,8 @@ def test_a_strip_that_runs_past_its_keys_keeps_it(run):
 def test_a_turn_on_one_axis_needs_no_keys_for_it(run):
     owner, curves = thing({1: (0, 0, 0), 11: (0, 0, 20)}, "XYZ", interpolation="LINEAR")
     curves[2].extrapolation = "LINEAR"
-    assert "Info: Converted" in run("convert_mode", mode="ZYX")
+    assert_done(run("convert_mode", mode="ZYX"))
+    assert owner.rotation_mode == "ZYX"
     assert key_counts(all_curves()) == [2] * 3
     assert_plays(owner, [241], [turn(480)], 0.05)
 
@@ -102,5 +108,5 @@ def test_cycles_that_never_play_are_no_obstacle(run):
     owner, curves = thing({1: turn(0), 11: turn(40, X), 21: turn(50, Y)})
     add_cycles(curves, "REPEAT_OFFSET")
     push_down(owner).action_frame_end = 21
-    report = run("convert_mode", mode="XYZ")
-    assert (owner.rotation_mode, "Beyond the keys" in report) == ("XYZ", True)
+    assert_warned(run("convert_mode", mode="XYZ"), "Beyond the keys")
+    assert owner.rotation_mode == "XYZ"

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.examples import assert_fixed
+from tests.support.reports import assert_refused
 from tests.support.rotations import turn
 from tests.support.scenes import (
     assert_plays,
@@ -29,5 +30,5 @@ def test_a_full_turn_swaps_its_spelling_in_a_hold(run, mode, fade):
 def test_a_full_turn_without_a_hold_is_reported(run):
     owner, _ = thing(turns(0, 90, 180, 270, 360))
     push_down(owner, blend_in=4, blend_out=4)
-    assert "full turn" in run("fix_blends")
+    assert_refused(run("fix_blends"), "full turn")
     assert kinds() == ["blend_flip"]

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from tests.support.examples import TIMINGS
+from tests.support.reports import assert_done
 from tests.support.rotations import rotation, travel, turn
 from tests.support.scenes import (
     assert_plays,
@@ -53,7 +55,7 @@ TUMBLES = {
 }
 OPERATIONS = [
     ("fix_all", {}),
-    *(("rebuild_slerp", {"timing": t}) for t in ("CONSTANT_SPEED", "KEEP_EASING", "SMOOTH")),
+    *(("rebuild_slerp", {"timing": t}) for t in TIMINGS),
 ]
 
 
@@ -141,7 +143,7 @@ def test_a_cut_is_one_row_and_its_shots_stay(run, mode, name):
 def test_a_rebuild_carries_nothing_across_a_cut(run, mode, timing):
     owner, _ = thing(dict(zip(SHOTS, CUTS[mode], strict=True)), mode)
     poses = played(owner, SHOTS)
-    assert "Info: Rebuilt 1 track" in run("rebuild_slerp", timing=timing)
+    assert_done(run("rebuild_slerp", timing=timing))
     for shot in (slice(2), slice(2, 4)):
         assert travel(played(owner, between(*SHOTS[shot]))) == pytest.approx(
             travel(poses[shot]), abs=0.05

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from quat_tools.blender import compat
+from tests.support.reports import assert_skipped
 from tests.support.rotations import X, travel, turn
 from tests.support.scenes import (
     add_cycles,
@@ -148,14 +150,11 @@ def test_what_cannot_be_repaired_is_left_whole_with_the_reason(run, case):
     before = snapshot(curves)
     report = run("fix_signs", scope="SCENE")
     assert snapshot(curves) == before
-    assert "Thing: " in report
-    assert reason in report
+    assert_skipped(report, reason)
     assert travel(played(other, between(1, 11))) == pytest.approx(20, abs=0.01)
 
 
 def constrained(owner, _curves):
-    from quat_tools.blender import compat
-
     action, owner.animation_data.action = owner.animation_data.action, None
     constraint = owner.constraints.new("ACTION")
     compat.assign(constraint, action, compat.channelbags(action)[0].slot)
@@ -185,7 +184,9 @@ def test_what_can_be_repaired_keeps_its_poses(run, case):
     SAFE[case](owner, curves)
     times = [1, 4, 8, 11, 21, 24, 28, 31, 41, 51, -9]
     before = played(owner, times)
-    assert "Fixed 1 sign flip" in run("fix_signs", scope="SCENE")
+    assert kinds().count("sign_flip") == 1
+    report = run("fix_signs", scope="SCENE")
+    assert (report.changed, report.skipped) == (True, ())
     assert_plays(owner, times, before)
     assert "sign_flip" not in kinds()
 

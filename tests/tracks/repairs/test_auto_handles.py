@@ -3,6 +3,7 @@ import pytest
 from mathutils import Vector
 
 from tests.support.examples import TIMINGS
+from tests.support.reports import assert_idle
 from tests.support.rotations import as_euler, random_walk, turn
 from tests.support.scenes import seeds, set_keys, snapshot, spaced, thing, turns, yaws
 
@@ -41,8 +42,8 @@ def test_it_frees_a_rebuilt_track(run, mode, timing, seed):
     # Near gimbal lock a segment may be left, held by Free handles that look hand-made.
     left = free_handles(curves)
     assert left < rebuilt
-    assert not left or ("Partly done" in report and all(frame % 10 == 1 for frame, _ in left))
-    assert "No rebuilt track" in run("auto_handles")
+    assert not left or (report.unfinished and all(frame % 10 == 1 for frame, _ in left))
+    assert_idle(run("auto_handles"))
 
 
 @pytest.mark.parametrize("count", [2, 3, 6])
@@ -70,7 +71,7 @@ def test_a_track_that_was_never_rebuilt_stays(run, track, shift):
     for curve in curves:
         key_at(curve, 11).handle_right += Vector(shift)
     before = snapshot()
-    assert "No rebuilt track" in run("auto_handles")
+    assert_idle(run("auto_handles"))
     assert snapshot() == before
 
 

@@ -77,7 +77,9 @@ def test_where_no_choice_suits_all_it_says_so(run):
         held(owner, turn(angle), 15 * index, blend_in=5 * bool(index))
     push_down(owner, 45, bpy.data.actions[0], blend_in=5)
     before = snapshot()
-    assert "no one choice suits all" in run("fix_blends")
+    report = run("fix_blends")
+    assert report.skipped
+    assert all("no one choice suits all" in skip.reason for skip in report.skipped)
     assert snapshot() == before
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from quat_tools.core import EULER_ORDERS
 from tests.support.examples import EULER_KEYS, assert_converts
+from tests.support.reports import assert_warned
 from tests.support.rotations import Y, random_walk, travel, turn
 from tests.support.scenes import (
     add_cycles,
@@ -97,5 +98,6 @@ def test_holds_steps_uneven_channels_and_cycles(run):
 def test_converting_a_flip_keeps_it_and_warns(run):
     owner, _ = thing(turns(0, 300))
     before = played(owner, between(1, 11))
-    assert "now real spins" in run("convert_mode", mode="XYZ")
+    assert_warned(run("convert_mode", mode="XYZ"), "real spins")
+    assert owner.rotation_mode == "XYZ"
     assert_plays(owner, between(1, 11), before, 0.05)

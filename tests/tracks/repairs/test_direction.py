@@ -1,6 +1,7 @@
 import bpy
 import pytest
 
+from tests.support.reports import assert_refused
 from tests.support.rotations import X, degrees_apart, travel, turn
 from tests.support.scenes import (
     assert_plays,
@@ -105,5 +106,5 @@ def test_the_playhead_is_mapped_into_a_strip(run):
 def test_refusals(run, keys, settings, options, reason):
     thing(keys, **settings)
     before = snapshot()
-    assert reason in run("set_direction", direction="LONG", **options)
+    assert_refused(run("set_direction", direction="LONG", **options), reason)
     assert snapshot() == before

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from quat_tools.core import EULER_ORDERS
+from tests.support.reports import assert_done, assert_idle
 from tests.support.rotations import random_walk, travel, turn
 from tests.support.scenes import (
     assert_plays,
@@ -30,15 +31,16 @@ def test_negated_runs_come_back_as_the_clean_track(run, handles, seed):
                 point.y = -point.y
         if handles != "ALIGNED":
             curve.keyframe_points.handles_recalc()
-    assert "Fixed 5 sign flips in 1 track" in run("fix_signs")
+    assert kinds() == ["sign_flip"] * 5
+    assert_done(run("fix_signs"))
     assert snapshot() == clean
-    assert "Nothing to fix" in run("fix_signs")
+    assert_idle(run("fix_signs"))
     assert snapshot() == clean
 
 
 def test_wide_turns_are_kept_until_asked(run):
     owner, _ = thing(spaced([turn(0), -turn(20), -turn(220), -turn(240)]))
-    assert "Kept 1 wide turn" in run("fix_signs")
+    assert run("fix_signs").wide_turns_kept == 1
     assert travel(played(owner, between(1, 31))) == pytest.approx(240, abs=3)
     run("fix_signs", wide_turns=True)
     assert kinds() == []
@@ -59,7 +61,7 @@ def test_a_bad_key_never_spreads(run, bad):
 def test_a_wrap_travels_the_short_way(run):
     owner, _ = thing(yaws(170, -170, -150), "XYZ")
     assert kinds() == ["euler_flip"]
-    assert "Fixed 1 Euler flip" in run("fix_euler")
+    assert_done(run("fix_euler"))
     assert travel(played(owner, between(1, 21))) == pytest.approx(40, abs=0.01)
     assert kinds() == []
 
@@ -67,7 +69,7 @@ def test_a_wrap_travels_the_short_way(run):
 def test_a_wide_turn_waits_for_the_user(run):
     owner, _ = thing(yaws(-100, 100), "XYZ")
     assert kinds() == ["wide_turn"]
-    assert "Kept 1 wide turn" in run("fix_euler")
+    assert run("fix_euler").wide_turns_kept == 1
     run("shorten_wide_turns")
     assert travel(played(owner, between(1, 11))) == pytest.approx(160, abs=0.01)
 

@@ -1,10 +1,12 @@
 from itertools import pairwise
 
+import bpy
 import numpy as np
 import pytest
 
 from quat_tools.core import EULER_ORDERS
 from tests.support.examples import TIMINGS
+from tests.support.reports import assert_done, assert_refused
 from tests.support.rotations import (
     X,
     Y,
@@ -53,7 +55,7 @@ def rebuild(run, **options):
     """Rebuild, and check that a second run changes nothing."""
     report = run("rebuild_slerp", **options)
     rebuilt = snapshot()
-    assert "Nothing was rebuilt" in run("rebuild_slerp", **options)
+    assert not run("rebuild_slerp", **options).changed
     assert snapshot() == rebuilt
     return report
 
@@ -78,7 +80,7 @@ def test_constant_speed_is_slerp_with_no_added_keys(run, seed):
     owner, curves = thing(
         dict(zip(FRAMES, poses * [[1], [2], [-0.5], [-1], [1], [1.1]], strict=True))
     )
-    assert "Rebuilt 1 track, 0 keys added, largest error 0.000" in rebuild(run)
+    assert_done(rebuild(run))
     assert_plays(owner, between(1, 50), slerp(FRAMES, poses, between(1, 50)), 0.001)
     assert key_counts(curves) == [6] * 4
     assert [np.linalg.norm(values_at(curves, f)) for f in FRAMES] == pytest.approx(
@@ -100,7 +102,7 @@ def test_every_angle_goes_the_way_it_played(run, angle):
 
 def test_wide_turns_are_offered(run):
     owner, _ = thing(turns(0, 200))
-    assert "Kept 1 wide turn" in run("rebuild_slerp")
+    assert run("rebuild_slerp").wide_turns_kept == 1
     run("rebuild_slerp", wide_turns=True)
     assert_plays(owner, [6], [turn(-80)], 0.001)
 
@@ -159,7 +161,7 @@ def test_keep_easing(run, mode, interpolation, seed):
     expected = eased_reference(owner, poses, times)
     clear = clear_of_lock(mode, poses, times)
     report = rebuild(run, timing="KEEP_EASING")
-    assert "Warning" not in report or (not clear.all() and "Partly done" in report)
+    assert not report.unfinished or not clear.all()
     assert_plays(owner, times[clear], expected[clear], 0.05)
 
 
@@ -186,7 +188,7 @@ def test_smooth_has_no_jump_in_angular_velocity(run, mode, seed):
     report = rebuild(run, timing="SMOOTH")
     frames = np.array([key.co.x for key in curves[0].keyframe_points[1:-1]])
     clear = clear_of_lock(mode, poses, frames)
-    assert "Warning" not in report or (not clear.all() and "Partly done" in report)
+    assert not report.unfinished or not clear.all()
     assert_plays(owner, FRAMES, poses)
     for frame in frames[clear]:
         arriving, leaving = velocities(owner, frame)
@@ -214,7 +216,7 @@ def test_other_modes_are_fitted_or_left_with_a_reason(run, mode, seed):
     report = rebuild(run, wide_turns=True)
     errors = degrees_apart(played(owner, between(1, 50)), slerp(FRAMES, poses, between(1, 50)))
     assert errors[clear_of_lock(mode, poses, between(1, 50))].max(initial=0) <= 0.05
-    assert errors.max() <= 0.05 or "in quaternion mode it would be" in report
+    assert errors.max() <= 0.05 or report.unfinished
     assert owner.rotation_mode == mode
     assert_plays(owner, FRAMES, before[8 * (np.array(FRAMES) - 1)])
     assert all(
@@ -249,7 +251,8 @@ def test_near_gimbal_lock_the_segment_is_left(run, span):
     set_keys(curves, handles="FREE")
     run("fix_euler")
     before = played(owner, between(11, 11 + span))
-    assert "quaternion" in rebuild(run)
+    (left,) = rebuild(run).unfinished
+    assert "cannot be fitted" in left.reason
     assert_plays(owner, between(11, 11 + span), before, 0.001)
 
 
@@ -286,7 +289,7 @@ def test_only_selected_keys_leaves_the_rest_as_it_played(run, timing, mode, unev
             key.select_control_point = 8 <= key.co.x <= 24
     outside = np.append(between(1, 8), between(24, 50))
     before, poses = played(owner, outside), played(owner, FRAMES)
-    assert "Rebuilt 1 track" in run("rebuild_slerp", timing=timing, only_selected_keys=True)
+    assert_done(run("rebuild_slerp", timing=timing, only_selected_keys=True))
     assert_plays(owner, outside, before, 0.001)
     if timing == "CONSTANT_SPEED":
         assert_plays(owner, between(8, 24), slerp(FRAMES, poses, between(8, 24)), 0.05)
@@ -313,11 +316,12 @@ def test_absurd_requests_are_refused(run):
     before = snapshot()
     with pytest.raises(RuntimeError, match=r"under 0\.001°"):
         run("rebuild_slerp", tolerance=1e-9)
-    assert "over 500 turns" in run("rebuild_slerp")
-    assert "over 500 turns" in run("convert_mode", mode="QUATERNION")
+    assert_refused(run("rebuild_slerp"), "over 500 turns")
+    assert_refused(run("convert_mode", mode="QUATERNION"), "over 500 turns")
     assert snapshot() == before
-    thing(yaws(*[0, 100_000] * 30), "XYZ")
-    assert "10,000 turns in all" in run("convert_mode", mode="QUATERNION")
+    bpy.context.object.select_set(False)
+    thing(yaws(*[0, 100_000] * 30), "XYZ", "Top")
+    assert_refused(run("convert_mode", mode="QUATERNION"), "10,000 turns in all", "Top")
 
 
 @pytest.mark.parametrize(
@@ -336,5 +340,5 @@ def test_keys_whose_numbers_the_pose_leaves_open(run, mode, keys):
     owner, _ = thing(spaced(keys), mode)
     frames = list(spaced(keys))
     poses, times = played(owner, frames), between(1, frames[-1], 1 / 32)
-    assert "Warning" not in rebuild(run)
+    assert_done(rebuild(run))
     assert_plays(owner, times, slerp(frames, poses, times), 0.05)

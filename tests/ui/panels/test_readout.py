@@ -28,7 +28,7 @@ def test_the_readout_speaks_plainly(mode, name, value):
     assert "6.109 rad" in settled("Rotation").texts
 
 
-def test_world_includes_constraints_and_offers_the_control(run):
+def test_world_includes_constraints_and_offers_the_control(said):
     control = new_object("Control")
     control.rotation_quaternion = turn(40, X)
     owner = new_object()
@@ -36,8 +36,8 @@ def test_world_includes_constraints_and_offers_the_control(run):
     bpy.context.window_manager.quat_tools.space = "WORLD"
     layout = settled("Rotation")
     assert {"40.0°", "Driven by Copy Rotation"} <= set(layout.texts)
-    assert "[0.939693, 0.34202, 0, 0]" in run("copy_quaternion")
-    assert "[0.34202, 0, 0, 0.939693]" in run("copy_quaternion", order="GLTF")
+    assert "[0.939693, 0.34202, 0, 0]" in said("copy_quaternion")
+    assert "[0.34202, 0, 0, 0.939693]" in said("copy_quaternion", order="GLTF")
     layout.click("Select Control")
     assert bpy.context.selected_objects == [control]
 
