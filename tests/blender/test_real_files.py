@@ -1,6 +1,7 @@
 """Files made by other people. They stay outside the project; without them these tests skip."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -9,8 +10,8 @@ import pytest
 from quat_tools.blender import compat
 from tests.support.examples import TIMINGS
 from tests.support.reports import assert_skipped
-from tests.support.rotations import degrees_apart, slerp, travel
-from tests.support.scenes import all_curves, between, kinds, open_real, played, push_down
+from tests.support.rotations import degrees_apart, nearest_on_arc, slerp, swept, travel
+from tests.support.scenes import all_curves, between, kinds, open_real, played, push_down, snapshot
 
 
 @pytest.mark.parametrize("operators", [["fix_all"], ["fix_signs", "fix_blends"]])
@@ -101,42 +102,116 @@ def test_findings_and_fix_all(run, name):
 def test_rebuild_keeps_poses_and_settles(run, name, timing):
     open_real(name)
     before = keyed_poses()
-    assert run("rebuild_slerp", scope="FILE", timing=timing).changed or timing == "KEEP_EASING"
+    assert run("rebuild_slerp", scope="FILE", timing=timing).changed
     assert_poses_kept(before)
     assert kinds(["ERROR"]) == []
     assert not run("rebuild_slerp", scope="FILE", timing=timing).changed
 
 
+class Samples(NamedTuple):
+    """A track's motion, with a row for each of a few times in each of its segments."""
+
+    times: np.ndarray
+    fractions: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    poses: np.ndarray
+    linear: np.ndarray
+    rounding: np.ndarray
+
+
+def without_noise(curves, times):
+    """A rebuild shapes the curves under their Noise modifiers."""
+    noises = [m for curve in curves for m in curve.modifiers if m.type == "NOISE" and not m.mute]
+    for noise in noises:
+        noise.mute = True
+    poses = evaluated(curves, times)
+    for noise in noises:
+        noise.mute = False
+    return poses
+
+
+def is_linear(curve, frames):
+    keys = np.array([key.interpolation == "LINEAR" for key in curve.keyframe_points])
+    return keys[np.maximum(np.searchsorted(frames_of(curve), frames, "right") - 1, 0)]
+
+
+def sampled(curves):
+    frames = np.unique([frame for curve in curves for frame in frames_of(curve)])
+    if len(frames) < 2:
+        return None
+    keys, spans = without_noise(curves, frames), np.diff(frames)
+    segment = np.arange(len(spans)).repeat(3)
+    times = (frames[:-1, None] + spans[:, None] * [0.125, 0.375, 0.75]).astype("f").ravel()
+    speeds = degrees_apart(keys[:-1], keys[1:]) / spans
+    return Samples(
+        times=times,
+        fractions=(times - frames[segment]) / spans[segment],
+        starts=keys[segment],
+        ends=keys[segment + 1],
+        poses=without_noise(curves, times),
+        linear=np.all([is_linear(curve, frames[segment]) for curve in curves], axis=0),
+        # Blender solves for the time in float32, which is worth a little angle at speed.
+        rounding=4 * np.spacing(np.float32(np.abs(frames).max())) * speeds[segment],
+    )
+
+
+def obstacle(curves):
+    """The word for why these curves cannot be rebuilt, if they cannot."""
+    if any(curve.mute for curve in curves):
+        return "muted"
+    return "doubled" if any((np.diff(frames_of(c)) < 0.01).any() for c in curves) else None
+
+
+def assert_rebuilds(run, expected, degrees, **options):
+    """Each track comes to play `expected(samples)`, or has an obstacle and stays as it is."""
+    tracks = quaternion_tracks()
+    blocked = {name: why for name, curves in tracks.items() if (why := obstacle(curves))}
+    untouched = [curve for name in blocked for curve in tracks[name]]
+    # A rebuild mends flips first, and keeps the motion that they then have.
+    run("fix_signs", scope="FILE", wide_turns=options.get("wide_turns", False))
+    keys = snapshot(untouched)
+    before = {name: sampled(curves) for name, curves in tracks.items() if name not in blocked}
+
+    report = run("rebuild_slerp", scope="FILE", **options)
+    assert (snapshot(untouched), report.unfinished) == (keys, ())
+    reasons = {
+        (s.action, f'pose.bones["{s.target}"].rotation_quaternion'): s.reason
+        for s in report.skipped
+    }
+    assert reasons.keys() == blocked.keys()
+    assert all(blocked[name] in reason for name, reason in reasons.items())
+    had_missed = False
+    for name, curves in quaternion_tracks().items():
+        if samples := before.get(name):
+            wanted, limit = expected(samples), degrees + samples.rounding
+            had_missed |= (degrees_apart(samples.poses, wanted) > limit).any()
+            errors = degrees_apart(without_noise(curves, samples.times), wanted)
+            assert samples.times[~(errors < limit)].tolist() == [], (name, errors.max())
+    assert had_missed, "the file would pass without a rebuild"
+
+
+def at_constant_speed(samples):
+    return swept(samples.starts, samples.ends, samples.fractions)
+
+
+def with_its_easing(samples):
+    """On the arc, and as far along it as it played. Linear keys ask for an even speed."""
+    eased = nearest_on_arc(samples.starts, samples.ends, samples.poses).as_quat()
+    even = at_constant_speed(samples).as_quat()
+    return np.roll(np.where(samples.linear[:, None], even, eased), 1, axis=1)
+
+
 @pytest.mark.parametrize("name", COUNTS)
 def test_rebuilt_curves_are_slerp(run, name):
     open_real(name)
-    report = run("rebuild_slerp", scope="FILE", wide_turns=True)
-    checked = 0
-    for (action, path), curves in quaternion_tracks().items():
-        frames = np.array(frames_of(curves[0])[:40])
-        left = any(s.action == action and s.target in path for s in report.skipped)
-        if len(frames) < 2 or left or any(m.type == "NOISE" for c in curves for m in c.modifiers):
-            continue
-        poses = evaluated(curves, frames)
-        pairs = degrees_apart(poses[:-1], poses[1:]) < 179.99
-        times = (
-            (frames[:-1, None] + np.diff(frames)[:, None] * np.array([0.125, 0.375, 0.75]))[pairs]
-            .astype("f")
-            .ravel()
-        )
-        checked += 1
-        if len(times):
-            # Blender solves for the time in float32, which is worth a little angle at speed.
-            rounding = (
-                4
-                * np.spacing(np.float32(frames.max()))
-                * (degrees_apart(poses[:-1], poses[1:]) / np.diff(frames)).max()
-            )
-            assert (
-                degrees_apart(evaluated(curves, times), slerp(frames, poses, times)).max()
-                < 0.001 + rounding
-            ), (action, path)
-    assert checked
+    assert_rebuilds(run, at_constant_speed, 0.001, wide_turns=True)
+
+
+@pytest.mark.parametrize("name", COUNTS)
+def test_keep_easing_follows_the_arc_with_the_timing_that_it_had(run, name):
+    open_real(name)
+    assert_rebuilds(run, with_its_easing, 0.05, timing="KEEP_EASING")
 
 
 def test_the_knights_rebuilt_feet_play_slerp_in_the_pose(run):

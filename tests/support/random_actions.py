@@ -3,7 +3,7 @@
 import numpy as np
 
 from quat_tools.core import EULER_ORDERS
-from tests.support.rotations import as_euler, random_walk, rotation, turn
+from tests.support.rotations import as_euler, as_values, random_walk, turn
 from tests.support.scenes import (
     add_cycles,
     animate,
@@ -36,9 +36,7 @@ def _values(random, mode, count):
     if mode == "QUATERNION":
         return poses * signs * random.choice([1, 1, 1, 0.8, 1.4], (count, 1))
     if mode == "AXIS_ANGLE":
-        vectors = rotation(poses).as_rotvec()
-        angles = np.linalg.norm(vectors, axis=1, keepdims=True)
-        return np.hstack([angles, vectors / angles]) * signs
+        return as_values(poses, mode) * signs
     return np.degrees(as_euler(poses, mode)) + 360 * (random.random((count, 3)) < 0.04)
 
 

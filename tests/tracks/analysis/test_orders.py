@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from quat_tools.tracks.analysis.orders import best_order, order_table
-from tests.support.rotations import as_euler, random_walk, slerp
+from tests.support.rotations import degrees_from_lock, random_walk, slerp
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -11,9 +11,7 @@ def test_distance_from_lock_counts_what_lies_between_keys(seed):
     path = slerp(range(3), poses, np.linspace(0, 2, 4001))
     scores = order_table(poses)
     for score in scores:
-        nearest = (
-            np.pi / 2 - np.abs(as_euler(path, score.order)[:, "XYZ".index(score.order[1])]).max()
-        )
+        nearest = np.radians(degrees_from_lock(path, score.order))
         assert score.lock_distance in (0, pytest.approx(nearest, abs=1e-3))
     assert best_order(scores).lock_distance > np.radians(20)
 

@@ -1,20 +1,14 @@
-import numpy as np
 import pytest
 from mathutils import Vector
 
 from tests.support.examples import TIMINGS
-from tests.support.reports import assert_idle
-from tests.support.rotations import as_euler, random_walk, turn
+from tests.support.reports import assert_idle, unfitted
+from tests.support.rotations import as_values, random_walk, turn
 from tests.support.scenes import seeds, set_keys, snapshot, spaced, thing, turns, yaws
 
 
-def walk(seed, mode, count=6, **settings):
-    poses = random_walk(seed, count, 50, 25)
-    if mode == "QUATERNION":
-        return thing(spaced(poses), **settings)[1]
-    return thing(
-        spaced(np.unwrap(np.degrees(as_euler(poses)), period=360, axis=0)), mode, **settings
-    )[1]
+def walk(seed, mode, count=6):
+    return thing(spaced(as_values(random_walk(seed, count, 50, 25), mode)), mode)[1]
 
 
 def free_handles(curves):
@@ -42,7 +36,8 @@ def test_it_frees_a_rebuilt_track(run, mode, timing, seed):
     # Near gimbal lock a segment may be left, held by Free handles that look hand-made.
     left = free_handles(curves)
     assert left < rebuilt
-    assert not left or (report.unfinished and all(frame % 10 == 1 for frame, _ in left))
+    assert all(frame % 10 == 1 for frame, _ in left)
+    assert len(left) <= 2 * unfitted(report)[1]
     assert_idle(run("auto_handles"))
 
 

@@ -6,12 +6,14 @@ import pytest
 
 from quat_tools.core import EULER_ORDERS
 from tests.support.examples import TIMINGS
-from tests.support.reports import assert_done, assert_refused
+from tests.support.reports import assert_done, assert_refused, unfitted
 from tests.support.rotations import (
     X,
     Y,
-    as_euler,
+    as_values,
     degrees_apart,
+    degrees_from_lock,
+    nearest_on_arc,
     random_walk,
     rotation,
     slerp,
@@ -39,16 +41,18 @@ from tests.support.scenes import (
 FRAMES = [1, 8, 20, 24, 41, 50]
 
 
+SEGMENTS = list(pairwise(FRAMES))
+# A row of times for each segment, from its first key to its last.
+TIMES = np.linspace(FRAMES[:-1], FRAMES[1:], 257, axis=1)
+
+
 def walk(seed, mode="QUATERNION", largest=175, **settings):
-    poses = values = random_walk(seed, len(FRAMES), largest)
-    if mode == "AXIS_ANGLE":
-        vectors = rotation(poses).as_rotvec()
-        values = np.column_stack(
-            [np.linalg.norm(vectors, axis=1), vectors / np.linalg.norm(vectors, axis=1)[:, None]]
-        )
-    elif mode != "QUATERNION":
-        values = np.unwrap(np.degrees(as_euler(poses, mode)), period=360, axis=0)
-    return *thing(dict(zip(FRAMES, values, strict=True)), mode, **settings), poses
+    poses = random_walk(seed, len(FRAMES), largest)
+    return *keyed(poses, mode, **settings), poses
+
+
+def keyed(poses, mode, **settings):
+    return thing(dict(zip(FRAMES, as_values(poses, mode), strict=True)), mode, **settings)
 
 
 def rebuild(run, **options):
@@ -60,14 +64,35 @@ def rebuild(run, **options):
     return report
 
 
-def clear_of_lock(mode, poses, times):
-    """A mask of the times whose segments stay 10° from gimbal lock. The others may be left."""
-    clear = np.ones(len(times), bool)
-    for start, end in pairwise(FRAMES) if mode in EULER_ORDERS else ():
-        angles = as_euler(slerp(FRAMES, poses, np.linspace(start, end, 100)), mode)
-        if np.abs(angles[:, "XYZ".index(mode[1])]).max() > np.radians(80):
-            clear &= (times < start) | (times > end)
-    return clear
+def without_flips(run, poses, mode, wide_turns=False, **settings):
+    """What a twin plays once its flips are mended, as a rebuild does before anything else."""
+    twin, _ = keyed(poses, mode, **settings)
+    run("fix_euler", wide_turns=wide_turns)
+    motion = played(twin, TIMES.ravel())
+    bpy.data.batch_remove([twin.animation_data.action, twin])
+    return motion
+
+
+def segments_off(motion, expected, degrees):
+    """Where two motions over TIMES differ by more than `degrees`."""
+    errors = degrees_apart(motion, expected).reshape(TIMES.shape).max(axis=1)
+    return [each for each, error in zip(SEGMENTS, errors, strict=True) if not error <= degrees]
+
+
+def assert_left_at_lock(report, segments, mode, poses, before, after):
+    """The report owns up to just these segments. Each grazes gimbal lock, and plays as it did."""
+    assert unfitted(report) == (segments[:1], len(segments))
+    for segment in segments:
+        assert mode in EULER_ORDERS
+        assert degrees_from_lock(slerp(FRAMES, poses, np.linspace(*segment, 2000)), mode) < 5
+        assert segment not in segments_off(after, before, 0.001)
+
+
+def past_lock(mode):
+    """Poses whose second arc passes 0.2° from gimbal lock, and whose others stay clear of it."""
+    first, middle, _ = (np.eye(3)["XYZ".index(axis)] for axis in mode)
+    arc = rotation([turn(angle, middle) for angle in (30, 70, 112, 150, 190, 220)])
+    return np.roll((rotation(turn(0.2, first)) * arc).as_quat(), 1, axis=1)
 
 
 def values_at(curves, time):
@@ -134,35 +159,24 @@ def test_keys_keep_their_length_under_a_blend(run):
     assert key_counts(curves) == [3] * 4
 
 
-def eased_reference(owner, poses, times):
-    """The played rotation's angle along each arc, worked out apart from the add-on."""
-    now, result = played(owner, times), []
-    for time, q in zip(times, now, strict=True):
-        key = min(np.searchsorted(FRAMES, time, "right") - 1, len(FRAMES) - 2)
-        step = (rotation(poses[key]).inv() * rotation(poses[key + 1])).as_rotvec()
-        *vector, w = (rotation(poses[key]).inv() * rotation(q)).as_quat()
-        result.append(
-            rotation(poses[key])
-            * rotation(
-                turn(np.degrees(2 * np.arctan2(vector @ step / np.linalg.norm(step), w)), step)
-            )
-        )
-    return type(result[0]).concatenate(result)
+def assert_keeps_easing(run, poses, mode, **settings):
+    before = without_flips(run, poses, mode, **settings)
+    ends = (each.repeat(TIMES.shape[1], axis=0) for each in (poses[:-1], poses[1:]))
+    expected = nearest_on_arc(*ends, before)
+    owner, _ = keyed(poses, mode, **settings)
+    report = rebuild(run, timing="KEEP_EASING")
+    after = played(owner, TIMES.ravel())
+    missed = segments_off(after, expected, 0.05)
+    assert_left_at_lock(report, missed, mode, poses, before, after)
+    return missed
 
 
 @pytest.mark.parametrize("mode", ["QUATERNION", "ZXY"])
 @pytest.mark.parametrize("interpolation", ["BEZIER", "SINE", "BACK", "BOUNCE"])
 @pytest.mark.parametrize("seed", seeds(2))
 def test_keep_easing(run, mode, interpolation, seed):
-    owner, _, poses = walk(seed, mode, 60, interpolation=interpolation, back=1.7)
-    # A rebuild mends flips first, and keeps the easing that they then have.
-    run("fix_euler")
-    times = between(1, 50, 1 / 16)
-    expected = eased_reference(owner, poses, times)
-    clear = clear_of_lock(mode, poses, times)
-    report = rebuild(run, timing="KEEP_EASING")
-    assert not report.unfinished or not clear.all()
-    assert_plays(owner, times[clear], expected[clear], 0.05)
+    poses = random_walk(seed, len(FRAMES), 60)
+    assert_keeps_easing(run, poses, mode, interpolation=interpolation, back=1.7)
 
 
 def test_keep_easing_straightens_linear_keys_and_holds(run):
@@ -181,19 +195,29 @@ def velocities(owner, time, step=1 / 64):
     return 1.5 * b - 0.5 * a, 1.5 * c - 0.5 * d
 
 
-@pytest.mark.parametrize("mode", ["QUATERNION", "ZXY", "AXIS_ANGLE"])
-@pytest.mark.parametrize("seed", seeds(2))
-def test_smooth_has_no_jump_in_angular_velocity(run, mode, seed):
-    owner, curves, poses = walk(seed, mode, 60)
+def assert_smooths(run, poses, mode, **settings):
+    before = without_flips(run, poses, mode, **settings)
+    owner, curves = keyed(poses, mode, **settings)
     report = rebuild(run, timing="SMOOTH")
-    frames = np.array([key.co.x for key in curves[0].keyframe_points[1:-1]])
-    clear = clear_of_lock(mode, poses, frames)
-    assert not report.unfinished or not clear.all()
+    after = played(owner, TIMES.ravel())
     assert_plays(owner, FRAMES, poses)
-    for frame in frames[clear]:
-        arriving, leaving = velocities(owner, frame)
-        assert np.linalg.norm(arriving - leaving) < 0.02
-        assert np.linalg.norm(leaving) > 0.1
+    # Automatic handles have no jumps either, so every segment also has to have changed.
+    changed = segments_off(after, before, 0.001)
+    missed = [segment for segment in SEGMENTS if segment not in changed]
+    assert_left_at_lock(report, missed, mode, poses, before, after)
+    for key in curves[0].keyframe_points[1:-1]:
+        if not any(key.co.x in segment for segment in missed):
+            arriving, leaving = velocities(owner, key.co.x)
+            assert np.linalg.norm(arriving - leaving) < 0.02
+            assert np.linalg.norm(leaving) > 0.1
+    return missed
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "ZXY", "AXIS_ANGLE"])
+@pytest.mark.parametrize("interpolation", ["BEZIER", "LINEAR"])
+@pytest.mark.parametrize("seed", seeds(2))
+def test_smooth_has_no_jump_in_angular_velocity(run, mode, interpolation, seed):
+    assert_smooths(run, random_walk(seed, len(FRAMES), 60), mode, interpolation=interpolation)
 
 
 def test_smooth_crosses_the_seam_and_holds_still(run):
@@ -208,20 +232,31 @@ def test_smooth_crosses_the_seam_and_holds_still(run):
     assert travel(played(owner, between(5, 15))) < 1e-3
 
 
-@pytest.mark.parametrize("mode", [*EULER_ORDERS, "AXIS_ANGLE"])
-@pytest.mark.parametrize("seed", seeds(3))
-def test_other_modes_are_fitted_or_left_with_a_reason(run, mode, seed):
-    owner, curves, poses = walk(seed, mode, 100)
-    before = played(owner, between(1, 50))
+def assert_slerps(run, poses, mode):
+    before = without_flips(run, poses, mode, wide_turns=True)
+    owner, curves = keyed(poses, mode)
     report = rebuild(run, wide_turns=True)
-    errors = degrees_apart(played(owner, between(1, 50)), slerp(FRAMES, poses, between(1, 50)))
-    assert errors[clear_of_lock(mode, poses, between(1, 50))].max(initial=0) <= 0.05
-    assert errors.max() <= 0.05 or report.unfinished
+    after = played(owner, TIMES.ravel())
+    missed = segments_off(after, slerp(FRAMES, poses, TIMES.ravel()), 0.05)
+    assert_left_at_lock(report, missed, mode, poses, before, after)
     assert owner.rotation_mode == mode
-    assert_plays(owner, FRAMES, before[8 * (np.array(FRAMES) - 1)])
+    assert_plays(owner, FRAMES, poses)
     assert all(
         (key.type == "BREAKDOWN") == (key.co.x not in FRAMES) for key in curves[0].keyframe_points
     )
+    return missed
+
+
+@pytest.mark.parametrize("mode", [*EULER_ORDERS, "AXIS_ANGLE"])
+@pytest.mark.parametrize("seed", seeds(3))
+def test_other_modes_are_fitted_or_left_with_a_reason(run, mode, seed):
+    assert_slerps(run, random_walk(seed, len(FRAMES), 100), mode)
+
+
+@pytest.mark.parametrize("check", [assert_slerps, assert_keeps_easing, assert_smooths])
+@pytest.mark.parametrize("mode", ["XYZ", "ZXY"])
+def test_only_the_segment_that_grazes_gimbal_lock_is_left(run, mode, check):
+    assert check(run, past_lock(mode), mode) == [(8, 20)]
 
 
 def test_an_arc_needs_few_euler_keys_on_whole_frames(run):
@@ -251,9 +286,11 @@ def test_near_gimbal_lock_the_segment_is_left(run, span):
     set_keys(curves, handles="FREE")
     run("fix_euler")
     before = played(owner, between(11, 11 + span))
-    (left,) = rebuild(run).unfinished
-    assert "cannot be fitted" in left.reason
+    frames = [1, 11, 11 + span, 40]
+    poses, rest = played(owner, frames), np.append(between(1, 11), between(11 + span, 40))
+    assert unfitted(rebuild(run)) == ([(11, 11 + span)], 1)
     assert_plays(owner, between(11, 11 + span), before, 0.001)
+    assert_plays(owner, rest, slerp(frames, poses, rest), 0.05)
 
 
 def test_a_missing_euler_channel_is_added_only_if_the_arc_needs_it(run):
