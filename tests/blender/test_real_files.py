@@ -7,11 +7,19 @@ import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender import compat
 from tests.support.examples import TIMINGS
 from tests.support.reports import assert_skipped
 from tests.support.rotations import degrees_apart, nearest_on_arc, slerp, swept, travel
-from tests.support.scenes import all_curves, between, kinds, open_real, played, push_down, snapshot
+from tests.support.scenes import (
+    all_curves,
+    assign,
+    between,
+    kinds,
+    open_real,
+    played,
+    push_down,
+    snapshot,
+)
 
 
 @pytest.mark.parametrize("operators", [["fix_all"], ["fix_signs", "fix_blends"]])
@@ -195,6 +203,11 @@ def at_constant_speed(samples):
     return swept(samples.starts, samples.ends, samples.fractions)
 
 
+def slerped(samples):
+    assert (samples.starts * samples.ends).sum(axis=1).min() > -1e-5, "an arc goes the long way"
+    return at_constant_speed(samples)
+
+
 def with_its_easing(samples):
     """On the arc, and as far along it as it played. Linear keys ask for an even speed."""
     eased = nearest_on_arc(samples.starts, samples.ends, samples.poses).as_quat()
@@ -205,7 +218,7 @@ def with_its_easing(samples):
 @pytest.mark.parametrize("name", COUNTS)
 def test_rebuilt_curves_are_slerp(run, name):
     open_real(name)
-    assert_rebuilds(run, at_constant_speed, 0.001, wide_turns=True)
+    assert_rebuilds(run, slerped, 0.001, wide_turns=True)
 
 
 @pytest.mark.parametrize("name", COUNTS)
@@ -217,7 +230,7 @@ def test_keep_easing_follows_the_arc_with_the_timing_that_it_had(run, name):
 def test_the_knights_rebuilt_feet_play_slerp_in_the_pose(run):
     open_real("quaternius_knight.blend")
     rig, roll = bpy.data.objects["HumanArmature"], bpy.data.actions["Roll"]
-    compat.assign(rig.animation_data, roll, compat.channelbags(roll)[0].slot)
+    assign(rig.animation_data, roll)
     foot, frames, times = rig.pose.bones["Foot.R"], [19, 22, 23, 25], np.arange(19, 25, 0.125)
     poses = played(foot, frames)
     run("rebuild_slerp", scope="FILE")

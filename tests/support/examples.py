@@ -97,12 +97,6 @@ def scene_state():
     ], len(bpy.data.scenes)
 
 
-def pose_mode(rig, active):
-    bpy.ops.object.mode_set(mode="POSE")
-    bpy.ops.pose.select_all(action="SELECT")
-    rig.data.bones.active = rig.data.bones[active]
-
-
 def flipped_rig():
     rig = new_rig(("Upper", 'Odd "name" {0} \\'))
     for bone in rig.pose.bones:

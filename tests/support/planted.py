@@ -11,12 +11,14 @@ import numpy as np
 
 from quat_tools.blender import compat
 from quat_tools.core import EULER_ORDERS
+from tests.support.examples import bystander
 from tests.support.rotations import random_walk, turn
 from tests.support.scenes import (
     add_cycles,
     all_curves,
     animate,
     drive,
+    linked,
     new_action,
     new_object,
     new_rig,
@@ -134,14 +136,8 @@ def _strips(owner):
     return [strip for track in owner.animation_data.nla_tracks for strip in track.strips]
 
 
-def _follower():
-    follower = new_object("Follower", "XYZ")
-    follower.select_set(False)
-    return follower
-
-
 def _constrained(subject):
-    follower = _follower()
+    follower = bystander("Follower")
     constraint = follower.constraints.new("COPY_ROTATION")
     constraint.target = subject.id_data
     constraint.subtarget = "" if subject == subject.id_data else subject.name
@@ -149,7 +145,7 @@ def _constrained(subject):
 
 
 def _driver_of_the_pose(subject):
-    follower = _follower()
+    follower = bystander("Follower")
     variable = drive(follower, "rotation_euler", subject.id_data, "").driver.variables[0]
     variable.type = "TRANSFORMS"
     target = variable.targets[0]
@@ -163,7 +159,7 @@ def _driver_of_the_pose(subject):
 
 
 def _driver_of_the_numbers(subject):
-    follower, path = _follower(), subject.path_from_id(property_of(subject))
+    follower, path = bystander("Follower"), subject.path_from_id(property_of(subject))
     for index in range(3):
         drive(follower, "rotation_euler", subject.id_data, f"{path}[{index}]", "value / 3", index)
     return follower, "a driver on Follower would turn Follower by"
@@ -183,7 +179,7 @@ def _offset_strips(subject):
 
 
 def _second_slot(subject):
-    other = _follower()
+    other = bystander("Follower")
     if compat.HAS_SLOTS:
         action = bpy.data.actions[0]
         other.animation_data_create().action = action
@@ -212,17 +208,6 @@ SETTINGS = {
 }
 
 
-def _overridden(owner, folder):
-    """The same object, linked from a library and overridden."""
-    path, name = str(folder / "library.blend"), owner.name
-    bpy.data.libraries.write(path, {owner})
-    bpy.data.objects.remove(owner)
-    with bpy.data.libraries.load(path, link=True) as (_, wanted):
-        wanted.objects = [name]
-    bpy.context.scene.collection.objects.link(wanted.objects[0])
-    return wanted.objects[0].override_create(remap_local_usages=True)
-
-
 def plant(fault, setting, seed, folder):
     random = np.random.default_rng([seed, list(FAULTS).index(fault), list(SETTINGS).index(setting)])
     mode = FAULTS[fault].mode
@@ -230,7 +215,7 @@ def plant(fault, setting, seed, folder):
     on_bone = random.random() < 0.5
     owner = new_rig(mode=mode) if on_bone else new_object(mode=mode)
     if setting == "override":
-        owner = _overridden(owner, folder)
+        owner = linked(owner, folder).override_create(remap_local_usages=True)
     subject = owner.pose.bones["Lower"] if on_bone else owner
     new_action(owner)
     curves, frames, degrees, keyed = FAULTS[fault].plant(subject, random)

@@ -20,6 +20,7 @@ KEY_FIELDS = (
     "easing", "type", "back", "amplitude", "period", "select_control_point", "select_left_handle",
     "select_right_handle",
 )  # fmt: skip
+needs_slots = pytest.mark.skipif(not compat.HAS_SLOTS, reason="slots came in 4.4")
 
 
 def seeds(count):
@@ -50,6 +51,28 @@ def new_rig(names=("Upper", "Lower"), mode="QUATERNION", chained=True):
     return rig
 
 
+def pose_mode(rig, active=None, only=None):
+    """Pose the rig with all of its bones selected, or `only` the one of that name."""
+    bpy.context.view_layer.objects.active = rig
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.select_all(action="SELECT")
+    if only:
+        compat.select_only(rig, only)
+    if active:
+        rig.data.bones.active = rig.data.bones[active]
+
+
+def linked(owner, folder):
+    """Move the object to a library, and give its linked self."""
+    path, name = str(folder / "library.blend"), owner.name
+    bpy.data.libraries.write(path, {owner})
+    bpy.data.objects.remove(owner)
+    with bpy.data.libraries.load(path, link=True) as (_, wanted):
+        wanted.objects = [name]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    return wanted.objects[0]
+
+
 def property_of(subject):
     names = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
     return names.get(subject.rotation_mode, "rotation_euler")
@@ -60,6 +83,11 @@ def new_action(owner, name="Action"):
     slot = compat.new_channelbag(action, owner.name).slot
     compat.assign(owner.animation_data or owner.animation_data_create(), action, slot)
     return action
+
+
+def assign(holder, action):
+    """Have animation data, a strip or a constraint play the first slot of an action."""
+    compat.assign(holder, action, compat.channelbags(action)[0].slot)
 
 
 def animate(subject, keys, name=None, channels=None, **settings):
@@ -130,6 +158,19 @@ def remove_key(curve, frame):
     curve.keyframe_points.remove(next(key for key in curve.keyframe_points if key.co.x == frame))
 
 
+def select_keys(curves, start, end):
+    for curve in curves:
+        for key in curve.keyframe_points:
+            key.select_control_point = start <= key.co.x <= end
+
+
+def add_noise(curves, strength=0.3, **settings):
+    for curve in curves:
+        modifier = curve.modifiers.new("NOISE")
+        for name, value in {"strength": strength, **settings}.items():
+            setattr(modifier, name, value)
+
+
 def add_cycles(curves, mode="REPEAT"):
     for curve in curves:
         modifier = curve.modifiers.new("CYCLES")
@@ -145,7 +186,7 @@ def push_down(owner, start=None, action=None, track=None, **settings):
     strip = track.strips.new(
         action.name, int(action.frame_range[0] if start is None else start), action
     )
-    compat.assign(strip, action, compat.channelbags(action)[0].slot)
+    assign(strip, action)
     strip.extrapolation = "HOLD_FORWARD"
     if "influence" in settings:
         strip.use_animated_influence = True

@@ -20,6 +20,7 @@ from tests.support.scenes import (
     new_object,
     new_rig,
     played,
+    pose_mode,
     push_down,
     spaced,
     thing,
@@ -44,9 +45,7 @@ def test_it_says_why_nothing_was_rebuilt(said):
     constraint = rig.pose.bones["Lower"].constraints.new("IK")
     constraint.target, constraint.subtarget = rig, "Target"
     animate(rig.pose.bones["Upper"], {1: turn(0)})
-    bpy.ops.object.mode_set(mode="POSE")
-    bpy.ops.pose.select_all(action="SELECT")
-    rig.data.bones.active = rig.data.bones["Upper"]
+    pose_mode(rig, "Upper")
     report = said("rebuild_slerp")
     assert "1 track with one key only" in report
     assert "driven by IK: rebuild Target instead" in report

@@ -1,20 +1,22 @@
 import bpy
 import pytest
 
-from quat_tools.blender import compat
-from tests.support.examples import EULER_KEYS, assert_converts
+from tests.support.examples import EULER_KEYS, assert_converts, bystander
 from tests.support.reports import assert_done, assert_refused, assert_warned
 from tests.support.scenes import (
     add_cycles,
     all_curves,
     animate,
     assert_plays,
+    assign,
     between,
     drive,
+    needs_slots,
     new_action,
     new_object,
     new_rig,
     played,
+    pose_mode,
     push_down,
     snapshot,
     spaced,
@@ -47,21 +49,16 @@ def test_every_action_of_the_rig_is_converted(run):
     assert_done(run("convert_mode", mode="QUATERNION"))
     assert bone.rotation_mode == "QUATERNION"
     for action, motion in motions.items():
-        compat.assign(rig.animation_data, action, compat.channelbags(action)[0].slot)
+        assign(rig.animation_data, action)
         assert_plays(bone, between(1, 11), motion, 0.05)
 
 
 def shared_with_another(owner, _curves):
-    other = new_object("Other", "XYZ")
-    action = owner.animation_data.action
-    compat.assign(other.animation_data_create(), action, compat.channelbags(action)[0].slot)
-    other.select_set(False)
+    assign(bystander("Other").animation_data_create(), owner.animation_data.action)
 
 
 def read_by_a_driver(owner, _curves):
-    reader = new_object("Reader")
-    reader.select_set(False)
-    drive(reader, "scale", owner, "rotation_euler[0]", "1 + value")
+    drive(bystander("Reader"), "scale", owner, "rotation_euler[0]", "1 + value")
 
 
 REFUSED = {
@@ -106,7 +103,7 @@ def test_an_objects_spare_actions_are_converted_or_named(run):
     assert channels == {"Wave": 3, "ThingAction.001": 4, "Idle": 4}
 
 
-@pytest.mark.skipif(not compat.HAS_SLOTS, reason="slots came in 4.4")
+@needs_slots
 def test_an_unassigned_slot_is_named(run):
     owner, _ = thing(EULER_KEYS, "XYZ")
     animation, first = owner.animation_data, owner.animation_data.action_slot
@@ -121,8 +118,7 @@ def test_the_wider_scopes_cover_unselected_bones(run, scope, count):
     rig = new_rig(mode="XYZ")
     for bone in rig.pose.bones:
         animate(bone, EULER_KEYS)
-    bpy.ops.object.mode_set(mode="POSE")
-    compat.select_only(rig, "Lower")
+    pose_mode(rig, only="Lower")
     run("convert_mode", scope=scope, mode="QUATERNION")
     assert [bone.rotation_mode for bone in rig.pose.bones].count("QUATERNION") == count
 

@@ -6,13 +6,13 @@ import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender import compat
 from tests.support.examples import WRAP, bystander, in_a_stashed_action, needle_on, scene_state
 from tests.support.reports import assert_done, assert_refused, assert_skipped
 from tests.support.rotations import degrees_apart, turn
 from tests.support.scenes import (
     animate,
     assert_plays,
+    assign,
     between,
     drive,
     findings,
@@ -199,7 +199,7 @@ def test_an_action_constraint_starts_from_the_rest_pose(run):
     animate(lid, yaws(0, 40), channels=[2])
     action, rig.animation_data.action = rig.animation_data.action, None
     play = lid.constraints.new("ACTION")
-    compat.assign(play, action, compat.channelbags(action)[0].slot)
+    assign(play, action)
     play.use_eval_time, play.eval_time, play.frame_start, play.frame_end = True, 0.5, 1, 11
     lid.rotation_euler.x = np.radians(30)
     bpy.context.view_layer.update()

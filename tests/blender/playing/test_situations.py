@@ -7,6 +7,7 @@ from tests.support.rotations import X, Y, turn
 from tests.support.scenes import (
     animate,
     drive,
+    linked,
     new_rig,
     nla_operator,
     push_down,
@@ -19,7 +20,7 @@ from tests.support.scenes import (
 
 @pytest.mark.parametrize("override", [False, True])
 def test_a_spare_action_is_played_on_a_linked_rig(run, tmp_path, override):
-    rig, path = new_rig(mode="XYZ"), str(tmp_path / "rig.blend")
+    rig = new_rig(mode="XYZ")
     drive(
         rig.pose.bones["Lower"],
         "rotation_euler",
@@ -29,13 +30,9 @@ def test_a_spare_action_is_played_on_a_linked_rig(run, tmp_path, override):
     )
     animate(rig.pose.bones["Upper"], WRAP)
     rig.animation_data.action = None
-    bpy.data.libraries.write(path, {rig})
-    bpy.data.objects.remove(rig)
-    with bpy.data.libraries.load(path, link=True) as (_, wanted):
-        wanted.objects = ["Rig"]
-    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    rig = linked(rig, tmp_path)
     if override:
-        wanted.objects[0].override_create(remap_local_usages=True)
+        rig.override_create(remap_local_usages=True)
     before = snapshot(), scene_state()
     assert_refused(run("fix_all", scope="FILE"), "would turn Lower by 90°", "Upper")
     assert (snapshot(), scene_state()) == before

@@ -1,7 +1,6 @@
 import bpy
 import pytest
 
-from quat_tools.blender import compat
 from tests.support.examples import FLIP, held
 from tests.support.rotations import travel, turn
 from tests.support.scenes import (
@@ -14,6 +13,7 @@ from tests.support.scenes import (
     new_rig,
     nla_operator,
     played,
+    pose_mode,
     push_down,
     thing,
 )
@@ -47,9 +47,7 @@ def test_scopes():
     assert actions_in("RIG") == ["Active", "Stashed", "Strip", "Unused"]
     assert actions_in("SCENE") == ["Active", "Elsewhere", "Stashed", "Strip"]
     assert len(actions_in("FILE")) == 5
-    bpy.context.view_layer.objects.active = rig
-    bpy.ops.object.mode_set(mode="POSE")
-    compat.select_only(rig, "Lower")
+    pose_mode(rig, only="Lower")
     assert [finding.target for finding in findings("SELECTED")] == ["Lower"]
 
 
@@ -57,8 +55,7 @@ def test_every_rig_in_pose_mode_counts_selected_or_not():
     rigs = [new_rig(), new_rig()]
     for rig in rigs:
         animate(rig.pose.bones[0], FLIP)
-    bpy.ops.object.mode_set(mode="POSE")
-    bpy.ops.pose.select_all(action="SELECT")
+    pose_mode(rigs[1])
     rigs[0].select_set(False)
     assert actions_in("SELECTED") == actions_in("ACTION") == ["Action", "Action.001"]
 

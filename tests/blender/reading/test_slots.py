@@ -1,15 +1,16 @@
 import bpy
 import pytest
 
-from quat_tools.blender import compat
 from tests.support.examples import FLIP
 from tests.support.reports import assert_done, assert_refused
 from tests.support.rotations import travel
 from tests.support.scenes import (
     all_curves,
     animate,
+    assign,
     between,
     findings,
+    needs_slots,
     new_object,
     new_rig,
     played,
@@ -18,7 +19,7 @@ from tests.support.scenes import (
 )
 
 
-@pytest.mark.skipif(not compat.HAS_SLOTS, reason="slots came in 4.4")
+@needs_slots
 def test_each_slot_of_an_action_is_its_own(run):
     first, _ = thing(FLIP, name="First")
     second = new_object("Second")
@@ -45,7 +46,7 @@ def test_linked_and_overridden_rigs(run, tmp_path, case):
         rig = rig.override_create(remap_local_usages=True)
         action = rig.animation_data.action
         action = action.override_create() if case == "override" else action.copy()
-        compat.assign(rig.animation_data, action, compat.channelbags(action)[0].slot)
+        assign(rig.animation_data, action)
     before = snapshot(all_curves(rig.animation_data.action))
     report = run("fix_signs", scope="SCENE")
     if case == "local on override":

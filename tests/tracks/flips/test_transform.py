@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
-from quat_tools.blender import compat
 from tests.support.reports import assert_skipped
 from tests.support.rotations import X, travel, turn
 from tests.support.scenes import (
     add_cycles,
+    add_noise,
     animate,
     assert_plays,
+    assign,
     between,
     key_counts,
     kinds,
@@ -73,13 +74,6 @@ def test_missing_channels(run, rest, curve_count):
     assert (kinds(), len(snapshot())) == ([], curve_count)
 
 
-def noise(curves, **settings):
-    for curve in curves:
-        modifier = curve.modifiers.new("NOISE")
-        for name, value in {"strength": 0.3, **settings}.items():
-            setattr(modifier, name, value)
-
-
 def driver_reading(owner, _curves):
     driver = new_object("Reader").driver_add("location", 0).driver
     variable, driver.type = driver.variables.new(), "SUM"
@@ -125,7 +119,7 @@ UNSAFE = {
     "subtract": (lambda o, _: push_down(o, blend_type="SUBTRACT"), "NLA"),
     "under partial": (under("REPLACE", influence=0.5), "NLA"),
     "under add": (under("ADD"), "NLA"),
-    "noise": (lambda _, c: noise(c), "Noise"),
+    "noise": (lambda _, c: add_noise(c), "Noise"),
     "limits": (lambda _, c: c[0].modifiers.new("LIMITS"), "Limits"),
     "elastic": (
         lambda _, c: set_keys(c, interpolation="ELASTIC", amplitude=0.8, period=4),
@@ -157,7 +151,7 @@ def test_what_cannot_be_repaired_is_left_whole_with_the_reason(run, case):
 def constrained(owner, _curves):
     action, owner.animation_data.action = owner.animation_data.action, None
     constraint = owner.constraints.new("ACTION")
-    compat.assign(constraint, action, compat.channelbags(action)[0].slot)
+    assign(constraint, action)
     constraint.use_eval_time, constraint.eval_time = True, 1
     constraint.frame_start, constraint.frame_end = 1, 31
 
@@ -169,8 +163,10 @@ SAFE = {
     "under partial combine": under("COMBINE", influence=0.5),
     "fade in": lambda o, _: push_down(o, blend_in=9),
     "fade out": lambda o, _: push_down(o, blend_out=9),
-    "multiplied noise": lambda _, c: noise(c, blend_type="MULTIPLY"),
-    "late noise": lambda _, c: noise(c, use_restricted_range=True, frame_end=40, frame_start=22),
+    "multiplied noise": lambda _, c: add_noise(c, blend_type="MULTIPLY"),
+    "late noise": lambda _, c: add_noise(
+        c, use_restricted_range=True, frame_end=40, frame_start=22
+    ),
     "plain elastic": lambda _, c: set_keys(c, interpolation="ELASTIC", amplitude=0, period=4),
     "repeat": lambda _, c: add_cycles(c),
     "mirror": lambda _, c: add_cycles(c, "MIRROR"),

@@ -4,7 +4,7 @@ from mathutils import Vector
 from tests.support.examples import TIMINGS
 from tests.support.reports import assert_idle, unfitted
 from tests.support.rotations import as_values, random_walk, turn
-from tests.support.scenes import seeds, set_keys, snapshot, spaced, thing, turns, yaws
+from tests.support.scenes import seeds, select_keys, set_keys, snapshot, spaced, thing, turns, yaws
 
 
 def walk(seed, mode, count=6):
@@ -87,8 +87,7 @@ def test_hand_made_handles_beside_a_rebuilt_stretch_stay(run):
     set_keys(curves, slice(3, None), "FREE")
     for curve in curves:
         key_at(curve, 41).handle_left.y += 0.1
-        for key in curve.keyframe_points:
-            key.select_control_point = key.co.x <= 11
+    select_keys(curves, 1, 11)
     hand_made = free_handles(curves)
     run("rebuild_slerp", only_selected_keys=True)
     run("auto_handles")

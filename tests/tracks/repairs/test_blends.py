@@ -5,6 +5,7 @@ import pytest
 from tests.support.examples import assert_fixed, held
 from tests.support.rotations import travel, turn
 from tests.support.scenes import (
+    add_noise,
     all_curves,
     assert_plays,
     between,
@@ -85,8 +86,7 @@ def test_where_no_choice_suits_all_it_says_so(run):
 
 def test_a_wholly_negated_track_takes_its_noise_along(run):
     owner, curves = thing(spaced([-turn(10), -turn(30)], 20))
-    for curve in curves:
-        curve.modifiers.new("NOISE").strength = 0.2
+    add_noise(curves, 0.2)
     push_down(owner, blend_out=3)
     before = played(owner, between(1, 18))
     run("fix_blends")

@@ -30,6 +30,7 @@ from tests.support.scenes import (
     push_down,
     remove_key,
     seeds,
+    select_keys,
     set_keys,
     snapshot,
     spaced,
@@ -321,9 +322,7 @@ def test_only_selected_keys_leaves_the_rest_as_it_played(run, timing, mode, unev
         negate(curves, 24)
     if uneven:
         remove_key(curves[1], 8)
-    for curve in curves:
-        for key in curve.keyframe_points:
-            key.select_control_point = 8 <= key.co.x <= 24
+    select_keys(curves, 8, 24)
     outside = np.append(between(1, 8), between(24, 50))
     before, poses = played(owner, outside), played(owner, FRAMES)
     assert_done(run("rebuild_slerp", timing=timing, only_selected_keys=True))

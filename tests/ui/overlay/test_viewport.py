@@ -9,7 +9,16 @@ from mathutils import Matrix, Vector
 from quat_tools.ui import refresh
 from quat_tools.ui.overlay import viewport
 from tests.support.rotations import random_walk, rotation, turn
-from tests.support.scenes import ROOT, animate, new_object, new_rig, push_down, spaced, thing
+from tests.support.scenes import (
+    ROOT,
+    animate,
+    new_object,
+    new_rig,
+    pose_mode,
+    push_down,
+    spaced,
+    thing,
+)
 
 FRAMES = range(1, 12)
 
@@ -76,8 +85,7 @@ def test_a_bones_path_follows_its_rest_pose_and_posed_parents(inherit_scale, inh
     skew(rig), skew(upper), skew(lower)
     lower.bone.inherit_scale, lower.bone.use_inherit_rotation = inherit_scale, inherit_rotation
     animate(lower, spaced(random_walk(2, 3), 5))
-    bpy.ops.object.mode_set(mode="POSE")
-    rig.data.bones.active = lower.bone
+    pose_mode(rig, "Lower")
     expected = tips(lambda: rig.matrix_world @ lower.matrix, lower.bone.length, FRAMES)
     assert played_dots() == pytest.approx(expected, abs=2e-3)
 
@@ -87,8 +95,7 @@ def test_the_arrow_is_the_axis_that_the_rotation_leaves_in_place(posing):
     rig = new_rig(["Only"])
     subject = rig.pose.bones[0] if posing else rig
     if posing:
-        bpy.ops.object.mode_set(mode="POSE")
-        bpy.ops.pose.select_all(action="SELECT")
+        pose_mode(rig)
     rest = subject.matrix.copy() if posing else Matrix()
     subject.rotation_quaternion, subject.scale = turn(100, (1, 2, 2)), (1, 3, 2)
     ((_, (_, lines, _)),) = picture(show_axis=True, show_paths=False).groups

@@ -4,9 +4,9 @@ import bpy
 import pytest
 
 from quat_tools.ui import menus, panels
-from tests.support.examples import edit_mode, flipped_rig, pose_mode
+from tests.support.examples import edit_mode, flipped_rig
 from tests.support.layouts import RecordingLayout, draw, settled
-from tests.support.scenes import new_object, snapshot, spaced, thing, turns, yaws
+from tests.support.scenes import new_object, pose_mode, snapshot, spaced, thing, turns, yaws
 
 
 def no_active_object():

@@ -3,10 +3,9 @@ import math
 import bpy
 import pytest
 
-from tests.support.examples import pose_mode
 from tests.support.layouts import settled
 from tests.support.rotations import X, turn
-from tests.support.scenes import new_object, new_rig
+from tests.support.scenes import new_object, new_rig, pose_mode
 
 
 @pytest.mark.parametrize(
