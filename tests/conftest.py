@@ -11,9 +11,11 @@ import bpy  # noqa: E402
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
-import quat_tools  # noqa: E402
-
 pytest.register_assert_rewrite("tests.support")
+
+import quat_tools  # noqa: E402
+from tests.support.scenes import fingerprint  # noqa: E402
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 _SESSION = pytest.StashKey()
@@ -55,7 +57,7 @@ def run(said):
 
     def call(name, **options):
         operator = getattr(bpy.types, f"QUAT_TOOLS_OT_{name}")
-        real, reports = operator.run, []
+        real, reports, before = operator.run, [], fingerprint()
 
         def observed(*arguments):
             reports.append(real(*arguments))
@@ -65,6 +67,8 @@ def run(said):
             patch.setattr(operator, "run", observed)
             said(name, **options)
         (report,) = reports
+        # Tests rely on this field, so it is never taken on trust.
+        assert report.changed == (fingerprint() != before), report
         return report
 
     return call

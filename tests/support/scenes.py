@@ -274,6 +274,21 @@ def snapshot(curves=None):
     }
 
 
+def fingerprint():
+    """What a repair can change, as one number. Much faster than `snapshot` on a real file."""
+    parts = [each.rotation_mode for each in bpy.data.objects]
+    parts += [b.rotation_mode for each in bpy.data.objects if each.pose for b in each.pose.bones]
+    for curve in all_curves():
+        parts += [curve.data_path, *(getattr(m, "mode_after", m.type) for m in curve.modifiers)]
+        points = curve.keyframe_points
+        for name in KEY_FIELDS[:6]:
+            is_vector = name in ("co", "handle_left", "handle_right")
+            values = np.empty(2 * len(points), "f") if is_vector else np.empty(len(points), "i")
+            points.foreach_get(name, values)
+            parts.append(values.tobytes())
+    return hash(tuple(parts))
+
+
 def key_counts(curves):
     return [len(curve.keyframe_points) for curve in curves]
 
