@@ -98,7 +98,12 @@ def test_findings_and_fix_all(run, name):
     open_real(name)
     assert Counter(kinds()) == COUNTS[name]
     before = keyed_poses()
-    assert run("fix_all", scope="FILE").skipped == ()
+    report = run("fix_all", scope="FILE")
+    assert (report.changed, report.skipped, report.unfinished) == (
+        "sign_flip" in COUNTS[name],
+        (),
+        (),
+    )
     left = {kind: n for kind, n in COUNTS[name].items() if kind != "sign_flip"}
     # One pop of this take shares its keys, and so its row, with a flip.
     assert Counter(kinds()) == left | ({"pop": 17} if name == "cmu_05_06.bvh" else {})

@@ -9,7 +9,7 @@ import pytest
 from tests.support.planted import FAULTS, SETTINGS, plant
 from tests.support.random_actions import random_scene, round_euler_scene, stack_scene
 from tests.support.rotations import degrees_apart, travel
-from tests.support.scenes import all_curves, kinds, played, seeds, snapshot
+from tests.support.scenes import all_curves, findings, kinds, played, seeds, snapshot
 
 REPAIRS = {
     "all": ("fix_all", {}),
@@ -21,6 +21,7 @@ REPAIRS = {
     "to euler": ("convert_mode", {"mode": "YZX"}),
     "to axis-angle": ("convert_mode", {"mode": "AXIS_ANGLE"}),
 }
+KEY_FLIPS = ("sign_flip", "euler_flip")
 # Each of these has a rare case that is easy to break.
 HARD_SEEDS = [132, 175, 188, 192, 197, 246, 303, 312, 369, 609, 631, 734, 1104, 1235]
 SCENES = {
@@ -45,7 +46,13 @@ def keeps_its_promises(run, build, seed, repair):
     before, times, actions = played(owner, frames), key_times(), len(bpy.data.actions)
     keyed, errors = repr(snapshot()), Counter(kinds(["ERROR"]))
 
-    run(name, scope="SCENE", **options)
+    report = run(name, scope="SCENE", **options)
+    left = {skip.action for skip in (*report.skipped, *report.unfinished)}
+    if name == "convert_mode":
+        assert (owner.rotation_mode == options["mode"]) != bool(left), seed
+    elif repair == "all":
+        flips = [f for f in findings() if f.severity == "ERROR" and f.kind in KEY_FLIPS]
+        assert {found.action for found in flips} <= left, seed
     assert (bpy.context.scene.frame_current, len(bpy.data.actions)) == (7, actions), seed
     assert times <= key_times(), seed
     assert not Counter(kinds(["ERROR"])) - errors, seed

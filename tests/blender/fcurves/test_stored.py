@@ -26,7 +26,18 @@ from tests.support.scenes import (
 def test_odd_frames_lose_no_key(run, name, options, frames):
     poses = random_walk(1, 3, 40) * [[1], [-1], [1]]
     owner, _ = thing(dict(zip(frames, poses, strict=True)))
-    run(name, **options)
+    report = run(name, **options)
+    if name == "convert_mode" and report.skipped:
+        # Following a flip takes more keys than fit between these frames.
+        assert_refused(report, "it is a flip")
+        run("fix_all")
+        report = run(name, **options)
+    if name == "convert_mode" and frames[1] == 1.005:
+        # No key fits between the first two, and Euler angles need some to follow the turn.
+        assert_refused(report, "1–1.005 cannot be kept")
+    else:
+        assert (report.changed, report.skipped) == (True, ())
+    assert kinds(["ERROR"]) == []
     assert min(key_counts(all_curves())) >= 3
     assert_plays(owner, frames, poses)
 

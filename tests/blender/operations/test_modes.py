@@ -111,6 +111,7 @@ def test_an_unassigned_slot_is_named(run):
     owner.keyframe_insert("rotation_euler")
     animation.action_slot = first
     assert_warned(run("convert_mode", mode="QUATERNION"), "Take 2")
+    assert owner.rotation_mode == "QUATERNION"
 
 
 @pytest.mark.parametrize(("scope", "count"), [("SELECTED", 1), ("ACTION", 2), ("RIG", 2)])

@@ -4,8 +4,9 @@ import pytest
 from quat_tools.blender.fcurves import stored
 from quat_tools.blender.writing import transaction
 from tests.support.examples import FLIP, REPAIRS
+from tests.support.reports import assert_done
 from tests.support.rotations import degrees_apart, turn
-from tests.support.scenes import add_cycles, set_keys, snapshot, spaced, thing, turns, yaws
+from tests.support.scenes import add_cycles, kinds, set_keys, snapshot, spaced, thing, turns, yaws
 
 
 def test_the_pose_on_screen_follows_a_repair(run):
@@ -87,7 +88,8 @@ def test_unneeded_changes_are_not_made(run):
     for curve in curves:
         curve.keyframe_points[1].handle_left.y += 0.1
     others, before = snapshot(untouched), snapshot(curves)
-    run("fix_all")
+    assert_done(run("fix_all"))
+    assert kinds() == []
     assert snapshot(untouched) == others
     for name, (keys, *settings) in snapshot(curves).items():
         assert (keys[:2], settings) == (before[name][0][:2], list(before[name][1:]))

@@ -2,18 +2,30 @@ import numpy as np
 import pytest
 
 from quat_tools.tracks.analysis.orders import best_order, order_table
-from tests.support.rotations import degrees_from_lock, random_walk, slerp
+from tests.support.rotations import as_euler, degrees_from_lock, random_walk, slerp
+from tests.support.scenes import seeds
 
 
-@pytest.mark.parametrize("seed", range(5))
+def crosses_lock(poses, order):
+    """Whether a key is nearer to the one before in its second solution, beyond the lock."""
+    angles = as_euler(poses, order)
+    second = np.pi + angles * [-1 if axis == order[1] else 1 for axis in "XYZ"]
+    steps = np.array([angles[1:], second[1:]]) - angles[:-1]
+    direct, across = np.linalg.norm((steps + np.pi) % (2 * np.pi) - np.pi, axis=-1)
+    return (across < direct).any()
+
+
+@pytest.mark.parametrize("seed", seeds(5))
 def test_distance_from_lock_counts_what_lies_between_keys(seed):
     poses = random_walk(seed, 3, 100)
     path = slerp(range(3), poses, np.linspace(0, 2, 4001))
     scores = order_table(poses)
     for score in scores:
         nearest = np.radians(degrees_from_lock(path, score.order))
-        assert score.lock_distance in (0, pytest.approx(nearest, abs=1e-3))
-    assert best_order(scores).lock_distance > np.radians(20)
+        expected = 0 if crosses_lock(poses, score.order) else nearest
+        assert score.lock_distance == pytest.approx(expected, abs=1e-3)
+    clear = [score for score in scores if score.lock_distance > np.radians(20)]
+    assert best_order(scores) in (clear or scores)
 
 
 def test_a_still_pose_is_scored_like_a_barely_moving_one():

@@ -2,7 +2,7 @@ import pytest
 from mathutils import Vector
 
 from tests.support.examples import TIMINGS
-from tests.support.reports import assert_idle, unfitted
+from tests.support.reports import assert_done, assert_idle, unfitted
 from tests.support.rotations import as_values, random_walk, turn
 from tests.support.scenes import seeds, select_keys, set_keys, snapshot, spaced, thing, turns, yaws
 
@@ -49,7 +49,7 @@ def test_it_frees_one_that_was_posed_again(run, timing, count):
     run("rebuild_slerp", timing=timing)
     for curve, value in zip(curves, turn(50, (3, 1, 2)), strict=True):
         curve.keyframe_points.insert(11, value)
-    run("auto_handles")
+    assert_done(run("auto_handles"))
     assert not free_handles(curves)
 
 
@@ -90,6 +90,7 @@ def test_hand_made_handles_beside_a_rebuilt_stretch_stay(run):
     select_keys(curves, 1, 11)
     hand_made = free_handles(curves)
     run("rebuild_slerp", only_selected_keys=True)
+    assert free_handles(curves) >= {(1, "right"), (11, "left")}
     run("auto_handles")
     assert free_handles(curves) >= hand_made
     assert free_handles(curves).isdisjoint({(1, "right"), (11, "left")})

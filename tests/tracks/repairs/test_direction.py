@@ -36,7 +36,8 @@ def test_directions(run, mode, direction, extra, degrees):
     )
     outside = [*between(1, 11), *between(21, 31)]
     before = played(owner, outside)
-    run("set_direction", direction=direction, extra_turns=extra)
+    report = run("set_direction", direction=direction, extra_turns=extra)
+    assert (report.changed, report.skipped) == (degrees != 60, ())
     assert travel(played(owner, between(11, 21))) == pytest.approx(abs(degrees), abs=0.1)
     assert_plays(owner, [16], [turn(degrees / 2)], 0.05)
     assert_plays(owner, outside, before, 0.001)

@@ -168,6 +168,9 @@ def assert_keeps_easing(run, poses, mode, **settings):
     report = rebuild(run, timing="KEEP_EASING")
     after = played(owner, TIMES.ravel())
     missed = segments_off(after, expected, 0.05)
+    # Quaternion channels that share an easing never leave the arc, and only have to stay on it.
+    if mode != "QUATERNION" or settings["interpolation"] == "BEZIER":
+        assert len(missed) < len(segments_off(before, expected, 0.05))
     assert_left_at_lock(report, missed, mode, poses, before, after)
     return missed
 
@@ -221,12 +224,12 @@ def test_smooth_has_no_jump_in_angular_velocity(run, mode, interpolation, seed):
     assert_smooths(run, random_walk(seed, len(FRAMES), 60), mode, interpolation=interpolation)
 
 
-def test_smooth_crosses_the_seam_and_holds_still(run):
-    owner, curves = thing(
-        {1: turn(0), 5: turn(70, X), 15: turn(70, X), 22: turn(80, (-1, 1, 0)), 40: turn(0)}
-    )
+@pytest.mark.parametrize("interpolation", ["BEZIER", "LINEAR"])
+def test_smooth_crosses_the_seam_and_holds_still(run, interpolation):
+    keys = {1: turn(0), 5: turn(70, X), 15: turn(70, X), 22: turn(80, (-1, 1, 0)), 40: turn(0)}
+    owner, curves = thing(keys, interpolation=interpolation)
     add_cycles(curves)
-    rebuild(run, timing="SMOOTH")
+    assert_done(rebuild(run, timing="SMOOTH"))
     arriving, leaving = velocities(owner, 40)
     assert np.linalg.norm(arriving - leaving) < 0.02
     assert np.linalg.norm(leaving) > 1
@@ -261,8 +264,10 @@ def test_only_the_segment_that_grazes_gimbal_lock_is_left(run, mode, check):
 
 
 def test_an_arc_needs_few_euler_keys_on_whole_frames(run):
-    _, curves = thing(spaced([(0, 0, 0), (60, 40, 70)], 24), "XYZ")
+    owner, curves = thing(spaced([(0, 0, 0), (60, 40, 70)], 24), "XYZ")
+    ends = played(owner, [1, 25])
     rebuild(run)
+    assert_plays(owner, between(1, 25), slerp([1, 25], ends, between(1, 25)), 0.05)
     assert key_counts(curves)[0] <= 4
     assert all(key.co.x % 1 == 0 for key in curves[0].keyframe_points)
 
@@ -275,7 +280,8 @@ def test_euler_spins_keep_their_turns(run, timing, start, end, degrees):
     owner, curves = thing(yaws(start, end), "XYZ")
     run("rebuild_slerp", timing=timing)
     assert travel(played(owner, between(1, 11))) == pytest.approx(abs(degrees), abs=0.05)
-    assert_plays(owner, [6], [turn(start + degrees / 2)], 0.05)
+    times = between(1, 11) if timing == "CONSTANT_SPEED" else [6]
+    assert_plays(owner, times, [turn(start + degrees * (t - 1) / 10) for t in times], 0.05)
     assert key_counts(curves) == [2] * 3
 
 
@@ -309,7 +315,7 @@ def test_a_missing_euler_channel_is_added_only_if_the_arc_needs_it(run):
 def test_stepped_segments_stay_stepped(run, timing, mode):
     owner, curves, poses = walk(3, mode, 50)
     set_keys(curves, slice(1, 2), interpolation="CONSTANT")
-    rebuild(run, timing=timing)
+    assert_done(rebuild(run, timing=timing))
     assert_plays(owner, between(8, 19.875), poses[1])
 
 
@@ -329,6 +335,12 @@ def test_only_selected_keys_leaves_the_rest_as_it_played(run, timing, mode, unev
     assert_plays(owner, outside, before, 0.001)
     if timing == "CONSTANT_SPEED":
         assert_plays(owner, between(8, 24), slerp(FRAMES, poses, between(8, 24)), 0.05)
+    elif timing == "KEEP_EASING":
+        inside = played(owner, TIMES[1:3].ravel())
+        ends = (each.repeat(TIMES.shape[1], axis=0) for each in (poses[1:3], poses[2:4]))
+        assert degrees_apart(inside, nearest_on_arc(*ends, inside)).max() <= 0.05
+    else:
+        assert np.linalg.norm(np.subtract(*velocities(owner, 20))) < 0.02
     assert curves[0].keyframe_points[-1].handle_left_type == "AUTO_CLAMPED"
 
 
