@@ -1,14 +1,47 @@
 """Files made by other people. They stay outside the project; without them these tests skip."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import bpy
 import numpy as np
 import pytest
 
-from quat_tools.blender import compat
-from tests.support.rotations import degrees_apart, slerp
-from tests.support.scenes import all_curves, kinds, open_real, played
+from tests.support.examples import TIMINGS
+from tests.support.reports import assert_skipped
+from tests.support.rotations import degrees_apart, nearest_on_arc, slerp, swept, travel
+from tests.support.scenes import (
+    all_curves,
+    assign,
+    between,
+    kinds,
+    open_real,
+    played,
+    push_down,
+    snapshot,
+)
+
+
+@pytest.mark.parametrize("operators", [["fix_all"], ["fix_signs", "fix_blends"]])
+@pytest.mark.parametrize("fade", [2, 5])
+@pytest.mark.parametrize("fix_first", [False, True])
+def test_the_knight_rolls_between_two_idles(run, operators, fade, fix_first):
+    open_real("quaternius_knight.blend")
+    if fix_first:
+        run("fix_signs", scope="FILE")
+    rig, actions = bpy.data.objects["HumanArmature"], bpy.data.actions
+    push_down(rig, 0, actions["Idle"])
+    push_down(rig, 70, actions["Roll"], blend_in=fade)
+    push_down(rig, 100 - fade, actions["Idle"], blend_in=fade)
+    reports = [run(name, scope="SCENE") for name in operators]
+    for foot in ("Foot.L", "Foot.R"):
+        bone = rig.pose.bones[foot]
+        assert travel(played(bone, between(93, 95))) < 80
+        assert travel(played(bone, between(95, 105))) < 1
+    assert travel(played(rig.pose.bones["Foot.R"], between(65, 75))) < 1
+    left = (*reports[-1].skipped, *reports[-1].unfinished)
+    assert any(skip.target == "Body" and "full turn" in skip.reason for skip in left)
+
 
 COUNTS = {
     "quaternius_knight.blend": {"sign_flip": 4},
@@ -65,60 +98,144 @@ def test_findings_and_fix_all(run, name):
     open_real(name)
     assert Counter(kinds()) == COUNTS[name]
     before = keyed_poses()
-    assert "Left" not in run("fix_all", scope="FILE")
+    report = run("fix_all", scope="FILE")
+    assert (report.changed, report.skipped, report.unfinished) == (
+        "sign_flip" in COUNTS[name],
+        (),
+        (),
+    )
     left = {kind: n for kind, n in COUNTS[name].items() if kind != "sign_flip"}
     # One pop of this take shares its keys, and so its row, with a flip.
     assert Counter(kinds()) == left | ({"pop": 17} if name == "cmu_05_06.bvh" else {})
     assert_poses_kept(before)
 
 
-@pytest.mark.parametrize("timing", ["CONSTANT_SPEED", "KEEP_EASING", "SMOOTH"])
+@pytest.mark.parametrize("timing", TIMINGS)
 @pytest.mark.parametrize("name", COUNTS)
 def test_rebuild_keeps_poses_and_settles(run, name, timing):
     open_real(name)
     before = keyed_poses()
-    assert "Rebuilt" in run("rebuild_slerp", scope="FILE", timing=timing) or timing == "KEEP_EASING"
+    assert run("rebuild_slerp", scope="FILE", timing=timing).changed
     assert_poses_kept(before)
     assert kinds(["ERROR"]) == []
-    assert "Nothing was rebuilt" in run("rebuild_slerp", scope="FILE", timing=timing)
+    assert not run("rebuild_slerp", scope="FILE", timing=timing).changed
+
+
+class Samples(NamedTuple):
+    """A track's motion, with a row for each of a few times in each of its segments."""
+
+    times: np.ndarray
+    fractions: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    poses: np.ndarray
+    linear: np.ndarray
+    rounding: np.ndarray
+
+
+def without_noise(curves, times):
+    """A rebuild shapes the curves under their Noise modifiers."""
+    noises = [m for curve in curves for m in curve.modifiers if m.type == "NOISE" and not m.mute]
+    for noise in noises:
+        noise.mute = True
+    poses = evaluated(curves, times)
+    for noise in noises:
+        noise.mute = False
+    return poses
+
+
+def is_linear(curve, frames):
+    keys = np.array([key.interpolation == "LINEAR" for key in curve.keyframe_points])
+    return keys[np.maximum(np.searchsorted(frames_of(curve), frames, "right") - 1, 0)]
+
+
+def sampled(curves):
+    frames = np.unique([frame for curve in curves for frame in frames_of(curve)])
+    if len(frames) < 2:
+        return None
+    keys, spans = without_noise(curves, frames), np.diff(frames)
+    segment = np.arange(len(spans)).repeat(3)
+    times = (frames[:-1, None] + spans[:, None] * [0.125, 0.375, 0.75]).astype("f").ravel()
+    speeds = degrees_apart(keys[:-1], keys[1:]) / spans
+    return Samples(
+        times=times,
+        fractions=(times - frames[segment]) / spans[segment],
+        starts=keys[segment],
+        ends=keys[segment + 1],
+        poses=without_noise(curves, times),
+        linear=np.all([is_linear(curve, frames[segment]) for curve in curves], axis=0),
+        # Blender solves for the time in float32, which is worth a little angle at speed.
+        rounding=4 * np.spacing(np.float32(np.abs(frames).max())) * speeds[segment],
+    )
+
+
+def obstacle(curves):
+    """The word for why these curves cannot be rebuilt, if they cannot."""
+    if any(curve.mute for curve in curves):
+        return "muted"
+    return "doubled" if any((np.diff(frames_of(c)) < 0.01).any() for c in curves) else None
+
+
+def assert_rebuilds(run, expected, degrees, **options):
+    """Each track comes to play `expected(samples)`, or has an obstacle and stays as it is."""
+    tracks = quaternion_tracks()
+    blocked = {name: why for name, curves in tracks.items() if (why := obstacle(curves))}
+    untouched = [curve for name in blocked for curve in tracks[name]]
+    # A rebuild mends flips first, and keeps the motion that they then have.
+    run("fix_signs", scope="FILE", wide_turns=options.get("wide_turns", False))
+    keys = snapshot(untouched)
+    before = {name: sampled(curves) for name, curves in tracks.items() if name not in blocked}
+
+    report = run("rebuild_slerp", scope="FILE", **options)
+    assert (snapshot(untouched), report.unfinished) == (keys, ())
+    reasons = {
+        (s.action, f'pose.bones["{s.target}"].rotation_quaternion'): s.reason
+        for s in report.skipped
+    }
+    assert reasons.keys() == blocked.keys()
+    assert all(blocked[name] in reason for name, reason in reasons.items())
+    had_missed = False
+    for name, curves in quaternion_tracks().items():
+        if samples := before.get(name):
+            wanted, limit = expected(samples), degrees + samples.rounding
+            had_missed |= (degrees_apart(samples.poses, wanted) > limit).any()
+            errors = degrees_apart(without_noise(curves, samples.times), wanted)
+            assert samples.times[~(errors < limit)].tolist() == [], (name, errors.max())
+    assert had_missed, "the file would pass without a rebuild"
+
+
+def at_constant_speed(samples):
+    return swept(samples.starts, samples.ends, samples.fractions)
+
+
+def slerped(samples):
+    assert (samples.starts * samples.ends).sum(axis=1).min() > -1e-5, "an arc goes the long way"
+    return at_constant_speed(samples)
+
+
+def with_its_easing(samples):
+    """On the arc, and as far along it as it played. Linear keys ask for an even speed."""
+    eased = nearest_on_arc(samples.starts, samples.ends, samples.poses).as_quat()
+    even = at_constant_speed(samples).as_quat()
+    return np.roll(np.where(samples.linear[:, None], even, eased), 1, axis=1)
 
 
 @pytest.mark.parametrize("name", COUNTS)
 def test_rebuilt_curves_are_slerp(run, name):
     open_real(name)
-    report = run("rebuild_slerp", scope="FILE", wide_turns=True)
-    checked = 0
-    for (action, path), curves in quaternion_tracks().items():
-        frames = np.array(frames_of(curves[0])[:40])
-        left = f"{action} › {path.split(chr(34))[-2] if chr(34) in path else ''}" in report
-        if len(frames) < 2 or left or any(m.type == "NOISE" for c in curves for m in c.modifiers):
-            continue
-        poses = evaluated(curves, frames)
-        pairs = degrees_apart(poses[:-1], poses[1:]) < 179.99
-        times = (
-            (frames[:-1, None] + np.diff(frames)[:, None] * np.array([0.125, 0.375, 0.75]))[pairs]
-            .astype("f")
-            .ravel()
-        )
-        checked += 1
-        if len(times):
-            # Blender solves for the time in float32, which is worth a little angle at speed.
-            rounding = (
-                4
-                * np.spacing(np.float32(frames.max()))
-                * (degrees_apart(poses[:-1], poses[1:]) / np.diff(frames)).max()
-            )
-            assert (
-                degrees_apart(evaluated(curves, times), slerp(frames, poses, times)).max()
-                < 0.001 + rounding
-            ), (action, path)
-    assert checked
+    assert_rebuilds(run, slerped, 0.001, wide_turns=True)
+
+
+@pytest.mark.parametrize("name", COUNTS)
+def test_keep_easing_follows_the_arc_with_the_timing_that_it_had(run, name):
+    open_real(name)
+    assert_rebuilds(run, with_its_easing, 0.05, timing="KEEP_EASING")
 
 
 def test_the_knights_rebuilt_feet_play_slerp_in_the_pose(run):
     open_real("quaternius_knight.blend")
     rig, roll = bpy.data.objects["HumanArmature"], bpy.data.actions["Roll"]
-    compat.assign(rig.animation_data, roll, compat.channelbags(roll)[0].slot)
+    assign(rig.animation_data, roll)
     foot, frames, times = rig.pose.bones["Foot.R"], [19, 22, 23, 25], np.arange(19, 25, 0.125)
     poses = played(foot, frames)
     run("rebuild_slerp", scope="FILE")
@@ -127,10 +244,11 @@ def test_the_knights_rebuilt_feet_play_slerp_in_the_pose(run):
 
 def test_clips_that_never_play_their_extrapolation_convert(run):
     open_real("quaternius_man.blend")
+    bones = [bone for each in bpy.data.objects if each.pose for bone in each.pose.bones]
+    before = Counter(bone.rotation_mode for bone in bones)
     report = run("convert_mode", scope="FILE", mode="XYZ")
-    assert "Converted 25 rotations" in report
-    assert report.count("Warning: Left alone") == 1
-    assert "LowerArm.L: in Man_Punch, a channel is muted" in report
+    assert_skipped(report, "in Man_Punch, a channel is muted", "LowerArm.L")
+    assert Counter(bone.rotation_mode for bone in bones) - before == {"XYZ": 25}
 
 
 def test_motion_capture_near_gimbal_lock_converts_to_quaternions(run):
@@ -138,5 +256,6 @@ def test_motion_capture_near_gimbal_lock_converts_to_quaternions(run):
     assert Counter(kinds()) == {"pop": 17}
     bone, times = bpy.context.object.pose.bones["RightUpLeg"], np.arange(140, 170, 0.125)
     before = played(bone, times)
-    assert "Left" not in run("convert_mode", mode="QUATERNION")
+    assert run("convert_mode", mode="QUATERNION").skipped == ()
+    assert bone.rotation_mode == "QUATERNION"
     assert degrees_apart(before, played(bone, times)).max() < 0.05

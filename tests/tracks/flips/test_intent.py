@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from tests.support.examples import TIMINGS
+from tests.support.reports import assert_done
 from tests.support.rotations import rotation, travel, turn
 from tests.support.scenes import (
     assert_plays,
@@ -53,7 +55,7 @@ TUMBLES = {
 }
 OPERATIONS = [
     ("fix_all", {}),
-    *(("rebuild_slerp", {"timing": t}) for t in ("CONSTANT_SPEED", "KEEP_EASING", "SMOOTH")),
+    *(("rebuild_slerp", {"timing": t}) for t in TIMINGS),
 ]
 
 
@@ -72,7 +74,9 @@ def test_a_deliberate_turn_keeps_its_way(run, case, name, options):
     owner, _ = thing(keys, mode, interpolation="LINEAR")
     before = net_turn(owner, keys)
     assert kinds(["ERROR"]) == []
-    run(name, **options)
+    # Smooth cannot fit a whip in Euler mode, since it adds no keys between neighboring frames.
+    unfit = "whip" in case and options.get("timing") == "SMOOTH"
+    assert bool(run(name, **options).skipped) == unfit
     assert np.linalg.norm(net_turn(owner, keys) - before, axis=1).max() < (
         30 if "tilted full" in case else 1
     )
@@ -141,15 +145,8 @@ def test_a_cut_is_one_row_and_its_shots_stay(run, mode, name):
 def test_a_rebuild_carries_nothing_across_a_cut(run, mode, timing):
     owner, _ = thing(dict(zip(SHOTS, CUTS[mode], strict=True)), mode)
     poses = played(owner, SHOTS)
-    assert "Info: Rebuilt 1 track" in run("rebuild_slerp", timing=timing)
+    assert_done(run("rebuild_slerp", timing=timing))
     for shot in (slice(2), slice(2, 4)):
         assert travel(played(owner, between(*SHOTS[shot]))) == pytest.approx(
             travel(poses[shot]), abs=0.05
         )
-
-
-def test_a_pop_with_a_flip_in_a_dense_take_is_one_row(run):
-    thing(spaced([turn(0), turn(2), -turn(122), -turn(124)], 1))
-    assert kinds() == ["sign_flip"]
-    run("fix_all")
-    assert kinds() == ["pop"]

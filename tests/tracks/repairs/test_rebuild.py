@@ -1,4 +1,3 @@
-import re
 from itertools import pairwise
 
 import bpy
@@ -6,11 +5,15 @@ import numpy as np
 import pytest
 
 from quat_tools.core import EULER_ORDERS
+from tests.support.examples import TIMINGS
+from tests.support.reports import assert_done, assert_refused, unfitted
 from tests.support.rotations import (
     X,
     Y,
-    as_euler,
+    as_values,
     degrees_apart,
+    degrees_from_lock,
+    nearest_on_arc,
     random_walk,
     rotation,
     slerp,
@@ -19,16 +22,15 @@ from tests.support.rotations import (
 )
 from tests.support.scenes import (
     add_cycles,
-    animate,
     assert_plays,
     between,
     key_counts,
     negate,
-    new_rig,
     played,
     push_down,
     remove_key,
     seeds,
+    select_keys,
     set_keys,
     snapshot,
     spaced,
@@ -37,39 +39,61 @@ from tests.support.scenes import (
     yaws,
 )
 
-TIMINGS = ["CONSTANT_SPEED", "KEEP_EASING", "SMOOTH"]
 FRAMES = [1, 8, 20, 24, 41, 50]
 
 
+SEGMENTS = list(pairwise(FRAMES))
+# A row of times for each segment, from its first key to its last.
+TIMES = np.linspace(FRAMES[:-1], FRAMES[1:], 257, axis=1)
+
+
 def walk(seed, mode="QUATERNION", largest=175, **settings):
-    poses = values = random_walk(seed, len(FRAMES), largest)
-    if mode == "AXIS_ANGLE":
-        vectors = rotation(poses).as_rotvec()
-        values = np.column_stack(
-            [np.linalg.norm(vectors, axis=1), vectors / np.linalg.norm(vectors, axis=1)[:, None]]
-        )
-    elif mode != "QUATERNION":
-        values = np.unwrap(np.degrees(as_euler(poses, mode)), period=360, axis=0)
-    return *thing(dict(zip(FRAMES, values, strict=True)), mode, **settings), poses
+    poses = random_walk(seed, len(FRAMES), largest)
+    return *keyed(poses, mode, **settings), poses
+
+
+def keyed(poses, mode, **settings):
+    return thing(dict(zip(FRAMES, as_values(poses, mode), strict=True)), mode, **settings)
 
 
 def rebuild(run, **options):
     """Rebuild, and check that a second run changes nothing."""
     report = run("rebuild_slerp", **options)
     rebuilt = snapshot()
-    assert "Nothing was rebuilt" in run("rebuild_slerp", **options)
+    assert not run("rebuild_slerp", **options).changed
     assert snapshot() == rebuilt
     return report
 
 
-def clear_of_lock(mode, poses, times):
-    """A mask of the times whose segments stay 10° from gimbal lock. The others may be left."""
-    clear = np.ones(len(times), bool)
-    for start, end in pairwise(FRAMES) if mode in EULER_ORDERS else ():
-        angles = as_euler(slerp(FRAMES, poses, np.linspace(start, end, 100)), mode)
-        if np.abs(angles[:, "XYZ".index(mode[1])]).max() > np.radians(80):
-            clear &= (times < start) | (times > end)
-    return clear
+def without_flips(run, poses, mode, wide_turns=False, **settings):
+    """What a twin plays once its flips are mended, as a rebuild does before anything else."""
+    twin, _ = keyed(poses, mode, **settings)
+    run("fix_euler", wide_turns=wide_turns)
+    motion = played(twin, TIMES.ravel())
+    bpy.data.batch_remove([twin.animation_data.action, twin])
+    return motion
+
+
+def segments_off(motion, expected, degrees):
+    """Where two motions over TIMES differ by more than `degrees`."""
+    errors = degrees_apart(motion, expected).reshape(TIMES.shape).max(axis=1)
+    return [each for each, error in zip(SEGMENTS, errors, strict=True) if not error <= degrees]
+
+
+def assert_left_at_lock(report, segments, mode, poses, before, after):
+    """The report owns up to just these segments. Each grazes gimbal lock, and plays as it did."""
+    assert unfitted(report) == (segments[:1], len(segments))
+    for segment in segments:
+        assert mode in EULER_ORDERS
+        assert degrees_from_lock(slerp(FRAMES, poses, np.linspace(*segment, 2000)), mode) < 5
+        assert segment not in segments_off(after, before, 0.001)
+
+
+def past_lock(mode):
+    """Poses whose second arc passes 0.2° from gimbal lock, and whose others stay clear of it."""
+    first, middle, _ = (np.eye(3)["XYZ".index(axis)] for axis in mode)
+    arc = rotation([turn(angle, middle) for angle in (30, 70, 112, 150, 190, 220)])
+    return np.roll((rotation(turn(0.2, first)) * arc).as_quat(), 1, axis=1)
 
 
 def values_at(curves, time):
@@ -82,7 +106,7 @@ def test_constant_speed_is_slerp_with_no_added_keys(run, seed):
     owner, curves = thing(
         dict(zip(FRAMES, poses * [[1], [2], [-0.5], [-1], [1], [1.1]], strict=True))
     )
-    assert "Rebuilt 1 track, 0 keys added, largest error 0.000" in rebuild(run)
+    assert_done(rebuild(run))
     assert_plays(owner, between(1, 50), slerp(FRAMES, poses, between(1, 50)), 0.001)
     assert key_counts(curves) == [6] * 4
     assert [np.linalg.norm(values_at(curves, f)) for f in FRAMES] == pytest.approx(
@@ -104,20 +128,9 @@ def test_every_angle_goes_the_way_it_played(run, angle):
 
 def test_wide_turns_are_offered(run):
     owner, _ = thing(turns(0, 200))
-    assert "Kept 1 wide turn" in run("rebuild_slerp")
+    assert run("rebuild_slerp").wide_turns_kept == 1
     run("rebuild_slerp", wide_turns=True)
     assert_plays(owner, [6], [turn(-80)], 0.001)
-
-
-def test_the_report_names_the_largest_change(run):
-    owner, _ = thing(turns(0, 10, 180))
-    times = between(1, 21, 1 / 32)
-    before = played(owner, times)
-    report = run("rebuild_slerp")
-    change = degrees_apart(before, played(owner, times))
-    degrees, frame = re.search(r"largest change (.+)° on Thing at frame (.+)", report).groups()
-    assert float(degrees) == pytest.approx(change.max(), abs=0.5)
-    assert float(frame) == pytest.approx(times[change.argmax()], abs=0.2)
 
 
 def test_dense_keys_become_linear(run):
@@ -147,35 +160,27 @@ def test_keys_keep_their_length_under_a_blend(run):
     assert key_counts(curves) == [3] * 4
 
 
-def eased_reference(owner, poses, times):
-    """The played rotation's angle along each arc, worked out apart from the add-on."""
-    now, result = played(owner, times), []
-    for time, q in zip(times, now, strict=True):
-        key = min(np.searchsorted(FRAMES, time, "right") - 1, len(FRAMES) - 2)
-        step = (rotation(poses[key]).inv() * rotation(poses[key + 1])).as_rotvec()
-        *vector, w = (rotation(poses[key]).inv() * rotation(q)).as_quat()
-        result.append(
-            rotation(poses[key])
-            * rotation(
-                turn(np.degrees(2 * np.arctan2(vector @ step / np.linalg.norm(step), w)), step)
-            )
-        )
-    return type(result[0]).concatenate(result)
+def assert_keeps_easing(run, poses, mode, **settings):
+    before = without_flips(run, poses, mode, **settings)
+    ends = (each.repeat(TIMES.shape[1], axis=0) for each in (poses[:-1], poses[1:]))
+    expected = nearest_on_arc(*ends, before)
+    owner, _ = keyed(poses, mode, **settings)
+    report = rebuild(run, timing="KEEP_EASING")
+    after = played(owner, TIMES.ravel())
+    missed = segments_off(after, expected, 0.05)
+    # Quaternion channels that share an easing never leave the arc, and only have to stay on it.
+    if mode != "QUATERNION" or settings["interpolation"] == "BEZIER":
+        assert len(missed) < len(segments_off(before, expected, 0.05))
+    assert_left_at_lock(report, missed, mode, poses, before, after)
+    return missed
 
 
 @pytest.mark.parametrize("mode", ["QUATERNION", "ZXY"])
 @pytest.mark.parametrize("interpolation", ["BEZIER", "SINE", "BACK", "BOUNCE"])
 @pytest.mark.parametrize("seed", seeds(2))
 def test_keep_easing(run, mode, interpolation, seed):
-    owner, _, poses = walk(seed, mode, 60, interpolation=interpolation, back=1.7)
-    # A rebuild mends flips first, and keeps the easing that they then have.
-    run("fix_euler")
-    times = between(1, 50, 1 / 16)
-    expected = eased_reference(owner, poses, times)
-    clear = clear_of_lock(mode, poses, times)
-    report = rebuild(run, timing="KEEP_EASING")
-    assert "Warning" not in report or (not clear.all() and "Partly done" in report)
-    assert_plays(owner, times[clear], expected[clear], 0.05)
+    poses = random_walk(seed, len(FRAMES), 60)
+    assert_keeps_easing(run, poses, mode, interpolation=interpolation, back=1.7)
 
 
 def test_keep_easing_straightens_linear_keys_and_holds(run):
@@ -194,52 +199,75 @@ def velocities(owner, time, step=1 / 64):
     return 1.5 * b - 0.5 * a, 1.5 * c - 0.5 * d
 
 
-@pytest.mark.parametrize("mode", ["QUATERNION", "ZXY", "AXIS_ANGLE"])
-@pytest.mark.parametrize("seed", seeds(2))
-def test_smooth_has_no_jump_in_angular_velocity(run, mode, seed):
-    owner, curves, poses = walk(seed, mode, 60)
+def assert_smooths(run, poses, mode, **settings):
+    before = without_flips(run, poses, mode, **settings)
+    owner, curves = keyed(poses, mode, **settings)
     report = rebuild(run, timing="SMOOTH")
-    frames = np.array([key.co.x for key in curves[0].keyframe_points[1:-1]])
-    clear = clear_of_lock(mode, poses, frames)
-    assert "Warning" not in report or (not clear.all() and "Partly done" in report)
+    after = played(owner, TIMES.ravel())
     assert_plays(owner, FRAMES, poses)
-    for frame in frames[clear]:
-        arriving, leaving = velocities(owner, frame)
-        assert np.linalg.norm(arriving - leaving) < 0.02
-        assert np.linalg.norm(leaving) > 0.1
+    # Automatic handles have no jumps either, so every segment also has to have changed.
+    changed = segments_off(after, before, 0.001)
+    missed = [segment for segment in SEGMENTS if segment not in changed]
+    assert_left_at_lock(report, missed, mode, poses, before, after)
+    for key in curves[0].keyframe_points[1:-1]:
+        if not any(key.co.x in segment for segment in missed):
+            arriving, leaving = velocities(owner, key.co.x)
+            assert np.linalg.norm(arriving - leaving) < 0.02
+            assert np.linalg.norm(leaving) > 0.1
+    return missed
 
 
-def test_smooth_crosses_the_seam_and_holds_still(run):
-    owner, curves = thing(
-        {1: turn(0), 5: turn(70, X), 15: turn(70, X), 22: turn(80, (-1, 1, 0)), 40: turn(0)}
-    )
+@pytest.mark.parametrize("mode", ["QUATERNION", "ZXY", "AXIS_ANGLE"])
+@pytest.mark.parametrize("interpolation", ["BEZIER", "LINEAR"])
+@pytest.mark.parametrize("seed", seeds(2))
+def test_smooth_has_no_jump_in_angular_velocity(run, mode, interpolation, seed):
+    assert_smooths(run, random_walk(seed, len(FRAMES), 60), mode, interpolation=interpolation)
+
+
+@pytest.mark.parametrize("interpolation", ["BEZIER", "LINEAR"])
+def test_smooth_crosses_the_seam_and_holds_still(run, interpolation):
+    keys = {1: turn(0), 5: turn(70, X), 15: turn(70, X), 22: turn(80, (-1, 1, 0)), 40: turn(0)}
+    owner, curves = thing(keys, interpolation=interpolation)
     add_cycles(curves)
-    rebuild(run, timing="SMOOTH")
+    assert_done(rebuild(run, timing="SMOOTH"))
     arriving, leaving = velocities(owner, 40)
     assert np.linalg.norm(arriving - leaving) < 0.02
     assert np.linalg.norm(leaving) > 1
     assert travel(played(owner, between(5, 15))) < 1e-3
 
 
-@pytest.mark.parametrize("mode", [*EULER_ORDERS, "AXIS_ANGLE"])
-@pytest.mark.parametrize("seed", seeds(3))
-def test_other_modes_are_fitted_or_left_with_a_reason(run, mode, seed):
-    owner, curves, poses = walk(seed, mode, 100)
-    before = played(owner, between(1, 50))
+def assert_slerps(run, poses, mode):
+    before = without_flips(run, poses, mode, wide_turns=True)
+    owner, curves = keyed(poses, mode)
     report = rebuild(run, wide_turns=True)
-    errors = degrees_apart(played(owner, between(1, 50)), slerp(FRAMES, poses, between(1, 50)))
-    assert errors[clear_of_lock(mode, poses, between(1, 50))].max(initial=0) <= 0.05
-    assert errors.max() <= 0.05 or "in quaternion mode it would be" in report
+    after = played(owner, TIMES.ravel())
+    missed = segments_off(after, slerp(FRAMES, poses, TIMES.ravel()), 0.05)
+    assert_left_at_lock(report, missed, mode, poses, before, after)
     assert owner.rotation_mode == mode
-    assert_plays(owner, FRAMES, before[8 * (np.array(FRAMES) - 1)])
+    assert_plays(owner, FRAMES, poses)
     assert all(
         (key.type == "BREAKDOWN") == (key.co.x not in FRAMES) for key in curves[0].keyframe_points
     )
+    return missed
+
+
+@pytest.mark.parametrize("mode", [*EULER_ORDERS, "AXIS_ANGLE"])
+@pytest.mark.parametrize("seed", seeds(3))
+def test_other_modes_are_fitted_or_left_with_a_reason(run, mode, seed):
+    assert_slerps(run, random_walk(seed, len(FRAMES), 100), mode)
+
+
+@pytest.mark.parametrize("check", [assert_slerps, assert_keeps_easing, assert_smooths])
+@pytest.mark.parametrize("mode", ["XYZ", "ZXY"])
+def test_only_the_segment_that_grazes_gimbal_lock_is_left(run, mode, check):
+    assert check(run, past_lock(mode), mode) == [(8, 20)]
 
 
 def test_an_arc_needs_few_euler_keys_on_whole_frames(run):
-    _, curves = thing(spaced([(0, 0, 0), (60, 40, 70)], 24), "XYZ")
+    owner, curves = thing(spaced([(0, 0, 0), (60, 40, 70)], 24), "XYZ")
+    ends = played(owner, [1, 25])
     rebuild(run)
+    assert_plays(owner, between(1, 25), slerp([1, 25], ends, between(1, 25)), 0.05)
     assert key_counts(curves)[0] <= 4
     assert all(key.co.x % 1 == 0 for key in curves[0].keyframe_points)
 
@@ -252,7 +280,8 @@ def test_euler_spins_keep_their_turns(run, timing, start, end, degrees):
     owner, curves = thing(yaws(start, end), "XYZ")
     run("rebuild_slerp", timing=timing)
     assert travel(played(owner, between(1, 11))) == pytest.approx(abs(degrees), abs=0.05)
-    assert_plays(owner, [6], [turn(start + degrees / 2)], 0.05)
+    times = between(1, 11) if timing == "CONSTANT_SPEED" else [6]
+    assert_plays(owner, times, [turn(start + degrees * (t - 1) / 10) for t in times], 0.05)
     assert key_counts(curves) == [2] * 3
 
 
@@ -264,8 +293,11 @@ def test_near_gimbal_lock_the_segment_is_left(run, span):
     set_keys(curves, handles="FREE")
     run("fix_euler")
     before = played(owner, between(11, 11 + span))
-    assert "quaternion" in rebuild(run)
+    frames = [1, 11, 11 + span, 40]
+    poses, rest = played(owner, frames), np.append(between(1, 11), between(11 + span, 40))
+    assert unfitted(rebuild(run)) == ([(11, 11 + span)], 1)
     assert_plays(owner, between(11, 11 + span), before, 0.001)
+    assert_plays(owner, rest, slerp(frames, poses, rest), 0.05)
 
 
 def test_a_missing_euler_channel_is_added_only_if_the_arc_needs_it(run):
@@ -283,7 +315,7 @@ def test_a_missing_euler_channel_is_added_only_if_the_arc_needs_it(run):
 def test_stepped_segments_stay_stepped(run, timing, mode):
     owner, curves, poses = walk(3, mode, 50)
     set_keys(curves, slice(1, 2), interpolation="CONSTANT")
-    rebuild(run, timing=timing)
+    assert_done(rebuild(run, timing=timing))
     assert_plays(owner, between(8, 19.875), poses[1])
 
 
@@ -296,15 +328,19 @@ def test_only_selected_keys_leaves_the_rest_as_it_played(run, timing, mode, unev
         negate(curves, 24)
     if uneven:
         remove_key(curves[1], 8)
-    for curve in curves:
-        for key in curve.keyframe_points:
-            key.select_control_point = 8 <= key.co.x <= 24
+    select_keys(curves, 8, 24)
     outside = np.append(between(1, 8), between(24, 50))
     before, poses = played(owner, outside), played(owner, FRAMES)
-    assert "Rebuilt 1 track" in run("rebuild_slerp", timing=timing, only_selected_keys=True)
+    assert_done(run("rebuild_slerp", timing=timing, only_selected_keys=True))
     assert_plays(owner, outside, before, 0.001)
     if timing == "CONSTANT_SPEED":
         assert_plays(owner, between(8, 24), slerp(FRAMES, poses, between(8, 24)), 0.05)
+    elif timing == "KEEP_EASING":
+        inside = played(owner, TIMES[1:3].ravel())
+        ends = (each.repeat(TIMES.shape[1], axis=0) for each in (poses[1:3], poses[2:4]))
+        assert degrees_apart(inside, nearest_on_arc(*ends, inside)).max() <= 0.05
+    else:
+        assert np.linalg.norm(np.subtract(*velocities(owner, 20))) < 0.02
     assert curves[0].keyframe_points[-1].handle_left_type == "AUTO_CLAMPED"
 
 
@@ -323,29 +359,17 @@ def test_animators_keep_working_afterwards(run):
     assert_plays(owner, frames, poses)
 
 
-def test_it_says_why_nothing_was_rebuilt(run):
-    rig = new_rig(("Upper", "Lower", "Target"))
-    constraint = rig.pose.bones["Lower"].constraints.new("IK")
-    constraint.target, constraint.subtarget = rig, "Target"
-    animate(rig.pose.bones["Upper"], {1: turn(0)})
-    bpy.ops.object.mode_set(mode="POSE")
-    bpy.ops.pose.select_all(action="SELECT")
-    rig.data.bones.active = rig.data.bones["Upper"]
-    report = run("rebuild_slerp")
-    assert "1 track with one key only" in report
-    assert "driven by IK: rebuild Target instead" in report
-
-
 def test_absurd_requests_are_refused(run):
     thing(spaced([(0, 0, 0), (10, 0, 1e9)]), "XYZ")
     before = snapshot()
     with pytest.raises(RuntimeError, match=r"under 0\.001°"):
         run("rebuild_slerp", tolerance=1e-9)
-    assert "over 500 turns" in run("rebuild_slerp")
-    assert "over 500 turns" in run("convert_mode", mode="QUATERNION")
+    assert_refused(run("rebuild_slerp"), "over 500 turns")
+    assert_refused(run("convert_mode", mode="QUATERNION"), "over 500 turns")
     assert snapshot() == before
-    thing(yaws(*[0, 100_000] * 30), "XYZ")
-    assert "10,000 turns in all" in run("convert_mode", mode="QUATERNION")
+    bpy.context.object.select_set(False)
+    thing(yaws(*[0, 100_000] * 30), "XYZ", "Top")
+    assert_refused(run("convert_mode", mode="QUATERNION"), "10,000 turns in all", "Top")
 
 
 @pytest.mark.parametrize(
@@ -364,5 +388,5 @@ def test_keys_whose_numbers_the_pose_leaves_open(run, mode, keys):
     owner, _ = thing(spaced(keys), mode)
     frames = list(spaced(keys))
     poses, times = played(owner, frames), between(1, frames[-1], 1 / 32)
-    assert "Warning" not in rebuild(run)
+    assert_done(rebuild(run))
     assert_plays(owner, times, slerp(frames, poses, times), 0.05)

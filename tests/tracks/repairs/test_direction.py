@@ -1,6 +1,7 @@
 import bpy
 import pytest
 
+from tests.support.reports import assert_refused
 from tests.support.rotations import X, degrees_apart, travel, turn
 from tests.support.scenes import (
     assert_plays,
@@ -35,7 +36,8 @@ def test_directions(run, mode, direction, extra, degrees):
     )
     outside = [*between(1, 11), *between(21, 31)]
     before = played(owner, outside)
-    run("set_direction", direction=direction, extra_turns=extra)
+    report = run("set_direction", direction=direction, extra_turns=extra)
+    assert (report.changed, report.skipped) == (degrees != 60, ())
     assert travel(played(owner, between(11, 21))) == pytest.approx(abs(degrees), abs=0.1)
     assert_plays(owner, [16], [turn(degrees / 2)], 0.05)
     assert_plays(owner, outside, before, 0.001)
@@ -105,5 +107,5 @@ def test_the_playhead_is_mapped_into_a_strip(run):
 def test_refusals(run, keys, settings, options, reason):
     thing(keys, **settings)
     before = snapshot()
-    assert reason in run("set_direction", direction="LONG", **options)
+    assert_refused(run("set_direction", direction="LONG", **options), reason)
     assert snapshot() == before

@@ -1,20 +1,14 @@
-import numpy as np
 import pytest
 from mathutils import Vector
 
-from tests.support.rotations import as_euler, random_walk, turn
-from tests.support.scenes import seeds, set_keys, snapshot, spaced, thing, turns, yaws
+from tests.support.examples import TIMINGS
+from tests.support.reports import assert_done, assert_idle, unfitted
+from tests.support.rotations import as_values, random_walk, turn
+from tests.support.scenes import seeds, select_keys, set_keys, snapshot, spaced, thing, turns, yaws
 
-TIMINGS = ["CONSTANT_SPEED", "KEEP_EASING", "SMOOTH"]
 
-
-def walk(seed, mode, count=6, **settings):
-    poses = random_walk(seed, count, 50, 25)
-    if mode == "QUATERNION":
-        return thing(spaced(poses), **settings)[1]
-    return thing(
-        spaced(np.unwrap(np.degrees(as_euler(poses)), period=360, axis=0)), mode, **settings
-    )[1]
+def walk(seed, mode, count=6):
+    return thing(spaced(as_values(random_walk(seed, count, 50, 25), mode)), mode)[1]
 
 
 def free_handles(curves):
@@ -42,8 +36,9 @@ def test_it_frees_a_rebuilt_track(run, mode, timing, seed):
     # Near gimbal lock a segment may be left, held by Free handles that look hand-made.
     left = free_handles(curves)
     assert left < rebuilt
-    assert not left or ("Partly done" in report and all(frame % 10 == 1 for frame, _ in left))
-    assert "No rebuilt track" in run("auto_handles")
+    assert all(frame % 10 == 1 for frame, _ in left)
+    assert len(left) <= 2 * unfitted(report)[1]
+    assert_idle(run("auto_handles"))
 
 
 @pytest.mark.parametrize("count", [2, 3, 6])
@@ -54,7 +49,7 @@ def test_it_frees_one_that_was_posed_again(run, timing, count):
     run("rebuild_slerp", timing=timing)
     for curve, value in zip(curves, turn(50, (3, 1, 2)), strict=True):
         curve.keyframe_points.insert(11, value)
-    run("auto_handles")
+    assert_done(run("auto_handles"))
     assert not free_handles(curves)
 
 
@@ -71,7 +66,7 @@ def test_a_track_that_was_never_rebuilt_stays(run, track, shift):
     for curve in curves:
         key_at(curve, 11).handle_right += Vector(shift)
     before = snapshot()
-    assert "No rebuilt track" in run("auto_handles")
+    assert_idle(run("auto_handles"))
     assert snapshot() == before
 
 
@@ -92,10 +87,10 @@ def test_hand_made_handles_beside_a_rebuilt_stretch_stay(run):
     set_keys(curves, slice(3, None), "FREE")
     for curve in curves:
         key_at(curve, 41).handle_left.y += 0.1
-        for key in curve.keyframe_points:
-            key.select_control_point = key.co.x <= 11
+    select_keys(curves, 1, 11)
     hand_made = free_handles(curves)
     run("rebuild_slerp", only_selected_keys=True)
+    assert free_handles(curves) >= {(1, "right"), (11, "left")}
     run("auto_handles")
     assert free_handles(curves) >= hand_made
     assert free_handles(curves).isdisjoint({(1, "right"), (11, "left")})
