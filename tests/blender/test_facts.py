@@ -9,7 +9,7 @@ from quat_tools.blender.reading.cache import AnimationCache
 from quat_tools.blender.reading.scope import tracks_in
 from quat_tools.blender.reading.slots import MODES
 from quat_tools.tracks.analysis.segments import Segments
-from quat_tools.tracks.model import curve
+from quat_tools.tracks.model import Handle, Interpolation, KeyType
 from tests.support.rotations import X, random_walk, turn
 from tests.support.scenes import (
     animate,
@@ -26,13 +26,11 @@ from tests.support.scenes import (
 
 def test_the_numbers_of_key_settings_and_modes():
     properties = bpy.types.Keyframe.bl_rna.properties
-    for field, names in {
-        "interpolation": "CONSTANT LINEAR BEZIER ELASTIC",
-        "handle_left_type": "FREE AUTO VECTOR ALIGNED AUTO_CLAMPED",
-        "type": "KEYFRAME BREAKDOWN",
-    }.items():
-        for name in names.split():
-            assert properties[field].enum_items[name].value == getattr(curve, name)
+    groups = {"interpolation": Interpolation, "handle_left_type": Handle, "type": KeyType}
+    for field, group in groups.items():
+        ours = {name: value for name, value in vars(group).items() if name.isupper()}
+        assert ours
+        assert ours == {name: properties[field].enum_items[name].value for name in ours}
     assert all(
         MODES[item.value] == item.identifier
         for item in bpy.types.PoseBone.bl_rna.properties["rotation_mode"].enum_items

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from quat_tools.blender import compat
-from quat_tools.blender.operations import repairing
-from quat_tools.tracks.checks.finding import describe
+from quat_tools.blender.operations import scanning
 from tests.support.rotations import degrees_apart, turn
 
 ROOT = Path(__file__).parents[2]
@@ -304,7 +303,7 @@ class Found(NamedTuple):
     degrees: float
     expected: float
     hidden: bool
-    name: str
+    names: tuple
     track: tuple
     sentence: str
 
@@ -312,19 +311,19 @@ class Found(NamedTuple):
 def findings(scope="FILE"):
     return [
         Found(
-            kind=each.kind.value,
+            kind=each.kind.name,
             severity=each.severity.name,
             action=each.track.action,
             target=each.target,
             frames=(each.start, each.end),
             degrees=each.degrees,
             expected=each.expected,
-            hidden=each.hidden,
-            name=each.name,
+            hidden=each.verdict.hidden,
+            names=each.names,
             track=each.track,
-            sentence=describe(each),
+            sentence=each.describe(),
         )
-        for each in repairing.scan(scope)
+        for each in scanning.scan(scope)
     ]
 
 

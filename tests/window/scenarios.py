@@ -40,7 +40,7 @@ def summary():
 
 
 def errors():
-    return [f for f in module("blender.operations.repairing").scan("FILE") if f.severity == 0]
+    return [f for f in module("blender.operations.scanning").scan("FILE") if f.severity == 0]
 
 
 def fix_and_undo():

@@ -10,8 +10,8 @@ def test_gimbal_lock_is_found_between_keys_and_names_a_cure(run):
     thing(NEAR_LOCK, "XYZ")
     (finding,) = findings()
     assert finding.kind == "gimbal_lock"
-    assert finding.name in EULER_ORDERS
-    assert_done(run("convert_mode", mode=finding.name))
+    assert finding.names[0] in EULER_ORDERS
+    assert_done(run("convert_mode", mode=finding.names[0]))
     assert kinds() == []
 
 
