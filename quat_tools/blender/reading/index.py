@@ -38,10 +38,12 @@ class AnimationIndex(ABC, Generic[SlotType]):
     def _new_slot(self, key: SlotKey, channelbag: Channelbag) -> SlotType: ...
 
     def slots(self, action: Action) -> dict[str, SlotType]:
-        if action not in self._slots:
-            bags = compat.channelbags(action)
-            self._slots[action] = {b.slot: self._new_slot(SlotKey(action, b.slot), b) for b in bags}
-        return self._slots[action]
+        if (slots := self._slots.get(action)) is None:
+            slots = self._slots[action] = {}
+            for channelbag in compat.channelbags(action):
+                key = SlotKey(action, channelbag.slot)
+                slots[key.slot] = self._new_slot(key, channelbag)
+        return slots
 
     def slot(self, key: SlotKey) -> SlotType | None:
         return self.slots(key.action).get(key.slot)
@@ -54,7 +56,7 @@ class AnimationIndex(ABC, Generic[SlotType]):
         return {(a.name, a.library.filepath if a.library else ""): a for a in bpy.data.actions}
 
     def find_slot(self, track: TrackId) -> SlotType | None:
-        action = self._actions.get((track.action, track.library))
+        action = self._actions.get(track[:2])
         return None if action is None else self.slots(action).get(track.slot)
 
     def read(self, track: TrackId) -> Track | None:

@@ -26,8 +26,9 @@ def posing_kept(
     assert view_layer is not None
     assert scene is not None
     frame = scene.frame_current_final
-    present = (owner for owner in owners if scene.objects.get(owner.name) == owner)
-    posed = [(o, path) for o in present for path in _posed_paths(cache, o, frame, edited)]
+    posed = [(o, path) for o in owners for path in _posed_paths(cache, o, frame, edited)]
+    # Looking an object up takes a search of the scene, so only those that are posed are.
+    posed = [(owner, path) for owner, path in posed if scene.objects.get(owner.name) == owner]
     try:
         yield
     finally:

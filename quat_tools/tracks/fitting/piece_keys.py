@@ -57,10 +57,12 @@ class PieceKeys:
         fields["co"][keys, 1] = self._co[channel, :, 1]
         fields["interpolation"][starts] = self._interpolation
         for name in HANDLE_TYPES:
-            fields[name][keys] = self._handle_types(curve[name][keys])
+            fields[name][keys] = self._handle_types(curve[name], keys)
         changes = {n: new for n, new in fields.items() if new.tobytes() != curve[n].tobytes()}
 
         handles = self._handles(curve, channel, starts, ends)
+        if changes and self._all_curved:
+            return curve.edited(**changes, handle_left=handles[0], handle_right=handles[1])
         for name, type_name, new in zip(HANDLES, HANDLE_TYPES, handles, strict=True):
             # Blender places automatic handles itself, so only manual ones are worth writing.
             manual = is_manual(fields[type_name])
@@ -81,11 +83,11 @@ class PieceKeys:
         key_types = np.where(self._added[missing], KeyType.BREAKDOWN, KeyType.KEYFRAME)
         return with_keys(curve, times[missing], self._co[channel, missing, 1], key_types)
 
-    def _handle_types(self, old: Array) -> Array:
+    def _handle_types(self, old: Array, keys: Indices | slice) -> Array:
         """An automatic handle stays so where it touches no Bézier piece."""
         if self._all_curved:
             return self._handle_type
-        return np.where(self._curved | is_manual(old), self._handle_type, old)
+        return np.where(self._curved | is_manual(old[keys]), self._handle_type, old[keys])
 
     def _handles(
         self, curve: Curve, channel: int, starts: Indices | slice, ends: Indices | slice

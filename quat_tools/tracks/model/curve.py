@@ -104,8 +104,8 @@ class Curve(ABC):
 
     def without_value_modifiers(self) -> "Curve":
         """Without Noise and the like, so that it passes through its keys."""
-        kept = tuple(m for m in self.modifiers if m.kind == "CYCLES" or not m.active)
-        return self.with_modifiers(kept)
+        kept = [m for m in self.modifiers if m.kind == "CYCLES" or not m.active]
+        return self if len(kept) == len(self.modifiers) else self.with_modifiers(tuple(kept))
 
     @property
     def times(self) -> Array:

@@ -86,6 +86,7 @@ class Track:
     new_mode: str | None = None
     """Set on a converted track, whose bone is still in the old mode."""
     _keys: Keys | None = None
+    _shared_frames: bool | None = None
 
     def with_curves(self, curves: Sequence[Curve | None]) -> "Track":
         if curves == self.curves:
@@ -98,7 +99,7 @@ class Track:
         return self.with_curves([c if not c or c.muted_or_empty else edit(i, c) for i, c in pairs])
 
     def map_curves(self, edit: Callable[[Curve], Curve]) -> "Track":
-        return self.map_channels(lambda _, curve: edit(curve))
+        return self.with_curves([c if not c or c.muted_or_empty else edit(c) for c in self.curves])
 
     def without_value_modifiers(self) -> "Track":
         return self.map_curves(Curve.without_value_modifiers)
@@ -132,8 +133,10 @@ class Track:
     @property
     def shared_frames(self) -> bool:
         """Whether all channels play, and are keyed on the same frames."""
-        playing = [c for c in self.curves if c is not None and not c.muted_or_empty]
-        return len(playing) == len(self.curves) and share_frames(playing)
+        if self._shared_frames is None:
+            playing = [c for c in self.curves if c is not None and not c.muted_or_empty]
+            self._shared_frames = len(playing) == len(self.curves) and share_frames(playing)
+        return self._shared_frames
 
     @property
     def known_mode(self) -> str | None:
@@ -218,7 +221,7 @@ class Track:
         playing = self.playing
         frames = [curve.times for curve in playing.values()] or [np.empty(0)]
         times = frames[0].astype(np.float64)
-        even = share_frames(playing.values()) and in_order(times)
+        even = (self._shared_frames or share_frames(playing.values())) and in_order(times)
         if not even:
             times = np.unique(np.concatenate(frames)).astype(np.float64)
             times = times[np.isfinite(times)]
