@@ -68,10 +68,10 @@ def _find_all(names: set[TrackId], cache: AnimationCache) -> Iterator[Track]:
 def _proven(cache: AnimationCache, job: Job, operation: Repair) -> Job:
     """The job, planned again for as long as any of its edits does harm.
 
-    A track that is taken back is first only pinned to its numbers. A blend may then be mended from
-    its other side, and a rebuild may leave the keys' length alone.
+    A harmful track first only has to keep its numbers. A blend may then be mended from its other
+    side, and a rebuild may leave the keys' length alone. If it does harm again, it is refused.
     """
-    pinned: dict[Track, str] = {}
+    keep_numbers: dict[Track, str] = {}
     refused: dict[Track, str] = {}
     proven: set[Track] = set()
     while True:
@@ -84,11 +84,11 @@ def _proven(cache: AnimationCache, job: Job, operation: Repair) -> Job:
             bones = {track.bone for track in harm}
             proven |= {track for track in unproven if track.bone not in bones}
         for track, reason in harm.items():
-            (refused if track in pinned else pinned)[track] = reason
-        job = Job(job.originals, job.options, job.progress, pinned, dict(refused))
+            (refused if track in keep_numbers else keep_numbers)[track] = reason
+        job = Job(job.originals, job.options, job.progress, keep_numbers, dict(refused))
         operation(job)
         # In an NLA stack, one track's edit can clear the way for another that was taken back.
-        paths = {track.path for track in pinned if slot_of(track).stacked_owners}
+        paths = {track.path for track in keep_numbers if slot_of(track).stacked_owners}
         job.needs_another_pass.update(track.id for track in job.originals if track.path in paths)
 
 

@@ -79,6 +79,7 @@ class Segments:
 
     @cached_property
     def dense(self) -> Mask:
+        """Keys at most a frame apart."""
         return self.keys.within_a_frame(self.first)
 
     @cached_property

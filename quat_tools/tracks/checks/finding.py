@@ -51,7 +51,7 @@ class Verdict:
     hidden: bool = False
     """Does not show on whole frames. A track's findings with such a verdict share one row."""
 
-    def on(self, track: Track, frames: Iterable[float], angle: float, *names: str) -> "Finding":
+    def on(self, track: Track, frames: Iterable[float], angle: float = 0, *names: str) -> "Finding":
         """A finding from one frame to another, about an angle in radians."""
         start, end = map(float, frames)
         return Finding(self, track.id, track.target, start, end, math.degrees(angle), names=names)

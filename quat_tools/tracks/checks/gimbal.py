@@ -64,7 +64,7 @@ def _find(batch: KeyBatch) -> Iterator[Finding]:
         pairs = suspects[share][_may_reach_lock(batch, suspects[share], order)]
         pairs = pairs[~track.stepped(batch.times[pairs])]
         if len(pairs) and (strays := _strays_near_lock(batch, track, pairs)).max() > _VISIBLE_STRAY:
-            best = best_order(order_table(batch.poses(batch.track_rows(pairs[0]))))
+            best = best_order(order_table(batch.poses(batch.rows[track])))
             helps = best.order != order and best.lock_distance > NEAR_LOCK
             verdict = _IN_THIS_ORDER if helps else _IN_ANY_ORDER
             worst = pairs[strays.argmax()]

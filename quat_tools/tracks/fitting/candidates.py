@@ -16,7 +16,7 @@ from .request import FitRequest
 
 # No piece reaches half a turn: a check would flag it, and a game engine might reverse it.
 _WIDEST_STEP = np.radians(179)
-# The error, in limits, of a piece that is unusable however well it fits. It shortens the next try.
+# A piece that fits but must not be used counts as missing by this many times the allowed error.
 _UNUSABLE = 3
 # A piece is back at its start once it is this share of its furthest angle away.
 _RETURNED = 0.02
@@ -36,7 +36,7 @@ class Candidates:
         self._handle_weights = bernstein(self._u)[1:3]
         self._solution = np.linalg.pinv(self._handle_weights * weights) * weights[:, None]
 
-    def best(self, begun: Pieces, end: Array) -> Pieces:
+    def fit(self, begun: Pieces, end: Array) -> Pieces:
         """Pieces that start as `begun` do, and end at these frames."""
         request, index, start, first = self._request, begun.segment, begun.start, begun.controls[0]
         whole = (start == request.segments.start[index]) & (end == request.segments.end[index])
@@ -94,13 +94,14 @@ class Candidates:
     def _with_free_length(self, controls: Array, wanted: Channels) -> Array:
         """Improve quaternion cubics by letting their length go, which Blender normalises away.
 
-        This is least squares again, over the eight handle values together, with nearly all of
-        each sample's miss along its own quaternion left out.
+        Least squares again, over the eight handle values together. A miss along the sample's own
+        quaternion (`radial`) gets so little weight that halving the length costs about one limit.
+        The normal equations are the plain ones, less the radial parts that `design` holds.
         """
-        weights, kept = self._handle_weights, 2 * self._request.limit
+        weights, radial_weight = self._handle_weights, 2 * self._request.limit
         miss = np.moveaxis(wanted - bezier(controls, self._u), 0, 1)  # (pieces, 4, samples)
         radial = np.moveaxis(wanted / np.sqrt(np.einsum("cpm,cpm->pm", wanted, wanted)), 0, 1)
-        radial = radial * np.sqrt(1 - kept * kept)
+        radial = radial * np.sqrt(1 - radial_weight**2)
         design = (weights[:, None] * radial[:, None]).reshape(len(miss), 8, -1)
         normal = np.kron(weights @ weights.T, np.eye(4)) - design @ design.swapaxes(1, 2)
         pull = (miss @ weights.T).swapaxes(1, 2).reshape(-1, 8, 1)
@@ -111,6 +112,6 @@ class Candidates:
 
 
 def _returns_to_start(start: Quaternions, poses: Quaternions) -> Mask:
-    """The next rebuild would take such a piece for a hold."""
+    """Whether each piece ends in its first pose. The next rebuild would take that for a hold."""
     away = 1 - np.abs(np.einsum("pmc,pc->pm", poses, start))  # grows with the angle squared
     return np.asarray(away[:, -1] < _RETURNED**2 * away.max(axis=1) - _ROUNDING)

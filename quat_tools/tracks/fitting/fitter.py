@@ -7,6 +7,9 @@ A segment, from one key to the next, is covered greedily with pieces:
 3. Repeat, closing in between the longest piece that fitted and the shortest that did not.
 4. Keep the longest, and start the next piece where it ends. Each such joint becomes a new key.
 
+A segment fails, and gets no pieces at all, when even the shortest piece that may end at a key does
+not fit: keys keep `KEY_GAP` apart, and the request may forbid subframes or any added key.
+
 All segments take their steps together, so a step costs the same few NumPy calls however many
 there are. `representations.py` has what differs between rotation modes.
 """
@@ -40,12 +43,12 @@ def fit(request: FitRequest, index: Indices) -> tuple[Pieces, Indices]:
 
 
 def _fit_once(request: FitRequest, index: Indices) -> tuple[Pieces, Indices]:
-    parts, failures = [Search(request, index[:0]).best], [index[:0]]
-    corners = request.non_polynomial[index]
+    none = Pieces.stepped(request.segments, index[:0], request.values)
+    parts, failures, corners = [none], [index[:0]], request.non_polynomial[index]
     for chosen, samples in ((~corners, _SMOOTH_SAMPLES), (corners, _CORNER_SAMPLES)):
         search, candidates = Search(request, index[chosen]), Candidates(request, samples)
         while len(search.trial):
-            search.record(candidates.best(search.best, search.trial))
+            search.record(candidates.fit(search.best, search.trial))
             parts.append(search.take_settled())
             failures.append(search.drop_finished())
     pieces, failed = Pieces.merged(parts), np.sort(np.concatenate(failures))

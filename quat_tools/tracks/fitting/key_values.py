@@ -29,10 +29,10 @@ def with_useful_axes(segments: Segments, path: Path) -> Channels:
         nearby[:, own[~unturned[other]]] = values[1:, other[~unturned[other]]]
     axes = key_values(segments, path, segments.mode)[1:]
     axes *= np.where((axes * nearby).sum(axis=0) < 0, -1, 1)
-    # An axis that a spin or a hold leans on is no longer free.
-    leaned_on = segments.rows_of(np.logical_and(*segments.ends(unturned)))
+    # Between two such keys the axis shapes a spin or a hold, and has to stay.
+    in_use = segments.rows_of(np.logical_and(*segments.ends(unturned)))
     differs = length((axes - unit(values[1:].T, 0).T).T) > _SAME_AXIS
-    axes = np.where(unturned & differs & ~leaned_on, axes.astype(np.float32), values[1:])
+    axes = np.where(unturned & differs & ~in_use, axes.astype(np.float32), values[1:])
     return np.vstack([values[:1], axes])
 
 

@@ -28,14 +28,15 @@ def placed(track: Track, pieces: Pieces, model: Track, *, smooth: bool = False) 
     the result is `track` itself.
     """
     result, transform = with_pieces(track, pieces, smooth=smooth)
-    leaves_some = 1 + np.count_nonzero(np.diff(pieces.segment)) < len(track.keys.times) - 1
     if result is track:
         return track
-    if leaves_some:
+    segment_count = 1 + np.count_nonzero(np.diff(pieces.segment))
+    if is_partial := segment_count < len(track.keys.times) - 1:
+        # Again, now that there is a change from which the other segments have to be shielded.
         result, transform = with_pieces(pin_all_handles(track), pieces, smooth=smooth)
     if transform:
         result = transform_keys(result, transform)
-    if leaves_some:
+    if is_partial:
         if not track.keys.keyed.all():
             _require_rest_unchanged(track, result, pieces)
         touched, originals = np.union1d(pieces.start, pieces.end), model.playing
@@ -98,13 +99,13 @@ def _ending_on_keys(track: Track, pieces: Pieces) -> tuple[Pieces, KeyTransform 
     times, values, _ = track.keys
     reached = pieces.controls[3]
     # A key takes its value from the piece that leaves it, or else keeps its own.
-    keys = np.roll(pieces.controls[0], -1, axis=-1)
+    key_values = np.roll(pieces.controls[0], -1, axis=-1)
     alone = np.flatnonzero(np.append(pieces.start[1:] != pieces.end[:-1], True))
-    keys[:, alone] = values[:, times.searchsorted(pieces.end[alone])]
-    suspect = np.flatnonzero((np.abs(keys - reached) > _OTHER_NUMBERS).any(axis=0))
+    key_values[:, alone] = values[:, times.searchsorted(pieces.end[alone])]
+    suspect = np.flatnonzero((np.abs(key_values - reached) > _OTHER_NUMBERS).any(axis=0))
     if not len(suspect):
         return pieces, None
-    scale, offset = nearest_correction(track.mode, keys[:, suspect], reached[:, suspect])
+    scale, offset = nearest_correction(track.mode, key_values[:, suspect], reached[:, suspect])
     flips = (scale != 1).any(axis=0) | offset.any(axis=0)
     if not flips.any():
         return pieces, None

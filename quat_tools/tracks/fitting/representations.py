@@ -17,7 +17,7 @@ _SINGULAR = 1e-5
 # A quaternion that shrinks below this share plays well here, but not after the smallest edit.
 _SHORTEST = 0.4
 _OTHER_AXIS = 1e-2  # radians
-# Just over 180° to the angle at which a check takes a swing of the axis for a reversal.
+# A check takes an axis that swings by 120° for reversed. This makes that count as over 180°.
 _SWING_WEIGHT = 1.51
 
 

@@ -1,7 +1,7 @@
 """What the fitter is asked to do."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -27,17 +27,17 @@ class FitRequest(NamedTuple):
     non_polynomial: Mask
     """The path may have corners, so it is sampled more densely and searched more exactly."""
     may_split: Mask
-    may_leave_frames: Mask
-    """Keys may be added between whole frames."""
+    may_use_subframes: Mask
     prefer_linear: Mask
     match_speed: bool = False
     """Each piece leaves and arrives at the path's own speed."""
 
-    @staticmethod
-    def along(segments: Segments, path: Path, tolerance: float, corners: Mask) -> "FitRequest":
+    @classmethod
+    def along(cls, segments: Segments, path: Path, tolerance: float, non_polynomial: Mask) -> Self:
         """Through the segments' own keys, in Bézier pieces that may end anywhere."""
-        free, own = np.ones(len(segments), bool), (segments.mode, segments.keys.values)
-        return FitRequest(segments, path, *own, tolerance, corners, free, free, ~free)
+        given = segments, path, segments.mode, segments.keys.values, tolerance, non_polynomial
+        always = np.ones(len(segments), bool)
+        return cls(*given, may_split=always, may_use_subframes=always, prefer_linear=~always)
 
     @property
     def limit(self) -> float:

@@ -9,11 +9,11 @@ from ..model.curve import KEY_GAP
 from .pieces import Pieces
 from .request import FitRequest
 
-_MOST_PIECES = 4000
+_MOST_PIECES = 4000  # in one segment, which then fails
 # In frames. A key has to land this near the corner of a fast Bounce.
 _FINEST_SEARCH = 1 / 16384
-# A trial aims at this share of the allowed error, and stays this share of the range from its ends.
-_AIM, _INSET = 0.9, 0.15
+_AIM = 0.9  # the share of the allowed error at which a trial aims
+_INSET = 0.15  # the share of the range left to search that a trial keeps from its ends
 # Until a piece has missed, each trial is at least this much longer than the last fit or piece.
 _GROWTH = 0.3
 # The search ends once it could lengthen the piece by no more than this share.
@@ -31,7 +31,7 @@ class Search:
         """The longest piece that has fitted. Until one has, a piece of no length at the start."""
         self.best.end[:] = self.best.start
         self.trial: Array = segments.end[index]
-        """The end to try next; NaN if none is left."""
+        """The end to try next. NaN if none is left: `best` then stands, or the segment fails."""
         self._too_far = np.full(len(index), np.inf)
         """The earliest end that has missed."""
         self._piece_count = np.zeros(len(index), int)
@@ -99,7 +99,8 @@ class Search:
         whole = np.clip(np.rint(guess), first_whole, last_whole)
         # Between frames is the last resort: a piece that fits up to a whole frame ends there.
         between = np.clip(guess, earliest, latest).astype(np.float32)
-        may_leave = request.may_leave_frames[index] & ((low == start) | (low % 1 != 0))
-        may_leave &= (earliest <= latest) & (between > low) & (between < high)
-        frame = np.where(first_whole <= last_whole, whole, np.where(may_leave, between, np.nan))
+        none_fitted, off_frame = low == start, low % 1 != 0
+        allowed = request.may_use_subframes[index] & (none_fitted | off_frame)
+        allowed &= (earliest <= latest) & (between > low) & (between < high)
+        frame = np.where(first_whole <= last_whole, whole, np.where(allowed, between, np.nan))
         return np.where(request.may_split[index], frame, np.nan)

@@ -16,9 +16,10 @@ from .track import Track, change_around, has_stepped_keys
 BATCH_KEYS = 32_000
 # Fitting holds a dozen samples for each key, so its chunks are smaller.
 FIT_BATCH_KEYS = 8000
-# Channels that change by this much between their own keys may be flipping: radians, or the
-# distance between two quaternions. A quaternion that is within a twentieth of unit length is not.
-_FLIPPING_ANGLE, _FLIPPING_QUATERNION, _NEARLY_UNIT = np.pi / 2, 1, 0.05
+# Channels that change by this much between their own keys may be part-way through a flip.
+_FLIPPING_ANGLE, _FLIPPING_QUATERNION = np.pi / 2, 1
+# A flipping quaternion shrinks, so one that is this near to unit length is still trusted.
+_NEARLY_UNIT = 0.05
 
 
 @dataclass(eq=False)
@@ -96,9 +97,9 @@ class KeyBatch:
         """How far each pair has to turn, the short way."""
         return core.angle_between(self.poses(pairs), self.poses(pairs + 1))
 
-    def track_rows(self, row: int) -> Indices:
-        """All the rows of the track that has this one."""
-        return np.flatnonzero(self.owner == self.owner[row])
+    @cached_property
+    def rows(self) -> dict[Track, Indices]:
+        return {self.tracks[i]: np.arange(rows.start, rows.stop) for i, rows in runs(self.owner)}
 
     def by_track(self, rows: Indices) -> Iterator[tuple[Track, slice]]:
         """Split sorted row or pair numbers into each track's share."""

@@ -209,6 +209,4 @@ def is_automatic(handle_types: Array) -> Mask:
 
 
 def points(times: Array, values: Array) -> Array:
-    result = np.empty((len(times), 2), np.float32)
-    result[:, 0], result[:, 1] = times, values
-    return result
+    return np.column_stack([times, values]).astype(np.float32)

@@ -127,7 +127,7 @@ class Track:
 
     @property
     def key_count(self) -> int:
-        """Frames that have a key, as the Dope Sheet's summary counts them."""
+        """The keys of the channel that has most."""
         return max((len(curve.co) for curve in self.playing.values()), default=0)
 
     @property

@@ -102,7 +102,7 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
             try:
                 edits[name] = _transformed(tracks[name], swaps[name], groups, ties)
                 original = job.original(tracks[name])
-                why = job.read_only_reason(original) or job.pinned.get(original)
+                why = job.read_only_reason(original) or job.keep_numbers.get(original)
                 if why and edits[name] is not tracks[name]:
                     raise RefusalError(why)
             except RefusalError as refusal:

@@ -56,7 +56,7 @@ class Job:
     originals: Sequence[Track]
     options: Options = DEFAULTS
     progress: Progress = unobserved
-    pinned: Mapping[Track, str] = field(default_factory=dict)
+    keep_numbers: Mapping[Track, str] = field(default_factory=dict)
     """Originals whose keyed poses must keep their very numbers, each with the reason."""
     refused: dict[Track, str] = field(default_factory=dict)
     """Originals that stay exactly as they are, each with the reason."""
@@ -125,8 +125,8 @@ class Job:
             result = edit(track)
             if result is track:
                 return True
-            if original in self.pinned and stand_ins(original, result):
-                raise RefusalError(self.pinned[original])
+            if original in self.keep_numbers and stand_ins(original, result):
+                raise RefusalError(self.keep_numbers[original])
         except RefusalError as refusal:
             self.refused[original] = str(refusal)
             self.edits.pop(original, None)

@@ -34,7 +34,7 @@ def normalize_keys(job: Job) -> None:
             own = own[job.options.covers(track, *batch.frames(own))]
             if not len(own):
                 continue
-            rows = batch.track_rows(own[0])
+            rows = batch.rows[track]
             times, lengths = batch.times[rows].astype(float), batch.lengths[rows].astype(float)
             scale = np.tile(np.where(np.abs(lengths - 1) > SAME_VALUE, 1 / lengths, 1), (4, 1))
             transform = KeyTransform(times[:-1], times[1:], scale, 0 * scale)

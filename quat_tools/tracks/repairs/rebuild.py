@@ -93,7 +93,7 @@ def _require_sane_spins(track: Track, timing: str) -> None:
 def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None:
     """`idle` counts the tracks that need no rebuild, by reason."""
     segments = Segments([versions.fixed.without_value_modifiers() for versions in group])
-    plan, unsure = _planned(segments, job.options, _free_rows(job, group, segments))
+    plan, unsure = _planned(segments, job.options, _changeable_rows(job, group, segments))
     rebuilt = np.zeros(len(group), bool)
     for owner, pieces in enumerate(plan.pieces.by_track(segments)):
         versions = group[owner]
@@ -115,28 +115,28 @@ def _rebuild_group(job: Job, group: list[_Versions], idle: Counter[str]) -> None
     job.largest_change = _largest_change(group, plan, rebuilt, job.largest_change)
 
 
-def _free_rows(job: Job, group: list[_Versions], segments: Segments) -> Mask:
+def _changeable_rows(job: Job, group: list[_Versions], segments: Segments) -> Mask:
     """The keys that may get other numbers for their pose, such as unit length."""
-    pinned = [each.original in job.pinned or bool(length_matters(each.fixed)) for each in group]
-    free: Mask = ~np.array(pinned)[segments.keys.owner]
+    held = [v.original in job.keep_numbers or bool(length_matters(v.fixed)) for v in group]
+    changeable: Mask = ~np.array(held)[segments.keys.owner]
     if segments.type is not RotationType.QUATERNION:
         # Other numbers for the same end pose would extrapolate along another path.
         for owner, share in runs(segments.keys.owner):
             if extrapolates(segments.tracks[owner]):
-                free[[share.start, share.stop - 1]] = False
-    return free
+                changeable[[share.start, share.stop - 1]] = False
+    return changeable
 
 
-def _planned(segments: Segments, options: Options, free: Mask) -> tuple[Plan, Mask]:
+def _planned(segments: Segments, options: Options, changeable: Mask) -> tuple[Plan, Mask]:
     """The plan, and the tracks that may be planned differently once they are rebuilt."""
-    plan, unsure = Plan(segments, options, free), np.zeros(len(segments.tracks), bool)
+    plan, unsure = Plan(segments, options, changeable), np.zeros(len(segments.tracks), bool)
     # A segment that stays as it is needs its keys as they are, so its track is planned again.
-    while (stuck := free & np.isin(segments.keys.owner, segments.owner[plan.failed])).any():
-        free = free & ~stuck
+    while (stuck := changeable & np.isin(segments.keys.owner, segments.owner[plan.failed])).any():
+        changeable = changeable & ~stuck
         unsure[segments.keys.owner[stuck]] = True
         if (plan.values != segments.keys.values)[:, stuck].any():
-            plan = Plan(segments, options, free)
-    unsure[segments.owner[plan.unusual]] = True
+            plan = Plan(segments, options, changeable)
+    unsure[segments.owner[plan.may_be_replanned]] = True
     return plan, unsure
 
 

@@ -38,9 +38,9 @@ _PROBES = (np.arange(32) + 1 / 2) / 32
 
 
 class Plan:
-    """`segments` have no flips or value modifiers. `free` marks rows whose numbers may change."""
+    """`segments` have no flips or value modifiers. `changeable` rows may get other numbers."""
 
-    def __init__(self, segments: Segments, options: Options, free: Mask) -> None:
+    def __init__(self, segments: Segments, options: Options, changeable: Mask) -> None:
         self.segments, self.options = segments, options
         self.route = segment_arcs(segments, keep_turns=not options.wide_turns)
         self.smooth = options.timing == "SMOOTH"
@@ -55,12 +55,12 @@ class Plan:
         covered, no_arc = self._covered(), self.route.multi_axis_spins & ~segments.stepped
         self.todo, self.multi_axis_spins = covered & ~no_arc, np.flatnonzero(covered & no_arc)
         self.failed = self.multi_axis_spins[:0]
-        self.values = self._key_values(free)
+        self.values = self._key_values(changeable)
         self.pieces = self._pieces()
 
     @property
-    def unusual(self) -> Mask:
-        """A mask of the segments that may be judged differently once their track is rebuilt."""
+    def may_be_replanned(self) -> Mask:
+        """The segments that may be judged differently once their track is rebuilt."""
         segments = self.segments
         result = ~self.todo | self.route.spins | (self.route.arcs.angle > np.pi)
         result[self.failed] = True
@@ -91,13 +91,13 @@ class Plan:
             covered &= segments.stepped | ~np.isin(segments.first, steps.pairs[steps.cut])
         return covered
 
-    def _key_values(self, free: Mask) -> Channels:
+    def _key_values(self, changeable: Mask) -> Channels:
         segments = self.segments
-        free = free & ~segments.rows_of(~self.todo)
+        changeable = changeable & ~segments.rows_of(~self.todo)
         if segments.type is RotationType.QUATERNION:
-            return np.where(free, unit_keys(segments.keys.values), segments.keys.values)
+            return np.where(changeable, unit_keys(segments.keys.values), segments.keys.values)
         useful = with_useful_locks if segments.type is RotationType.EULER else with_useful_axes
-        return np.where(free, useful(segments, self.path), segments.keys.values)
+        return np.where(changeable, useful(segments, self.path), segments.keys.values)
 
     def _pieces(self) -> Pieces:
         segments, todo = self.segments, self.todo.copy()
@@ -163,6 +163,7 @@ class Plan:
         segments, options = self.segments, self.options
         quaternions, tolerance = segments.type is RotationType.QUATERNION, options.tolerance
         if quaternions and options.timing == "CONSTANT_SPEED":
+            # To match the exact handles of the other segments, whatever was asked.
             tolerance = FINEST_TOLERANCE
         moved = (self.values != segments.keys.values).any(axis=0)
         steady = index[~segments.touching(moved)[index]]
@@ -172,12 +173,13 @@ class Plan:
 
         request = FitRequest.along(segments, self.path, tolerance, self._non_polynomial)._replace(
             values=self.values,
+            # Angles that are keyed on every frame get no keys between the frames.
             may_split=quaternions | ~segments.dense,
             prefer_linear=segments.dense & (not self.smooth),
             match_speed=self.smooth,
         )
         if segments.type is RotationType.EULER:
             clear_of_lock = arc_lock_distance(self.route.arcs, segments.mode) > IN_LOCK
-            request = request._replace(may_leave_frames=clear_of_lock)
+            request = request._replace(may_use_subframes=clear_of_lock)
         pieces, self.failed = fit(request, index)
         return pieces

@@ -38,14 +38,12 @@ _MODES = (
     *((o, f"{o} Euler", f"Convert to Euler angles in {o} order") for o in EULER_ORDERS),
     ("AXIS_ANGLE", "Axis Angle", "Convert to an axis and an angle"),
 )
+_WIDE_TURNS_TIP = "Also send turns that may be deliberate the short way"
+_SELECTED_KEYS_TIP = "Rebuild between selected keys, and leave the motion elsewhere as it is"
 
 
 def scope_option() -> Any:
     return EnumProperty(name="Scope", items=SCOPES, options=FORGET)
-
-
-def _switch(name: str, description: str) -> Any:
-    return BoolProperty(name=name, description=description, options=FORGET)
 
 
 def _tolerance_option() -> Any:
@@ -74,7 +72,7 @@ class _WideTurns(_Scoped):
     if TYPE_CHECKING:
         wide_turns: bool
     else:
-        wide_turns: _switch("Wide Turns", "Also send turns that may be deliberate the short way")
+        wide_turns: BoolProperty(name="Wide Turns", description=_WIDE_TURNS_TIP, options=FORGET)
 
 
 class QUAT_TOOLS_OT_fix_all(_WideTurns, RepairOperator):
@@ -144,9 +142,8 @@ class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
     else:
         timing: EnumProperty(name="Timing", items=TIMINGS, options=FORGET)
         tolerance: _tolerance_option()
-        only_selected_keys: _switch(
-            "Only Selected Keys",
-            "Rebuild between selected keys, and leave the motion elsewhere as it is",
+        only_selected_keys: BoolProperty(
+            name="Only Selected Keys", description=_SELECTED_KEYS_TIP, options=FORGET
         )
 
     @classmethod

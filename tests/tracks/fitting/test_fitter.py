@@ -104,7 +104,7 @@ def test_keys_go_between_frames_only_if_allowed_and_never_close_enough_to_merge(
     pieces, _ = fitted([wobble], frames=(1, 3))
     assert degrees_off(pieces, wobble, frames=(1, 3)) <= 0.05
     assert (pieces.end - pieces.start).min() >= KEY_GAP
-    pieces, failed = fitted([wobble], frames=(1, 3), may_leave_frames=False)
+    pieces, failed = fitted([wobble], frames=(1, 3), may_use_subframes=False)
     assert (len(pieces.start), failed.tolist()) == (0, [0])
 
 
