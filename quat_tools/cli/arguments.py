@@ -29,33 +29,35 @@ def parser(program: str) -> ArgumentParser:
         add("--json", action="store_true", help="print one JSON document")
         return add
 
-    summary = "build a scene with typical faults, then check and fix it"
-    demo = commands.add_parser("demo", help=summary).add_argument
-    demo("--output", type=Path, metavar="FOLDER", help="default: a new temporary folder")
-
-    command("check", "list the faults; exit 1 if any is an error")
-    fix = command("fix", "apply the safe repairs to a copy")
-    rebuild = command("rebuild", "rebuild the curves of a copy as slerp")
-    for add in (fix, rebuild):
+    def writing_command(name: str, summary: str) -> Callable[..., object]:
+        add = command(name, summary)
         # Kept as text, because a Path drops the separator at the end that marks a folder.
         add("--output", metavar="OUT", help="a file, or a folder for many or if it ends in /")
         add("--dry-run", action="store_true", help="report, but write nothing")
         add("--wide-turns", action="store_true", help="also shorten turns that may be deliberate")
-    rebuild(
+        return add
+
+    summary = "build a scene with typical faults, then check and fix it"
+    demo = commands.add_parser("demo", help=summary).add_argument
+    demo("--output", type=Path, metavar="FOLDER", help="default: a new temporary folder")
+    command("check", "list the faults; exit 1 if any is an error")
+    writing_command("fix", "apply the safe repairs to a copy")
+    add = writing_command("rebuild", "rebuild the curves of a copy as slerp")
+    add(
         "--timing",
         type=lambda text: text.lower().replace("_", "-"),
         choices=("constant-speed", "keep-easing", "smooth"),
         default="constant-speed",
     )
-    rebuild("--tolerance", type=_tolerance, default=0.05, metavar="DEGREES", help="default: 0.05")
+    add("--tolerance", type=_tolerance, default=0.05, metavar="DEGREES", help="default: 0.05")
 
-    compare = command("compare", "compare each track's played, slerp and Euler paths")
-    compare(
+    add = command("compare", "compare each track's played, slerp and Euler paths")
+    add(
         "--order",
         type=str.upper,
         choices=("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"),
         default="XYZ",
         help="for tracks that are not Euler tracks (default: XYZ)",
     )
-    compare("--unwrap", action="store_true", help="keep converted angles continuous")
+    add("--unwrap", action="store_true", help="keep converted angles continuous")
     return root

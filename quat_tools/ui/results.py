@@ -104,8 +104,7 @@ class ResultsBuilder:
             else:
                 self._outside += [f for f in findings if f.severity is Severity.ERROR]
             if (slot := cache.find_slot(name)) and slot.in_use:
-                marked = [(f.start, f.end, f.severity) for f in findings if _is_marked(f.verdict)]
-                marks = np.array(marked).reshape(-1, 3)
+                marks = _marks(findings)
                 results.flagged[name] = marks[:, :2]
                 use = next((u for u in slot.uses if u.role is Role.ACTIVE), None)
                 if listed and use and use.owner.name_full in self._selected:
@@ -113,7 +112,7 @@ class ResultsBuilder:
                     self._bands.append(np.column_stack([np.sort(frames), marks[:, 2]]))
         if rows:
             results.rows += rows
-            results.counts.update(f.severity for findings in by_track.values() for f in findings)
+            results.counts.update(f.verdict.severity for own in by_track.values() for f in own)
             self._ranks.append(np.array([row.finding.rank() for row in rows], float))
 
     def results(self) -> Results:
@@ -156,8 +155,10 @@ class ResultsBuilder:
         return f"{text}; {counted(len(outside), noun)} {where}"
 
 
-def _is_marked(verdict: Verdict) -> bool:
-    return verdict.severity is not Severity.NOTE and verdict.kind.is_shaded
+def _marks(findings: list[Finding]) -> Array:
+    """Rows of from, to and severity, for the findings whose frames are shaded."""
+    shaded = [(f.start, f.end, f.verdict.severity) for f in findings if f.verdict.kind.is_shaded]
+    return np.array([mark for mark in shaded if mark[2] is not Severity.NOTE]).reshape(-1, 3)
 
 
 def _rows(findings: list[Finding]) -> Iterator[Row]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from quat_tools.tracks.model import Curve, Handle, Interpolation, RotationType, Track, TrackId
-from quat_tools.tracks.model.curve import FIELDS, HANDLE_TYPES, POINTS, points
+from quat_tools.tracks.model.curve import FIELDS, HANDLE_TYPES, POINTS
 
 
 class ArrayCurve(Curve):
@@ -17,7 +17,7 @@ class ArrayCurve(Curve):
     @staticmethod
     def through(times, values):
         fields = {name: np.zeros(len(times), kind) for name, kind in FIELDS.items()}
-        fields |= dict.fromkeys(POINTS, points(times, values))
+        fields |= dict.fromkeys(POINTS, np.column_stack([times, values]).astype(np.float32))
         fields["interpolation"][:] = Interpolation.LINEAR
         for name in HANDLE_TYPES:
             fields[name][:] = Handle.AUTO_CLAMPED

@@ -9,7 +9,6 @@ from bpy.types import Object
 
 from ...tracks.analysis.stand_ins import StandIn
 from ...tracks.model import Interpolation, RotationType, Track
-from ...tracks.model.curve import points
 from .. import compat
 from ..fcurves.stored import stored
 from ..reading import RotationOwner, slot_of
@@ -37,7 +36,8 @@ class Trial(Transaction):
             self._undo.callback(channelbag.fcurves.remove, fcurve)
             keys = fcurve.keyframe_points
             keys.add(count)
-            keys.foreach_set("co", points(stand_in.times, stand_in.values[channel]).ravel())
+            co = np.column_stack([stand_in.times, stand_in.values[channel]]).astype(np.float32)
+            keys.foreach_set("co", co.ravel())
             keys.foreach_set("interpolation", np.full(count, Interpolation.CONSTANT, np.uint8))
 
     def leave_tweak_mode(self, owner: Object) -> None:

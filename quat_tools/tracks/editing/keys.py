@@ -4,16 +4,7 @@ import numpy as np
 
 from ...core.arrays import Array, Indices, Mask
 from ..model import Curve, Handle, Interpolation, KeyType, Track
-from ..model.curve import (
-    FIELDS,
-    HANDLE_TYPES,
-    HANDLES,
-    POINTS,
-    SELECTION,
-    is_automatic,
-    is_manual,
-    points,
-)
+from ..model.curve import FIELDS, HANDLE_TYPES, HANDLES, POINTS, SELECTION, is_automatic, is_manual
 from ..model.rotation_type import SAME_VALUE
 
 # Far more halvings than 32 bits can show.
@@ -66,7 +57,7 @@ def with_keys(curve: Curve, times: Array, values: Array, key_type: Array | int) 
     before = curve.key_before(times)
     source = np.insert(np.arange(len(curve.co)), before + 1, np.maximum(before, 0))
     new = before + 1 + np.arange(len(times))
-    return _rearranged(curve, source, new, points(times, values), key_type)
+    return _rearranged(curve, source, new, np.column_stack([times, values]), key_type)
 
 
 def without_keys(curve: Curve, times: Array) -> Curve:
@@ -78,8 +69,8 @@ def modelled_on(curve: Curve, times: Array, values: Array) -> Curve:
     """A curve for another channel, with the interpolation, key types and cycles of `curve`."""
     source = np.maximum(curve.key_before(times), 0)
     timing = curve.with_modifiers(tuple(m for m in curve.modifiers if not m.changes_values))
-    every_key = np.arange(len(times))
-    result = _rearranged(timing, source, every_key, points(times, values), KeyType.KEYFRAME)
+    every_key, co = np.arange(len(times)), np.column_stack([times, values])
+    result = _rearranged(timing, source, every_key, co, KeyType.KEYFRAME)
     kept = ("type", *SELECTION)
     return result.edited(**{name: curve[name][source] for name in kept})
 

@@ -44,7 +44,7 @@ class KeyBatch:
         self.joined: Mask = self.owner[1:] == self.owner[:-1]
 
     @staticmethod
-    def of(tracks: Sequence[Track], keys: Iterable[tuple[Indices, Channels]]) -> "KeyBatch":
+    def of(tracks: Sequence[Track], keys: Iterable[tuple[Array, Channels]]) -> "KeyBatch":
         """From the times and values of each track's rows."""
         times, values = zip(*keys, strict=True)
         owner = np.repeat(np.arange(len(tracks)), list(map(len, times)))

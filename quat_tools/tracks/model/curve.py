@@ -206,7 +206,3 @@ def is_manual(handle_types: Array) -> Mask:
 
 def is_automatic(handle_types: Array) -> Mask:
     return np.asarray((handle_types == Handle.AUTO) | (handle_types == Handle.AUTO_CLAMPED))
-
-
-def points(times: Array, values: Array) -> Array:
-    return np.column_stack([times, values]).astype(np.float32)

@@ -12,7 +12,7 @@ from .rotation_type import TURN, RotationType
 # Radians. Whole turns that cancel each other leave less than this.
 _NO_OFFSET = 1e-9
 # A count beyond this comes from a key that is not a number.
-_MOST_TURNS = 1e9
+_ABSURD_TURNS = 1e9
 
 
 class KeyTransform(NamedTuple):
@@ -83,7 +83,7 @@ def correction(
     scale, offset = np.where(mirrored, mirror_scale, 1), np.where(mirrored, mirror_offset, 0)
     turns = np.rint((goal - values * scale - offset) / TURN)
     # Beside a bad key there is nothing to go by, and its NaN must not reach the later keys.
-    turns[~(np.abs(turns) < _MOST_TURNS)] = 0
+    turns[~(np.abs(turns) < _ABSURD_TURNS)] = 0
     return scale, offset + TURN * turns * (angle_channels(RotationType.of(mode)) & wrapped)
 
 
