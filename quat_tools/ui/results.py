@@ -125,8 +125,7 @@ class ResultsBuilder:
         return results
 
     def _summary(self, counts: Counter[Severity], outside: list[Finding]) -> str:
-        actions = self._actions
-        if not actions:
+        if not (actions := self._actions):
             if self.scope in ("SCENE", "FILE"):
                 text = f"No rotation keys in this {self.scope.lower()}"
             elif not self._selected:

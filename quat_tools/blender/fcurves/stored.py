@@ -47,17 +47,17 @@ class StoredCurve(Curve):
         self.points: Any = fcurve.keyframe_points
         count = len(self.points)
         self.baked = not count and len(fcurve.sampled_points) > 0
+        source = fcurve.sampled_points if self.baked else self.points
+        # Every curve of every scan comes through here, so it spares the call of `_read`.
+        self.co = co = np.empty((count or len(source), 2), np.float32)
+        source.foreach_get("co", co.ravel())
+        self.muted_or_empty = fcurve.mute or not (count or self.baked)
+        self._fields: dict[str, Array] = {"co": co}
         if self.baked:
             # Samples play like linear keys, so they can be checked, though not edited.
-            count = len(fcurve.sampled_points)
-            self.co = _read(fcurve.sampled_points, "co", count)
-            self._fields: dict[str, Array] = {n: np.zeros(count, t) for n, t in FIELDS.items()}
-            self._fields |= dict.fromkeys(POINTS, self.co)
+            self._fields = {name: np.zeros(len(co), kind) for name, kind in FIELDS.items()}
+            self._fields |= dict.fromkeys(POINTS, co)
             self._fields["interpolation"][:] = Interpolation.LINEAR
-        else:
-            self.co = _read(self.points, "co", count)
-            self._fields = {"co": self.co}
-        self.muted_or_empty = fcurve.mute or not count
 
     def __getitem__(self, field: str) -> Array:
         values = self._fields.get(field)

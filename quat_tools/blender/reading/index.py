@@ -60,8 +60,8 @@ class AnimationIndex(ABC, Generic[SlotType]):
         return None if action is None else self.slots(action).get(track.slot)
 
     def read(self, track: TrackId) -> Track | None:
-        slot = self.find_slot(track)
-        return slot.read(track.path) if slot and track.path in slot.fcurves else None
+        slot, path = self.find_slot(track), track.path
+        return slot.read(path, track) if slot and path in slot.fcurves else None
 
     def require(self, track: TrackId) -> Track:
         if found := self.read(track):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bpy.types import FCurve
 
-from ...tracks.model import RotationType, SlotId, Track
+from ...tracks.model import RotationType, SlotId, Track, TrackId
 from ..compat import Channelbag
 from ..fcurves.stored import plays
 from .data_paths import ROTATION_TYPES, parse, path_to
@@ -20,7 +20,7 @@ class SlotCurves(ABC):
         self._channel_counts: dict[str, int] = {}
 
     @abstractmethod
-    def read(self, path: str) -> Track: ...
+    def read(self, path: str, known_id: TrackId | None = None) -> Track: ...
 
     @cached_property
     def fcurves(self) -> dict[str, list[FCurve]]:
@@ -28,8 +28,8 @@ class SlotCurves(ABC):
         groups: dict[str, list[FCurve]] = {}
         for fcurve in self.channelbag.fcurves:
             path = fcurve.data_path
-            if path in groups:
-                groups[path].append(fcurve)
+            if group := groups.get(path):
+                group.append(fcurve)
             elif "rotation_" in path and parse(path):
                 groups[path] = [fcurve]
         return groups

@@ -38,15 +38,15 @@ class Slot(SlotCurves):
         self.cache = cache
         self._blends: dict[str, list[Blend]] = {}
 
-    def read(self, path: str) -> Track:
+    def read(self, path: str, known_id: TrackId | None = None) -> Track:
         found = parse(path)
         assert found
         rotation_type, previews = ROTATION_TYPES[found.property_name], self.cache.previews
-        curves: list[Curve | None] = [None] * rotation_type.size
+        curves: list[Curve | None] = [None] * (size := rotation_type.size)
         for fcurve in self.fcurves[path]:
-            if (index := fcurve.array_index) < rotation_type.size:
+            if (index := fcurve.array_index) < size:
                 curves[index] = StoredCurve(fcurve, previews)
-        return Track(self, TrackId(*self.id, path), found.bone, rotation_type, curves)
+        return Track(self, known_id or TrackId(*self.id, path), found.bone, rotation_type, curves)
 
     @cached_property
     def uses(self) -> list[Use]:

@@ -64,11 +64,8 @@ class Comparison:
         """The sample frames. They include every key."""
         # Off the exact middle, where a flip between equal poses passes through zero.
         played = segments.poses(segment, u[:, None] * (1 - _NUDGE))[:, 0]
-        self.poses: dict[Route, Quaternions] = {
-            Route.PLAYED: np.vstack([played, track.poses(self.key_times[-1:])]),
-            Route.SLERP: self.at(Route.SLERP, self.times),
-            Route.EULER: self.at(Route.EULER, self.times),
-        }
+        self.poses = {Route.PLAYED: np.vstack([played, track.poses(self.key_times[-1:])])}
+        self.poses |= {route: self.at(route, self.times) for route in (Route.SLERP, Route.EULER)}
         self._cuts = segments.stepped[segment]
         self.steps = {r: core.angle_between(q[:-1], q[1:]) for r, q in self.poses.items()}
         """The angle from each sample to the next."""

@@ -110,6 +110,6 @@ def pair_findings(
     columns = (*batch.frames(pairs), np.degrees(angles), np.degrees(expected))
     rows = list(zip(verdicts, *(column.tolist() for column in columns), strict=True))
     for track, share in batch.by_track(pairs):
-        target = track.target
+        name, target = track.id, track.target
         for verdict, start, end, degrees, short in rows[share]:
-            yield Finding(verdict, track.id, target, start, end, degrees, short)
+            yield Finding(verdict, name, target, start, end, degrees, short)

@@ -19,8 +19,7 @@ _SAMPLES_WITHOUT_KEYS = 7
 
 
 def is_ignored(track: Track) -> bool:
-    modes = track.context.modes(track)
-    for mode in modes:
+    for mode in (modes := track.context.modes(track)):
         if RotationType.of(mode) is track.type:
             return False
     plays = track.playing or any(curve and curve.generated for curve in track.curves)

@@ -25,9 +25,9 @@ _MOMENT = 0.02
 
 
 def looping(batch: KeyBatch) -> Iterator[tuple[Track, cycles.Cycle]]:
+    # Asking Blender is the slow part, and a quaternion loop always needs its W curve to cycle.
+    w_tells = batch.shared_frames and batch.type is RotationType.QUATERNION
     for track in batch.tracks:
-        # Asking Blender is the slow part, and a quaternion loop always needs its W curve to cycle.
-        w_tells = batch.shared_frames and batch.type is RotationType.QUATERNION
         for curve in track.curves[:1] if w_tells else track.curves:
             if curve is not None and curve.modifiers:
                 cycle = cycles.track_cycle(track)

@@ -63,10 +63,12 @@ class Candidates:
     ) -> tuple[Quaternions, Channels, Channels]:
         """The poses at the samples and the end; the values at the samples; those at the end."""
         request, segments, index = self._request, self._request.segments, begun.segment
-        of_piece, span = np.append(self._u, 1), (end - begun.start)[:, None]
-        times = begun.start[:, None] + span * of_piece
-        of_segment = (times - segments.start[index, None]) / segments.span[index, None]
-        poses = request.path(index, of_piece if all_whole else of_segment)
+        of_piece = of_segment = np.append(self._u, 1)
+        span = (end - begun.start)[:, None]
+        if not all_whole:
+            times = begun.start[:, None] + span * of_piece
+            of_segment = (times - segments.start[index, None]) / segments.span[index, None]
+        poses = request.path(index, of_segment)
 
         # A segment's last piece has to meet the key itself, in whichever numbers lie nearest.
         final = end == segments.end[index]

@@ -185,14 +185,12 @@ def key_batches(
 
 def _stacked(tracks: Sequence[Track]) -> KeyBatch:
     """For tracks with `shared_frames`, whose curves need only be put end to end."""
-    channels = [
-        [curve.co for curve in curves if curve is not None]
-        for curves in zip(*(track.curves for track in tracks), strict=True)
-    ]
-    owner = np.repeat(np.arange(len(tracks)), list(map(len, channels[0])))
-    values: Array = np.empty((len(channels), len(owner)), np.float32)
-    for channel, parts in enumerate(channels):
-        co = np.concatenate(parts)
+    curves = [curve.co for track in tracks for curve in track.curves if curve is not None]
+    size = tracks[0].type.size
+    owner = np.repeat(np.arange(len(tracks)), list(map(len, curves[::size])))
+    values: Array = np.empty((size, len(owner)), np.float32)
+    for channel in range(size):
+        co = np.concatenate(curves[channel::size])
         values[channel] = co[:, 1]
     return KeyBatch(tracks, co[:, 0].copy(), values, owner, shared_frames=True)
 

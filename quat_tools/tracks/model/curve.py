@@ -191,9 +191,14 @@ class EditedCurve(Curve):
         return self.solved().evaluate(times)
 
 
-def share_frames(curves: Iterable[Curve]) -> bool:
-    """Whether the curves are all keyed on the very same frames."""
-    return len({curve.co[:, 0].tobytes() for curve in curves}) == 1
+def share_frames(curves: Iterable[Curve | None]) -> bool:
+    """Whether the curves all play, and are keyed on the very same frames."""
+    first = b""
+    for curve in curves:
+        frames = b"" if curve is None or curve.muted_or_empty else curve.co[:, 0].tobytes()
+        if not frames or frames != (first := first or frames):
+            return False
+    return bool(first)
 
 
 def in_order(times: Array, gap: float = 0) -> bool:

@@ -132,10 +132,8 @@ class Track:
 
     @property
     def shared_frames(self) -> bool:
-        """Whether all channels play, and are keyed on the same frames."""
         if self._shared_frames is None:
-            playing = [c for c in self.curves if c is not None and not c.muted_or_empty]
-            self._shared_frames = len(playing) == len(self.curves) and share_frames(playing)
+            self._shared_frames = share_frames(self.curves)
         return self._shared_frames
 
     @property

@@ -105,8 +105,7 @@ class Job:
 
     def read_only_reason(self, track: Track) -> str:
         """Why the track cannot be edited at all, if so."""
-        original = self.original(track)
-        if original in self.edits:
+        if (original := self.original(track)) in self.edits:
             return ""
         return self.refused.get(original) or track.context.read_only_reason(track)
 
