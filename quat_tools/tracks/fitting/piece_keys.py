@@ -32,17 +32,18 @@ class PieceKeys:
         self._handle_type = np.where(self._added & smooth, Handle.ALIGNED, Handle.FREE).astype("u1")
         self._co, self._left, self._right = self._points(pieces)
 
-    def _points(self, pieces: Pieces) -> Array:
+    def _points(self, pieces: Pieces) -> tuple[Array, Array, Array]:
         """The keys, their left and their right handles, each ``(channels, times, 2)``."""
         starts, ends, third = self._starts, self._ends, (pieces.end - pieces.start) / 3
-        co, left, right = result = np.zeros((3, len(pieces.controls[0]), len(self._times), 2), "f")
+        shape = len(pieces.controls[0]), len(self._times), 2
+        co, left, right = (np.zeros(shape, np.float32) for _ in range(3))
         co[..., 0] = self._times
         co[:, ends, 1], co[:, starts, 1] = pieces.controls[3], pieces.controls[0]
         right[:, starts, 0], right[:, starts, 1] = pieces.start + third, pieces.controls[1]
         left[:, ends, 0], left[:, ends, 1] = pieces.end - third, pieces.controls[2]
         # The two outermost handles shape no piece, and mirror their partners.
         left[:, 0], right[:, -1] = 2 * co[:, 0] - right[:, 0], 2 * co[:, -1] - left[:, -1]
-        return result
+        return co, left, right
 
     def written_to(self, original: Curve, channel: int) -> Curve:
         """The curve with the pieces in it; the very same curve if it has them already."""
