@@ -30,6 +30,8 @@ def stuck_run(flipped, tmp_path):
     stuck, out = tmp_path / "stuck.blend", tmp_path / "out"
     os.mkfifo(stuck)
     pipes = []
+    # If the tests themselves run under nohup, the command would inherit that and ignore SIGHUP.
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
     def start(*wrapper, **streams):
         arguments = ["fix", stuck, flipped, "--output", out, "--jobs", "2"]
@@ -42,6 +44,7 @@ def stuck_run(flipped, tmp_path):
         return process, pipes[0]
 
     yield start
+    signal.signal(signal.SIGHUP, inherited)
     pipes[0].close()
 
 
