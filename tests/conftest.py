@@ -80,11 +80,12 @@ def pytest_sessionfinish(session):
 
 @pytest.hookimpl(trylast=True)
 def pytest_unconfigure(config):
-    """The 4.2 wheel crashes at exit unless `bpy` is freed, and pytest's parameters keep it alive.
+    """Blender's wheels can crash or hang at exit unless `bpy` is freed, and pytest keeps it alive.
 
     That an ordinary script ends well is tested in a process of its own.
     """
-    if bpy.app.version < (4, 3) and _SESSION in config.stash:
+    if _SESSION in config.stash:
         _resources.cleanup()
         sys.stdout.flush()
+        sys.stderr.flush()
         os._exit(int(config.stash[_SESSION].exitstatus))
