@@ -143,8 +143,9 @@ def _in_between_times(times: Array) -> Array:
 
 
 def _with_later_cycles(track: Track, times: Array) -> Array:
-    later = cycles.played_later_times(track) if cycles.has_cycles(track) else None
-    return times if later is None else np.union1d(times, later)
+    if not cycles.has_cycles(track):
+        return times
+    return np.union1d(times, cycles.played_later_times(track))
 
 
 def _values(track: Track, times: Array) -> Channels:

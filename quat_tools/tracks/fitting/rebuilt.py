@@ -20,8 +20,8 @@ from .timing import constant_speed, deviation, keep_easing
 # So near the ends of a segment, only the handle at that end has a say.
 _NEAR_THE_ENDS = np.array([0.02, 0.98])
 _ON_PATH = float(np.radians(0.02))
-# Frames are stored in 32 bits: a share of a third of a segment, and a distance between handles.
-_NEAR_A_THIRD, _MIRRORED = 0.02, 1e-4
+_NEAR_A_THIRD = 0.02  # the share of its length by which a handle may miss a third of its segment
+_MIRRORED = 1e-4  # how nearly two handles must mirror each other, in frames and in value
 # Of two misses, one this many times the other has another cause.
 _CLEARLY_MORE = 5
 # At those moments, a handle counts 49 times as much at its own end as at the other.

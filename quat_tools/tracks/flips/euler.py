@@ -28,10 +28,11 @@ def classify(batch: KeyBatch) -> Iterator[LongSteps]:
     of_poses = _long_steps(batch, find_mirrors=True, find_wraps=even)
     yield of_poses
     if uneven := [batch.tracks[owner] for owner in np.flatnonzero(~even).tolist()]:
+        mirrors = of_poses.take(of_poses.mirrored)
         for channel in range(3):
             alone = _channel_batch(uneven, channel)
             steps = _long_steps(alone, find_mirrors=False, find_wraps=np.ones(len(uneven), bool))
-            yield steps.take(~_overlapping(steps, of_poses.take(of_poses.mirrored)))
+            yield steps.take(~_overlapping(steps, mirrors))
 
 
 def _long_steps(batch: KeyBatch, *, find_mirrors: bool, find_wraps: Mask) -> LongSteps:

@@ -12,6 +12,7 @@ from quat_tools.tracks.fitting.request import FitRequest
 from quat_tools.tracks.model import Interpolation
 from quat_tools.tracks.model.curve import KEY_GAP
 from tests.support.arrays import array_track
+from tests.support.rotations import as_values
 from tests.support.scenes import seeds
 
 START = Rotation.from_rotvec((0.3, -0.2, 0.5))
@@ -29,16 +30,6 @@ def corner(u):
     return steady((0, 0.3, 0.9))(np.abs(u - 0.3712))
 
 
-def values_of(rotations, mode):
-    if mode == "QUATERNION":
-        return rotations.as_quat(scalar_first=True)
-    if mode == "AXIS_ANGLE":
-        angles = rotations.magnitude()[:, None]
-        return np.hstack([angles, rotations.as_rotvec() / angles])
-    angles = rotations.as_euler(mode.lower(), degrees=True)
-    return angles[:, [mode.index(axis) for axis in "XYZ"]]
-
-
 def rotations_of(values, mode):
     if mode == "QUATERNION":
         return Rotation.from_quat(values, scalar_first=True)
@@ -50,7 +41,7 @@ def rotations_of(values, mode):
 
 def fitted(motions, mode="QUATERNION", degrees=0.05, frames=(1, 41), **switches):
     """Each motion, from fractions to rotations, is the one segment of a track."""
-    ends = [values_of(motion(np.array([0.0, 1.0])), mode) for motion in motions]
+    ends = [as_values(m(np.array([0.0, 1.0])).as_quat(scalar_first=True), mode) for m in motions]
     segments = Segments([array_track(dict(zip(frames, e, strict=True)), mode) for e in ends])
 
     def path(index, u):
