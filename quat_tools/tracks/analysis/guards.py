@@ -48,7 +48,8 @@ def require_fittable(track: Track) -> None:
     if None in track.curves and not track.context.rest_is_certain(track):
         raise RefusalError("a channel has no keys, and differs from use to use")
     if not is_valid(key_lengths(track.keys.values), track.type).all():
-        raise RefusalError("a key is all zeros: key that pose again first")
+        fault = "all zeros" if track.keys.are_numbers else "not a number"
+        raise RefusalError(f"a key is {fault}: key that pose again first")
 
 
 def require_same_poses(before: Track, after: Track, times: Array) -> None:
