@@ -1,7 +1,7 @@
 """F-curves as the arrays that the tracks layer works on."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -134,12 +134,19 @@ def read_modifiers(holder: FCurve | NlaStrip) -> tuple[Modifier, ...]:
     return tuple(map(_modifier, stack)) if len(stack) else ()
 
 
+def _add_envelope_points(target: Any, points: Sequence[tuple[float, float, float]]) -> None:
+    """In bulk: setting a point's own property makes Blender read past it, which can crash."""
+    for frame in range(len(points)):
+        target.add(frame)
+    for name, values in zip(("frame", "min", "max"), zip(*points, strict=True), strict=True):
+        target.foreach_set(name, values)
+
+
 def _add_modifier(fcurve: FCurve, modifier: Modifier) -> None:
     stack: Any = fcurve.modifiers
     target, settings = stack.new(modifier.kind), dict(modifier.settings)
-    for frame, low, high in settings.pop(_ENVELOPE_POINTS, ()):
-        point = target.control_points.add(frame)
-        point.min, point.max = low, high
+    if points := settings.pop(_ENVELOPE_POINTS, ()):
+        _add_envelope_points(target.control_points, points)
     # Twice, because the ends of a frame range clamp each other.
     for name, value in [*settings.items()] * 2:
         setattr(target, name, value)
