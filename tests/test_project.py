@@ -28,8 +28,10 @@ MAY_IMPORT = {
 # Within these layers, each folder may import only those before it.
 FOLDERS = {
     "tracks": ["model", "analysis", "editing", "flips", "fitting", "checks", "repairs"],
-    "blender": ["compat", "fcurves", "reading", "writing", "playing", "files", "operations"],
-}
+    "blender": [
+        "compat", "fcurves", "reading", "writing", "playing", "pose_flips", "files", "operations",
+    ],
+}  # fmt: skip
 SOURCE = ROOT / "quat_tools"
 
 

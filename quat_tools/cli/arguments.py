@@ -40,7 +40,8 @@ def parser(program: str) -> ArgumentParser:
     summary = "build a scene with typical faults, then check and fix it"
     demo = commands.add_parser("demo", help=summary).add_argument
     demo("--output", type=Path, metavar="FOLDER", help="default: a new temporary folder")
-    command("check", "list the faults; exit 1 if any is an error")
+    add = command("check", "list the faults; exit 1 if any is an error")
+    add("--keys-only", action="store_true", help="do not play the rigs to look for flips")
     writing_command("fix", "apply the safe repairs to a copy")
     add = writing_command("rebuild", "rebuild the curves of a copy as slerp")
     add(

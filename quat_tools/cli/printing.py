@@ -34,7 +34,8 @@ def _counts(findings: list[Message]) -> str:
 
 def _findings(findings: list[Message]) -> Iterator[str]:
     for finding in findings:
-        yield "  {severity:8}{kind:15}{action} › {text}".format_map(finding)
+        action = f"{finding['action']} › " if finding["action"] else ""
+        yield f"  {finding['severity']:8}{finding['kind']:15}{action}{finding['text']}"
 
 
 def _skipped(answer: Message) -> Iterator[str]:
@@ -44,7 +45,8 @@ def _skipped(answer: Message) -> Iterator[str]:
 
 
 def checked(answer: Message) -> Iterator[str]:
-    yield f"{answer['path']}: {_counts(answer['findings']) or 'clean'}"
+    clean = "clean" if answer["played"] else "the keys are clean"
+    yield f"{answer['path']}: {_counts(answer['findings']) or clean}"
     yield from _findings(answer["findings"])
 
 

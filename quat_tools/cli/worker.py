@@ -11,12 +11,15 @@ from pathlib import Path
 import bpy
 
 from ..blender.files import bakes, blend_file, links
-from ..blender.operations import repairing, scanning
+from ..blender.operations import playback, repairing, scanning
+from ..blender.pose_flips.flip import PoseFlip
+from ..blender.pose_flips.plays import rigged_in
 from ..blender.reading import AnimationCache
 from ..blender.reading.scope import tracks_in
 from ..tracks.analysis.compare import Comparison, Route
 from ..tracks.analysis.orders import best_order, order_table
-from ..tracks.checks.finding import Finding
+from ..tracks.checks import POSE_FLIP
+from ..tracks.checks.finding import Finding, Severity
 from ..tracks.checks.ignored import is_ignored
 from ..tracks.model import RefusalError, Track
 from ..tracks.repairs import fix_all
@@ -49,8 +52,36 @@ def _open(task: Message) -> str | None:
     return blend_file.warning(blend_file.open_file(Path(task["source"])))
 
 
+def _pose_flip(flip: PoseFlip) -> Message:
+    return {
+        "kind": POSE_FLIP.name,
+        "severity": flip.severity.name.lower(),
+        "action": flip.action,
+        "slot": flip.slot[2:],
+        "target": flip.target.name,
+        "frames": [flip.start, flip.end],
+        "degrees": round(flip.degrees, 3),
+        "on_whole_frames": True,
+        "text": flip.describe(),
+        "cause": {"type": flip.cause.type, "name": flip.cause.name, "owner": flip.cause.owner.name},
+        "controls": [control.name for control in flip.controls],
+    }
+
+
 def _check(task: Message) -> Message:
-    return {"warning": _open(task), "findings": _findings()}
+    warning, findings = _open(task), _findings()
+    if task["keys_only"]:
+        return {"warning": warning, "findings": findings, "played": not rigged_in("FILE")}
+    if bpy.context.mode.startswith("EDIT"):
+        # A rig that was saved in Edit Mode would not play.
+        bpy.ops.object.mode_set(mode="OBJECT")
+    result = playback.finish(playback.checking("FILE"))
+    findings = [*map(_pose_flip, result.flips), *findings]
+    return {
+        "warning": "; ".join(filter(None, (warning, result.warning))) or None,
+        "findings": sorted(findings, key=lambda each: Severity[each["severity"].upper()]),
+        "played": not result.warning,
+    }
 
 
 def _libraries() -> list[str]:

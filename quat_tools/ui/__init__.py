@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import menus, operators, overlay, panels, refresh, settings
+from . import menus, operators, overlay, panels, played, refresh, settings
 
 _CLASSES: tuple[Any, ...] = (
     settings.QuatToolsSettings,
@@ -12,7 +12,7 @@ _CLASSES: tuple[Any, ...] = (
     *panels.CLASSES,
     menus.QUAT_TOOLS_MT_main,
 )
-_PARTS = (settings, menus, refresh, overlay)
+_PARTS = (settings, menus, refresh, played, overlay)
 
 
 def register() -> None:

@@ -17,6 +17,7 @@ class QUAT_TOOLS_MT_main(Menu):
         layout = self.layout
         assert layout is not None
         layout.operator("quat_tools.scan")
+        layout.operator("quat_tools.check_playback")
         layout.operator("quat_tools.fix_all")
         tools.repair_buttons(layout, "SELECTED")
         layout.separator()

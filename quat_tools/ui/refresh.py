@@ -14,6 +14,7 @@ from bpy.app import handlers, timers
 from bpy.types import Context, Depsgraph, ViewLayer
 
 from ..blender.reading import AnimationCache, scope, users
+from ..blender.reading.rigging import is_rigged
 from ..tracks.repairs.job import Progress
 from .compared import Compared, compare
 from .results import Results, ResultsBuilder
@@ -90,7 +91,8 @@ def _ingredients(view_layer: ViewLayer, chosen_scope: str) -> tuple[object, ...]
     owners = list(bpy.data.objects if chosen_scope in ("SCENE", "FILE") else selection)
     selected = [(owner.name_full, bones) for owner, bones in selection.items()]
     actions = [action.name for action in bpy.data.actions]
-    return chosen_scope, _state.edits, actions, selected, list(map(users.setup_of, owners))
+    setups = [(users.setup_of(owner), is_rigged(owner)) for owner in owners]
+    return chosen_scope, _state.edits, actions, selected, setups
 
 
 def scan_now(context: Context, chosen_scope: str, progress: Progress) -> Results:

@@ -9,8 +9,10 @@ import numpy as np
 from bpy.types import ViewLayer
 
 from ..blender.operations.scanning import Scan
+from ..blender.pose_flips.plays import rigged_in
 from ..blender.reading import AnimationCache, Role
 from ..blender.reading import scope as scopes
+from ..blender.reading.ids import BlockId, block_id
 from ..blender.reading.subjects import in_pose_mode
 from ..core.arrays import Array
 from ..tracks.checks.finding import Finding, Remedy, Severity, Verdict
@@ -40,6 +42,8 @@ class Results:
     elsewhere: int = 0
     """Errors of the selected rigs outside the scope."""
     empty: bool = False
+    rigged: frozenset[BlockId] = frozenset()
+    """The objects in scope that more than keys can turn."""
     bands: Array = field(default_factory=lambda: np.empty((0, 3)))
     """Scene frames from and to, and severity, of findings in the selection's active actions."""
     flagged: dict[TrackId, Array] = field(default_factory=dict)
@@ -72,7 +76,8 @@ class ResultsBuilder:
         self._actions = {track.action for track in listed}
         self._listed, self._others = Scan(listed), Scan(t for t in wider if t not in listed)
         self._total = self._remaining()
-        self._results = Results(empty=not self._total)
+        rigged = frozenset(map(block_id, rigged_in(scope, view_layer)))
+        self._results = Results(empty=not self._total, rigged=rigged)
         self._outside: list[Finding] = []
         self._ranks: list[Array] = [np.empty((0, 3))]
         self._bands = [self._results.bands]
@@ -140,7 +145,10 @@ class ResultsBuilder:
                 found = (counted(n, s.name.lower()) for s, n in sorted(counts.items()))
                 text = f"{name}: {', '.join(found)}"
             elif self._posing and self.scope == "SELECTED":
-                text = f"The selected bones are clean in {name}"
+                bones = "selected bones' keys" if self._results.rigged else "selected bones"
+                text = f"The {bones} are clean in {name}"
+            elif self._results.rigged:
+                text = f"The keys of {name} are clean"
             else:
                 text = f"{name} {'is' if len(actions) == 1 else 'are'} clean"
         if not outside:

@@ -66,7 +66,7 @@ class QuatToolsSettings(PropertyGroup):
         space: EnumProperty(
             name="Space",
             items=(
-                ("LOCAL", "Local", "Show the rotation as it is keyed"),
+                ("LOCAL", "Local", "Show its own rotation, as keyed or as driven"),
                 ("WORLD", "World", "Show the final rotation, with parents and constraints"),
             ),
         )

@@ -68,7 +68,7 @@ def knight():
             bpy.context.view_layer, rig, None, alone=True
         )
     yield from show_sidebar()
-    yield from until(lambda: summary() == "Idle is clean; 4 flips in 2 other actions")
+    yield from until(lambda: summary() == "The keys of Idle are clean; 4 flips in 2 other actions")
     yield from click("scan(scope='RIG')")
     yield from click("assign=True", 0.7)
     rig = bpy.data.objects["HumanArmature"]

@@ -10,7 +10,8 @@ from ...tracks.repairs.report import Report
 from ..playing.proof import Proposal, find_damage
 from ..reading import AnimationCache, path_to, slot_of
 from ..writing.posing import posing_kept
-from ..writing.transaction import transaction
+from ..writing.transaction import Transaction, transaction
+from .playback import flips_brought_on
 from .survey import Survey
 
 
@@ -29,13 +30,19 @@ def switch_to_curves(name: TrackId) -> Report:
             if playing := survey.playing(target):
                 loss = f"Its curves in {playing[0][0].id.action} would then be ignored"
                 raise RefusalError(f"{loss}: convert these instead")
+
+        def switch(changes: Transaction) -> None:
+            for target in targets:
+                changes.switch_mode(target, track.mode)
+
         with posing_kept(cache, slot_of(track).owners, {track.path}):
             proposals = [Proposal(switch=(target, track.mode)) for target in targets]
             _require_harmless(find_damage(cache, proposals, drivers_only=True))
+            warnings = flips_brought_on(cache, [track], switch)
             with transaction() as changes:
-                for target in targets:
-                    changes.switch_mode(target, track.mode)
-        return Report(f"{track.target} is now in {track.type.label} mode", changed=True)
+                switch(changes)
+        text = f"{track.target} is now in {track.type.label} mode"
+        return Report(text, changed=True, warnings=warnings)
 
 
 def convert_ignored_curves(name: TrackId) -> Report:
@@ -56,9 +63,10 @@ def convert_ignored_curves(name: TrackId) -> Report:
         with posing_kept(cache, slot_of(track).owners, {track.path}):
             # The new curves are meant to turn it. Losing the old ones must move nothing.
             _require_harmless(find_damage(cache, [Proposal({old: None}) for old in job.edits]))
+            warnings = flips_brought_on(cache, job.edits, lambda trial: trial.write(job.edits))
             with transaction() as changes:
                 changes.write(job.edits)
-        return report
+        return report.warning_of(warnings)
 
 
 def _ignored_track(cache: AnimationCache, name: TrackId) -> Track:

@@ -1,5 +1,8 @@
 """Take the user to a finding."""
 
+import math
+from typing import Any
+
 import bpy
 import numpy as np
 from bpy.types import Object, ViewLayer
@@ -7,7 +10,9 @@ from bpy.types import Object, ViewLayer
 from ...tracks.model import RefusalError, Track, TrackId
 from ...tracks.model.curve import SAME_FRAME, SELECTION
 from .. import compat
+from ..pose_flips.flip import PoseFlip
 from ..reading import AnimationCache, Slot, slot_of, users
+from ..reading.ids import block_id, find_blocks, find_owner, gone
 from ..reading.scope import scene_of
 from ..reading.subjects import subject
 
@@ -27,6 +32,8 @@ def _owner_to_show(track: Track, view_layer: ViewLayer) -> Object:
 
 def select(view_layer: ViewLayer, owner: Object, bone: str | None, *, alone: bool) -> None:
     """Make an object or bone the active one, in the mode in which it can be posed."""
+    if view_layer.objects.get(owner.name) != owner:
+        raise RefusalError(f"{owner.name} is not in this view layer")
     if not owner.visible_get(view_layer=view_layer):
         raise RefusalError(f"{owner.name} is hidden: show it first")
     active = view_layer.objects.active
@@ -99,3 +106,36 @@ def go_to(
         else:
             scene.frame_set(int(scene_frame * stretch))
         return True
+
+
+def is_playing(flip: PoseFlip) -> bool:
+    """Whether the scene plays what the flip was found in. This runs in every redraw."""
+    if flip.play.action is None:
+        return True
+    name, library = flip.play.objects[0]
+    owner: Any = bpy.data.objects.get(name)
+    if library:
+        owner = next((o for o in bpy.data.objects if block_id(o) == (name, library)), None)
+    use = owner and users.active_use(owner)
+    return bool(use and (*block_id(use.key.action), use.key.slot) == flip.play.action)
+
+
+def go_to_flip(view_layer: ViewLayer, flip: PoseFlip, *, assign: bool) -> bool:
+    """Select what flips, and move the playhead. False if its action is not playing."""
+    scene = scene_of(view_layer)
+    if flip.play.action is None and block_id(scene) != flip.play.scene:
+        raise RefusalError(f"It flips in the scene {flip.play.scene.name}: switch to that first")
+    owner, bone = find_owner(flip.target)
+    # A hidden rig or camera still shows in the render, and its flip is drawn all the same.
+    if view_layer.objects.get(owner.name) == owner and owner.visible_get(view_layer=view_layer):
+        select(view_layer, owner, bone, alone=False)
+    if not is_playing(flip):
+        if not assign:
+            return False
+        assert flip.play.action is not None
+        with AnimationCache() as cache:
+            if (slot := cache.find_slot(flip.play.action)) is None:
+                raise gone(flip.action)
+            _assign(slot, *find_blocks(bpy.data.objects, flip.play.objects))
+    scene.frame_set(math.floor(flip.start * users.time_stretch(scene)))
+    return True

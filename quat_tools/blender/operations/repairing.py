@@ -13,6 +13,7 @@ from ..reading import AnimationCache, slot_of
 from ..reading.scope import tracks_in
 from ..writing.posing import posing_kept
 from ..writing.transaction import Transaction
+from .playback import flips_brought_on
 
 Chooser = Callable[[AnimationCache], Iterable[Track]]
 # Two are nearly always enough. This ends a repair that would go back and forth.
@@ -43,6 +44,7 @@ def repair(
         paths = {track.path for track in job.edits}
         with posing_kept(cache, owners, paths), ExitStack() as undo:
             job = _proven(cache, job, operation)
+            new_flips = flips_brought_on(cache, job.edits, partial(_apply, job))
             tally, summarize = _write(job, undo), job.summarize
             for _ in range(_MOST_PASSES):
                 if not (job.edits and (names := job.needs_another_pass)):
@@ -51,13 +53,17 @@ def repair(
                 tally = tally.then(_write(job, undo), names)
             report = tally.report(summarize)
             undo.pop_all()
-            return report
+            return report.warning_of(new_flips)
+
+
+def _apply(job: Job, changes: Transaction) -> None:
+    changes.write(job.edits)
+    changes.show()
 
 
 def _write(job: Job, undo: ExitStack) -> Tally:
     tally, changes = job.tally(), Transaction(undo)
-    changes.write(job.edits)
-    changes.show()
+    _apply(job, changes)
     return tally
 
 

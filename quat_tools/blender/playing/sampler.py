@@ -43,23 +43,29 @@ def sample(objects: Sequence[Object], frames: Array, drivers: Sequence[Driver] =
     Frames are in the animation's own time, before Time Stretching. There must be at least one.
     """
     frames = np.clip(frames, -_LAST_FRAME, _LAST_FRAME)
-    with _side_scene(objects, drivers) as scene:
+    with side_scene(objects, drivers, bpy.context.scene) as scene:
         for row, frame in enumerate(frames.tolist()):
-            scene.frame_set(int(frame // 1), subframe=frame % 1)
+            set_time(scene, frame)
             if row == 0:
                 reader = _Reader(scene, drivers, len(frames))
             reader.read(row)
         return reader.samples()
 
 
+def set_time(scene: Scene, frame: float) -> None:
+    scene.frame_set(int(frame // 1), subframe=frame % 1)
+
+
 @contextmanager
-def _side_scene(objects: Sequence[Object], drivers: Sequence[Driver]) -> Iterator[Scene]:
+def side_scene(
+    objects: Sequence[Object], drivers: Sequence[Driver], model: Scene | None
+) -> Iterator[Scene]:
+    """A temporary scene that plays these objects and drivers as `model` would."""
     with ExitStack() as restore:
         # Other add-ons' handlers would take these frames for the user's, and edit the file.
         for callbacks in _FRAME_HANDLERS:
             restore.callback(callbacks.extend, list(callbacks))
             callbacks.clear()
-        model = bpy.context.scene
         scene = bpy.data.scenes.new(_SCENE_NAME)
         restore.callback(bpy.data.scenes.remove, scene)
         if model is not None:
@@ -73,16 +79,21 @@ def _side_scene(objects: Sequence[Object], drivers: Sequence[Driver]) -> Iterato
         # A pointer brings a material or a set of shape keys into the depsgraph without its mesh.
         for number, block in enumerate({driver.block: None for driver in drivers}):
             scene[f"{_SCENE_NAME} {number}"] = block
-        for driver in drivers:
-            # A script that fails marks the user's own driver as invalid.
-            if (settings := driver.fcurve.driver).is_valid and not settings.is_simple_expression:
-                restore.callback(_keep_valid, settings)
+        restore.enter_context(kept_valid(drivers))
         yield scene
 
 
-def _keep_valid(settings: Any) -> None:
-    if not settings.is_valid:
-        settings.is_valid = True
+@contextmanager
+def kept_valid(drivers: Sequence[Driver]) -> Iterator[None]:
+    """A script that fails marks the user's own driver as invalid, whichever scene plays it."""
+    settings = (driver.fcurve.driver for driver in drivers)
+    scripts = [each for each in settings if each.is_valid and not each.is_simple_expression]
+    try:
+        yield
+    finally:
+        for each in scripts:
+            if not each.is_valid:
+                each.is_valid = True
 
 
 def _copy_what_drivers_read(model: Any, scene: Any) -> None:

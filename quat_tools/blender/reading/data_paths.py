@@ -12,7 +12,9 @@ _PATH = re.compile(
     r'(?:pose\.bones\["((?:[^"\\]|\\.)*)"\]\.)?((?:delta_)?rotation_[a-z_]+)(?:\[\d\]|\.[wxyz])?',
     re.DOTALL,
 )
+_BONE = re.compile(r'(?:pose\.)?bones\["((?:[^"\\]|\\.)*)"\]', re.DOTALL)
 ROTATION_TYPES = {prefix + t.property_name: t for t in RotationType for prefix in ("", "delta_")}
+TRANSFORM_PROPERTIES = {*ROTATION_TYPES, "location", "scale", "delta_location", "delta_scale"}
 MODE_PROPERTY = "rotation_mode"
 
 
@@ -29,6 +31,12 @@ def parse(path: str) -> RotationPath | None:
         return None
     bone = match[1] and bpy.utils.unescape_identifier(match[1])
     return RotationPath(bone, match[2])
+
+
+def bone_in(path: str) -> str | None:
+    """The bone to whose property any path leads, from a rig or from its armature."""
+    match = _BONE.match(path)
+    return bpy.utils.unescape_identifier(match[1]) if match else None
 
 
 def path_to(bone: str | None, property_name: str) -> str:

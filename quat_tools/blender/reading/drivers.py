@@ -5,11 +5,9 @@ from typing import Any, NamedTuple
 from bpy.types import ID, Object, PoseBone
 
 from ..compat import data_blocks
-from .data_paths import ROTATION_TYPES
+from .data_paths import TRANSFORM_PROPERTIES
 from .properties import Property
 from .subjects import RotationOwner
-
-_TRANSFORMS = {"location", "scale", *ROTATION_TYPES}
 
 
 class Driver(NamedTuple):
@@ -24,7 +22,7 @@ class Driver(NamedTuple):
     def moves(self) -> RotationOwner | None:
         """The bone or object whose location, rotation or scale it sets, if it sets one."""
         driven = Property.at(self.holder, self.fcurve.data_path)
-        if driven and not driven.custom and driven.name.removeprefix("delta_") in _TRANSFORMS:
+        if driven and not driven.custom and driven.name in TRANSFORM_PROPERTIES:
             if isinstance(driven.struct, PoseBone):
                 return RotationOwner(self.holder, driven.struct.name)
             if isinstance(driven.struct, Object):

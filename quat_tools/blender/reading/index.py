@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 import bpy
 from bpy.types import ID, Action, Object
 
-from ...tracks.model import RefusalError, RotationType, Track, TrackId
+from ...tracks.model import RefusalError, RotationType, SlotId, Track, TrackId
 from .. import compat
 from ..compat import Channelbag
 from ..fcurves.stored import PreviewAction
@@ -55,7 +55,7 @@ class AnimationIndex(ABC, Generic[SlotType]):
     def _actions(self) -> dict[tuple[str, str], Action]:
         return {(a.name, a.library.filepath if a.library else ""): a for a in bpy.data.actions}
 
-    def find_slot(self, track: TrackId) -> SlotType | None:
+    def find_slot(self, track: TrackId | SlotId) -> SlotType | None:
         action = self._actions.get(track[:2])
         return None if action is None else self.slots(action).get(track.slot)
 

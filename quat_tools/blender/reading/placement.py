@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Object, PoseBone
-from mathutils import Matrix, Vector
+from mathutils import Matrix, Quaternion, Vector
 
 from ...core.arrays import Array
 from ...tracks.model import RotationType, to_quaternions
@@ -54,6 +54,19 @@ def _bone_frame(bone: PoseBone) -> tuple[Matrix, Vector]:
     for axis in (1, 2):
         after[axis] = after[axis - 1] * frame.col[axis].length / (cycled.col[axis - 1].length or 1)
     return frame @ Matrix.Diagonal(after.to_4d()[:]).inverted_safe(), bone.scale * after
+
+
+def played_rotation(subject: Subject) -> Quaternion:
+    """The own rotation that would give the pose which the constraints give."""
+    if isinstance(subject, PoseBone):
+        local = owner_of(subject).convert_space(
+            pose_bone=subject, matrix=subject.matrix, from_space="POSE", to_space="LOCAL"
+        )
+        return local.decompose()[1]
+    local = subject.matrix_local
+    if subject.parent:
+        local = subject.matrix_parent_inverse.inverted_safe() @ local
+    return delta_rotation(subject).inverted() @ local.decompose()[1]
 
 
 def size_of(subject: Subject) -> float:

@@ -13,7 +13,7 @@ from ...core.euler import EULER_ORDERS
 from ...tracks.model import Blend, Curve, RotationType, Track, TrackId
 from ..compat import POSE_ASSETS_CONVERT_MODES, Channelbag
 from ..fcurves.stored import StoredCurve, stored
-from .data_paths import MODE_PROPERTY, ROTATION_TYPES, parse
+from .data_paths import MODE_PROPERTY, ROTATION_TYPES, bone_in, parse
 from .index import AnimationIndex
 from .nla_stack import SlotKey
 from .slot_curves import SlotCurves
@@ -57,12 +57,14 @@ class Slot(SlotCurves):
         """The objects that use the slot; if none does, those that it was evidently made for."""
         if self.uses:
             return list(dict.fromkeys(use.owner for use in self.uses))
-        bones = {found.bone for path in self.fcurves if (found := parse(path))} - {None}
+        paths = {fcurve.data_path for fcurve in self.channelbag.fcurves}
+        # An action may hold nothing but the locations of IK targets.
+        bones = {bone_in(path) for path in self.fcurves or paths} - {None}
         if not bones:
             # Blender names a new slot after its object, and a new action CubeAction.001.
             names = self.key.slot[2:], re.sub(r"Action(\.\d+)?$", "", self.id.action)
             named = next(filter(None, map(bpy.data.objects.get, names)), None)
-            return [named] if named and self.fcurves else []
+            return [named] if named and paths else []
         shared = {rig: len(bones & names) for rig, names in self.cache.rigs.items()}
         best = max(shared.values(), default=0)
         return [rig for rig, count in shared.items() if count == best > len(bones) / 2]

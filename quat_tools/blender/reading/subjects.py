@@ -1,6 +1,5 @@
 """The rotation of an object or pose bone as it stands, and what controls it."""
 
-from collections.abc import Iterator
 from math import cos, sin
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,11 +9,6 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 from ...tracks.model import RotationType
 
 Subject: TypeAlias = Object | PoseBone
-
-_ROTATING = {
-    "ACTION", "ARMATURE", "CHILD_OF", "COPY_ROTATION", "COPY_TRANSFORMS", "DAMPED_TRACK",
-    "FOLLOW_PATH", "LIMIT_ROTATION", "LOCKED_TRACK", "STRETCH_TO", "TRACK_TO", "TRANSFORM",
-}  # fmt: skip
 
 
 def subject(owner: Object, bone: str | None) -> Subject | None:
@@ -91,35 +85,3 @@ def world_matrix(subject: Subject) -> Matrix:
     if isinstance(subject, PoseBone):
         return owner_of(subject).matrix_world @ subject.matrix
     return subject.matrix_world
-
-
-class Control(NamedTuple):
-    """A constraint that has a say in the rotation, and its target if it has one."""
-
-    label: str
-    target: Object | None
-    bone: str
-
-
-def _constraints(subject: Subject) -> Iterator[Any]:
-    yield from (c for c in subject.constraints if c.type in _ROTATING)
-    pose = owner_of(subject).pose
-    if pose is None or not isinstance(subject, PoseBone):
-        return
-    # An IK constraint sits on the tip of its chain, and reaches `chain_count` bones up.
-    for tip in pose.bones:
-        for constraint in tip.constraints:
-            if constraint.type in ("IK", "SPLINE_IK"):
-                settings: Any = constraint
-                chain = [tip, *tip.parent_recursive][not getattr(settings, "use_tail", True) :]
-                if subject in chain[: settings.chain_count or None]:
-                    yield constraint
-
-
-def control_of(subject: Subject) -> Control | None:
-    for constraint in _constraints(subject):
-        if constraint.enabled and constraint.influence > 0:
-            label = "IK" if constraint.type == "IK" else constraint.name
-            target = getattr(constraint, "target", None)
-            return Control(label, target, getattr(constraint, "subtarget", ""))
-    return None

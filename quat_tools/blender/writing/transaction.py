@@ -31,8 +31,17 @@ class Transaction:
 
     def assign(self, holder: Any, name: str, value: Any) -> None:
         old = getattr(holder, name)
-        self._undo.callback(setattr, holder, name, old if isinstance(old, str | bool) else old[:])
+        is_plain = isinstance(old, str | int | float)
+        self._undo.callback(setattr, holder, name, old if is_plain else old[:])
         setattr(holder, name, value)
+
+    def add_constraint(self, holder: Any, kind: str, place: int) -> Any:
+        stack = holder.constraints
+        self._undo.callback(setattr, stack, "active", stack.active)
+        constraint = stack.new(kind)
+        self._undo.callback(stack.remove, constraint)
+        stack.move(len(stack) - 1, place)
+        return constraint
 
     def switch_mode(self, target: RotationOwner, mode: str) -> None:
         """Blender's own switch reinterprets Euler angles in a new order, and leaves the delta."""

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from ..model import Track
 from ..model.batch import chunks, key_batches
-from .finding import Check, Finding
+from .finding import Check, Finding, Kind
 from .pops import without_explained_pops
 
 # Findings of equal rank are listed in this order.
@@ -15,7 +15,9 @@ _FILES = (
 )  # fmt: skip
 CHECKS: list[Check] = [import_module(f".{name}", __name__).CHECK for name in _FILES]
 EDIT_CHECKS = [check for check in CHECKS if check.judges_edits]
-KINDS = [kind for check in CHECKS for kind in check.kinds]
+# Playback finds this one, not the keys: see `blender/pose_flips`.
+POSE_FLIP = Kind("pose_flip", "pose flip")
+KINDS = [*(kind for check in CHECKS for kind in check.kinds), POSE_FLIP]
 
 
 def findings_in(tracks: Iterable[Track], checks: Sequence[Check] = CHECKS) -> Iterator[Finding]:

@@ -30,6 +30,9 @@ class Report:
     wide_turns_kept: int = 0
     warnings: tuple[str, ...] = ()
 
+    def warning_of(self, more: tuple[str, ...]) -> "Report":
+        return replace(self, warnings=self.warnings + more)
+
     def summary(self) -> str:
         return ". ".join([self.result, *self.warnings])
 

@@ -18,7 +18,16 @@ Outcome: TypeAlias = set[
 # An option that Blender remembered, such as wide turns, would damage the next repair unasked.
 FORGET: Any = {"SKIP_SAVE"}
 HIDDEN: Any = {"SKIP_SAVE", "HIDDEN"}
-_MOST_REPORTS = 100
+MOST_REPORTS = 100
+
+
+def can_edit_poses(operator: type[Operator], context: Context | None) -> bool:
+    """Edit and sculpt modes have undo stacks of their own, and a rig in Edit Mode does not play."""
+    assert context is not None
+    if context.mode in ("OBJECT", "POSE"):
+        return True
+    operator.poll_message_set("Switch to Object Mode or Pose Mode first")
+    return False
 
 
 class QuatOperator(Operator):
@@ -27,12 +36,7 @@ class QuatOperator(Operator):
 
     @classmethod
     def poll(cls, context: Context | None) -> bool:
-        assert context is not None
-        # Edit and sculpt modes have undo stacks of their own, which know nothing of actions.
-        if "UNDO" in cls.bl_options and context.mode not in ("OBJECT", "POSE"):
-            cls.poll_message_set("Switch to Object Mode or Pose Mode first")
-            return False
-        return True
+        return "UNDO" not in cls.bl_options or can_edit_poses(cls, context)
 
     def execute(self, context: Context | None) -> Outcome:
         assert context is not None
@@ -90,7 +94,7 @@ class RepairOperator(QuatOperator):
         if kept := report.wide_turns_kept:
             text += f". Kept {counted(kept, 'wide turn')}: turn on Wide Turns to shorten"
         for label, skips in (("Left alone", report.skipped), ("Partly done", report.unfinished)):
-            for skip in skips[:_MOST_REPORTS]:
+            for skip in skips[:MOST_REPORTS]:
                 self.report({"WARNING"}, f"{label}: {skip}")
             # The status bar shows the last report only.
             if len(skips) == 1:

@@ -11,7 +11,7 @@ from ...blender.operations.remedies import REMEDIES, REMEDY_NAMED
 from ...tracks.model import TrackId
 from ...tracks.repairs.job import Progress
 from ...tracks.repairs.report import Report
-from .. import refresh
+from .. import played, refresh
 from ..results import Row
 from ..settings import settings
 from .base import HIDDEN, ProgressCursor, QuatOperator, RepairOperator
@@ -21,6 +21,12 @@ from .repairs import scope_option
 def reference_to(row: Row) -> str:
     """Names rather than a row number, so that a click cannot land on a list that has moved on."""
     return json.dumps([row.finding.track, row.start, row.end, row.finding.scene_frame])
+
+
+def keep_whole_action_listed(context: Context) -> None:
+    """Selecting one bone must not drop the other bones' rows from the list."""
+    if settings(context).scope == "SELECTED" and context.mode == "POSE":
+        settings(context).scope = "ACTION"
 
 
 class _OnRow:
@@ -49,7 +55,9 @@ class QUAT_TOOLS_OT_scan(QuatOperator):
         if settings(context).scope != self.scope:
             settings(context).scope = self.scope
         with ProgressCursor(context) as progress:
-            self.report({"INFO"}, refresh.scan_now(context, self.scope, progress).summary)
+            results = refresh.scan_now(context, self.scope, progress)
+        verdict = played.verdict(context, self.scope, results.rigged)
+        self.report({"INFO"}, f"{results.summary}. {verdict.text}" if verdict else results.summary)
 
 
 class QUAT_TOOLS_OT_go_to_finding(_OnRow, QuatOperator):
@@ -71,14 +79,11 @@ class QUAT_TOOLS_OT_go_to_finding(_OnRow, QuatOperator):
     def act(self, context: Context) -> None:
         assert context.view_layer is not None
         name, frames, scene_frame = self.referred()
-        chosen = settings(context)
-        alone = chosen.scope in ("SCENE", "FILE")
+        alone = settings(context).scope in ("SCENE", "FILE")
         playing = navigation.go_to(
             context.view_layer, name, frames, scene_frame, assign=self.assign, alone=alone
         )
-        # Selecting one bone must not drop the other bones' rows from the list.
-        if chosen.scope == "SELECTED" and context.mode == "POSE":
-            chosen.scope = "ACTION"
+        keep_whole_action_listed(context)
         if not playing:
             self.report({"WARNING"}, f"{name.action} is not playing: use Show Action to see it")
 

@@ -1,5 +1,6 @@
 """Operators of the readout and the comparison. None of them changes animation."""
 
+from math import cos, radians
 from typing import TYPE_CHECKING
 
 from bpy.props import EnumProperty, FloatProperty
@@ -8,16 +9,24 @@ from mathutils import Quaternion
 
 from ...blender.operations import aircraft, navigation
 from ...blender.reading import Subject, active_subject
-from ...blender.reading.subjects import control_of, own_rotation, world_matrix
+from ...blender.reading.controls import control_of, driven_by
+from ...blender.reading.placement import played_rotation
+from ...blender.reading.subjects import own_rotation, world_matrix
 from ...tracks.model import RefusalError
 from ..settings import settings
 from .base import FORGET, HIDDEN, QuatOperator
+
+# The dot product of two quaternions that are 0.2° apart.
+_SAME_POSE = cos(radians(0.1))
 
 
 def shown_rotation(context: Context, subject: Subject) -> Quaternion:
     if settings(context).space == "WORLD":
         return world_matrix(subject).decompose()[1]
-    return own_rotation(subject)
+    own, played = own_rotation(subject), played_rotation(subject)
+    # Where they agree, the keyed numbers say more: their sign and length.
+    agree = abs(own.normalized().dot(played)) > _SAME_POSE
+    return own if agree or not driven_by(subject) else played
 
 
 def _active(context: Context) -> Subject:
@@ -57,17 +66,15 @@ class QUAT_TOOLS_OT_copy_quaternion(QuatOperator):
 class QUAT_TOOLS_OT_select_control(QuatOperator):
     bl_idname = "quat_tools.select_control"
     bl_label = "Select Control"
-    bl_description = "Select the bone or object that drives this one"
+    bl_description = "Select the bone or object whose keys drive this one"
     bl_options = {"UNDO", "INTERNAL"}
 
     def act(self, context: Context) -> None:
         assert context.view_layer is not None
         control = control_of(_active(context))
-        if control is None or control.target is None:
-            raise RefusalError("No constraint with a target drives this")
-        pose = control.target.pose
-        bone = control.bone if pose and control.bone in pose.bones else None
-        navigation.select(context.view_layer, control.target, bone, alone=True)
+        if control is None:
+            raise RefusalError("No constraint or driver with a target drives this")
+        navigation.select(context.view_layer, *control, alone=True)
 
 
 class QUAT_TOOLS_OT_go_to_frame(QuatOperator):

@@ -11,7 +11,7 @@ from bpy.types import Context
 from ...blender.operations import modes
 from ...blender.operations.repairing import in_scope, repair
 from ...blender.reading import AnimationCache, active_subject
-from ...blender.reading.subjects import control_of
+from ...blender.reading.controls import control_of, driven_by
 from ...core import EULER_ORDERS
 from ...tracks.analysis.guards import DEFAULT_TOLERANCE
 from ...tracks.model import RefusalError, Track
@@ -163,9 +163,10 @@ def _why_not_keyed(context: Context, report: Report) -> Iterator[str]:
     if not report.track_count:
         yield "There are no rotation keys here"
     subject = active_subject(context.view_layer)
-    if subject and (control := control_of(subject)):
-        target = control.bone or (control.target.name if control.target else "its control")
-        yield f"{subject.name} is driven by {control.label}: rebuild {target} instead"
+    if subject and (driven := driven_by(subject)):
+        control = control_of(subject)
+        target = control.name if control else "its control"
+        yield f"{subject.name} is driven by {driven.label}: rebuild {target} instead"
 
 
 class QUAT_TOOLS_OT_auto_handles(_Scoped, RepairOperator):

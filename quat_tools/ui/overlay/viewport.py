@@ -1,15 +1,15 @@
 """The 3D Viewport's overlay."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 import gpu
 import numpy as np
 from bpy.types import Context, Object
 from bpy_extras.view3d_utils import location_3d_to_region_2d
-from mathutils import Matrix, Quaternion, Vector
+from mathutils import Matrix, Quaternion
 
 from ...blender.reading import placement
 from ...blender.reading.subjects import owner_of
@@ -20,23 +20,13 @@ from ..settings import settings
 from ..showing import Showing, showing
 from . import paint, shapes
 from .paint import Palette, Shape
+from .picture import Label, Picture
+from .pose_flip import add_flip, flip_to_draw
 
 _MOST_OBJECTS = 50
 _GHOST_SIDES = {Route.SLERP: -1, Route.EULER: 1}
 _GHOST_SIZE = 0.42
 _NO_FLAGS = np.empty((0, 2))
-
-
-class Label(NamedTuple):
-    place: Vector
-    words: str
-    color: paint.Color
-
-
-class Picture(NamedTuple):
-    groups: list[tuple[Matrix, list[Shape]]]
-    labels: list[Label]
-    legend: Callable[[], paint.Legend] | None
 
 
 # Handed from the 3D pass of a redraw to its 2D pass, which follows at once.
@@ -150,9 +140,15 @@ def draw_scene() -> None:
     context = bpy.context
     space: Any = context.space_data
     _pending.clear()
-    if settings(context).show_overlay and space.overlay.show_overlays and context.region_data:
-        _pending.append(compose(context, context.region_data.view_matrix))
-        paint_groups(_pending[0])
+    chosen, flip = settings(context), flip_to_draw(context)
+    if not ((chosen.show_overlay or flip) and space.overlay.show_overlays and context.region_data):
+        return
+    view = context.region_data.view_matrix
+    picture = compose(context, view) if chosen.show_overlay else Picture([], [], None)
+    if flip:
+        add_flip(picture, flip, chosen.overlay_size, _palette(context))
+    _pending.append(picture)
+    paint_groups(picture)
 
 
 def draw_labels() -> None:

@@ -1,24 +1,16 @@
 """The Findings panel: a summary, one main button, and a page of the list."""
 
-from typing import Any
-
 from bpy.types import Context, UILayout
 
-from ...tracks.checks.finding import Severity
 from ...tracks.model import frames_text
-from .. import refresh
+from .. import played, refresh
 from ..operators.findings import reference_to
 from ..results import Results, Row
 from ..settings import angle_format, settings
-from .layout import button, lines, paragraph
+from . import pose_flips
+from .layout import ICONS, button, link, paragraph
 
 _ROWS_PER_PAGE = 5
-_ICONS: dict[Severity | None, Any] = {
-    Severity.ERROR: "CANCEL",
-    Severity.WARNING: "ERROR",
-    Severity.NOTE: "INFO",
-    None: "CHECKMARK",
-}
 
 
 def draw(layout: UILayout, context: Context) -> None:
@@ -34,35 +26,44 @@ def draw(layout: UILayout, context: Context) -> None:
         return
 
     worst = min(results.counts, default=None)
-    calm = worst is None and (results.empty or results.elsewhere)
-    paragraph(layout, context, results.summary, "INFO" if calm else _ICONS[worst])
+    verdict = played.verdict(context, chosen.scope, results.rigged)
+    calm = worst is None and (results.empty or results.elsewhere or results.rigged)
+    paragraph(layout, context, results.summary, "INFO" if calm else ICONS[worst])
     if results.elsewhere:
         row = layout.row(align=True)
         button(row, "scan", "Show Them", scope="RIG")
         button(row, "fix_all", "Fix Them", scope="RIG")
-    if results.empty:
+    if results.empty and not verdict:
         button(layout, "add_example", icon="ADD")
     if results.rows:
         main = layout.row()
         main.scale_y = 1.4
         button(main, "fix_all", scope=chosen.scope)
+    if verdict:
+        pose_flips.draw_verdict(layout, context, verdict)
+    if results.rows or played.flips():
         _draw_list(layout, context, results)
 
 
 def _draw_list(layout: UILayout, context: Context, results: Results) -> None:
     chosen = settings(context)
-    if len(results.rows) > 1 or chosen.filter_text or chosen.filter_kind != "ALL":
+    total = len(results.rows) + len(played.flips())
+    if total > 1 or chosen.filter_text or chosen.filter_kind != "ALL":
         filters = layout.row(align=True)
         filters.prop(chosen, "filter_text", text="", icon="VIEWZOOM")
         filters.prop(chosen, "filter_kind", text="")
     rows = results.matching(chosen.filter_text, chosen.filter_kind)
-    if not rows:
+    flips = pose_flips.matching(chosen.filter_text, chosen.filter_kind)
+    if not (rows or flips):
         paragraph(layout, context, "No finding matches the filter")
         return
-    pages = -(-len(rows) // _ROWS_PER_PAGE)
+    pages = -(-(len(flips) + len(rows)) // _ROWS_PER_PAGE)
     first = (min(chosen.page, pages) - 1) * _ROWS_PER_PAGE
     column = layout.column(align=True)
-    for row in rows[first : first + _ROWS_PER_PAGE]:
+    last = first + _ROWS_PER_PAGE
+    for flip in flips[first:last]:
+        pose_flips.draw_row(column.box().column(align=True), context, flip)
+    for row in rows[max(first - len(flips), 0) : max(last - len(flips), 0)]:
         playing = row.finding.track in results.flagged
         _draw_row(column.box().column(align=True), context, row, playing)
     if pages > 1:
@@ -74,14 +75,8 @@ def _draw_row(layout: UILayout, context: Context, row: Row, playing: bool) -> No
     text = finding.fault(angle_format(context))
     if row.total > 1:
         text = f"{row.total:,} times; the worst {text}"
-    icon = _ICONS[finding.severity]
-    for line in lines(context, f"{finding.target}, {frames_text(row.start, row.end)}: {text}", 5):
-        link = layout.row()
-        link.alignment, link.scale_y = "LEFT", 0.85
-        properties = link.operator(
-            "quat_tools.go_to_finding", text=line, icon=icon, emboss=False, translate=False
-        )
-        properties.row, icon = reference, "BLANK1"
+    text = f"{finding.target}, {frames_text(row.start, row.end)}: {text}"
+    link(layout, context, text, ICONS[finding.severity], "go_to_finding", row=reference)
 
     origin = layout.row(align=True)
     origin.label(text=finding.track.action, icon="ACTION", translate=False)

@@ -7,6 +7,14 @@ from typing import Any
 
 from bpy.types import Context, UILayout
 
+from ...tracks.checks.finding import Severity
+
+ICONS: dict[Severity | None, Any] = {
+    Severity.ERROR: "CANCEL",
+    Severity.WARNING: "ERROR",
+    Severity.NOTE: "INFO",
+    None: "CHECKMARK",
+}
 _PIXELS_PER_CHARACTER = 6.1
 _MARGINS = 62
 
@@ -54,3 +62,18 @@ def button(
     properties = layout.operator(f"quat_tools.{name}", icon=icon, **style)
     for option, value in options.items():
         setattr(properties, option, value)
+
+
+def link(
+    layout: UILayout, context: Context, text: str, icon: Any, name: str, **options: object
+) -> None:
+    """A paragraph, each line of which runs the operator."""
+    for line in lines(context, text, 5):
+        row = layout.row()
+        row.alignment, row.scale_y = "LEFT", 0.85
+        properties = row.operator(
+            f"quat_tools.{name}", text=line, icon=icon, emboss=False, translate=False
+        )
+        for option, value in options.items():
+            setattr(properties, option, value)
+        icon = "BLANK1"

@@ -9,7 +9,7 @@ from bpy.types import Context, UILayout
 from mathutils import Quaternion
 
 from ...blender.reading import Subject, active_subject
-from ...blender.reading.subjects import control_of
+from ...blender.reading.controls import driven_by
 from ...tracks.model import counted
 from ...tracks.model.rotation_type import SAME_VALUE, is_number
 from ..operators.inspecting import shown_rotation
@@ -79,16 +79,15 @@ def _draw_active(
     ]
     table(layout, rows, 0.28)
 
-    words = angle_format(context)
+    words, driven = angle_format(context), driven_by(subject)
     if not (reading.length and is_number(np.array(reading.length))):
         paragraph(layout, context, "These numbers are not a rotation", "ERROR")
     elif reading.w < -SAME_VALUE:
         text = f"{words(reading.degrees)}, or {words(360 - reading.degrees)} the short way"
         paragraph(layout, context, text, "INFO")
-    elif not reading.axis:
+    elif not (reading.axis or driven):
         paragraph(layout, context, "Not rotated, so it has no axis", "INFO")
-    if control := control_of(subject):
-        hint = "; World shows the result" if settings(context).space == "LOCAL" else ""
-        paragraph(layout, context, f"Driven by {control.label}{hint}", "CONSTRAINT")
-        if control.target:
+    if driven:
+        paragraph(layout, context, f"Driven by {driven.label}", "CONSTRAINT")
+        if driven.has_target:
             button(layout, "select_control", icon="RESTRICT_SELECT_OFF")

@@ -33,7 +33,7 @@ def test_the_knight_is_never_just_clean():
     idle = rig.animation_data.action
     idle.use_fake_user = False
     layout = settled("Findings")
-    assert "Idle is clean; 4 flips in 2 other actions" in layout.texts
+    assert "The keys of Idle are clean; 4 flips in 2 other actions" in layout.texts
     layout.click("Show Them")
     layout = settled("Findings")
     assert "Foot.R, 23–25: turns 292° instead of 68°" in layout.texts

@@ -1,0 +1,149 @@
+"""Follow a sudden turn upstream, to the first node that makes it while its inputs do not."""
+
+import math
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from ...tracks.analysis.jumps import SMALLEST_JUMP
+from ..reading.channels import Channel
+from ..reading.rig_graph import Bend, Input, Link, Node, Pose, is_keyed
+from .effects import SWITCH_SETTINGS, effect
+from .motion import Motion
+
+# A turn of up to this many times the effect of an input is that input's doing.
+_MOST_GAIN = 3
+# A node that turns by less is not where a swing of over 90° began.
+_SMALLEST_SOURCE = math.radians(45)
+# A node jumps if it moves this many times as far as it does just beside the jump, and by more than
+# rounding and an IK solver's noise.
+_SUDDEN = 4
+_NOISE_TURN, _NOISE_SHARE = math.radians(0.5), 1e-3
+# Controls that move by this much in one frame, and little in the frames around it, make a cut.
+_SMALLEST_CUT = math.radians(22)
+# An eased blend over two frames moves an influence by 0.5 in each.
+SMALLEST_SWITCH = 0.6
+
+
+class Nature(Enum):
+    SWITCH = auto()
+    JUMP = auto()
+    SWING = auto()
+
+
+class Root(NamedTuple):
+    nature: Nature
+    path: list[Node]
+    """From the pose that shows the turn, to the node that makes it."""
+    motion: Motion
+
+    @property
+    def node(self) -> Node:
+        return self.path[-1]
+
+    @property
+    def pose(self) -> Pose:
+        """The node itself, or what its driver turns."""
+        return next(node for node in reversed(self.path) if isinstance(node, Pose))
+
+
+def _walk(motion: Motion, start: Pose, weight: Callable[[Input, list[Node]], float]) -> list[Node]:
+    """Take the weightiest input each time, until none has any weight."""
+    path: list[Node] = [start]
+    while True:
+        unseen = (each for each in motion.inputs(path[-1]) if each.node not in path)
+        # A driver goes before keys of the same weight, which would end the walk.
+        ranked = [(weight(each, path), not is_keyed(each.node), each.node) for each in unseen]
+        most, _, source = max(ranked, key=lambda entry: entry[:2], default=(0, False, start))
+        if not most:
+            return path
+        path.append(source)
+
+
+def jump_size(motion: Motion, calm: Motion, node: Node) -> float:
+    """0 unless the node moves far more over `motion` than over `calm`."""
+    if isinstance(node, Channel):
+        noise = _NOISE_SHARE * max(abs(motion.before.values[node]), 1)
+        return math.pi if motion.change(node) > _SUDDEN * calm.change(node) + noise else 0
+    if motion.turn(node) > _SUDDEN * calm.turn(node) + _NOISE_TURN:
+        return motion.turn(node)
+    noise = _NOISE_SHARE * max(motion.before.world[node].translation.length, 1)
+    return _NOISE_TURN if motion.shift(node) > _SUDDEN * calm.shift(node) + noise else 0
+
+
+def trace_jump(motion: Motion, calm: Motion, pose: Pose) -> Root | None:
+    """None if keys jump too, as stepped keys and the edges of strips do."""
+    path = _walk(motion, pose, lambda each, _: jump_size(motion, calm, each.node))
+    root = Root(Nature.JUMP, path, motion)
+    if any(is_keyed(n) and jump_size(motion, calm, n) for n in motion.upstream([root.node])):
+        return None
+    # Smooth keys make a jump of their own where a scale or a quaternion passes through zero.
+    is_own = isinstance(root.node, Pose) and motion.own_turn(root.pose) > SMALLEST_JUMP
+    return None if is_own and not isinstance(root.node, Bend) else root
+
+
+def trace_swing(motion: Motion, pose: Pose) -> Root | None:
+    """None if, link by link, the motion of keys accounts for it."""
+
+    def weight(each: Input, path: list[Node]) -> float:
+        turn = motion.turn(Root(Nature.SWING, path, motion).pose)
+        amount = effect(motion, each, path[-1])
+        return amount if amount * _MOST_GAIN >= turn >= _SMALLEST_SOURCE else 0
+
+    root = Root(Nature.SWING, _walk(motion, pose, weight), motion)
+    if isinstance(root.node, Channel):
+        # With nothing to read but the time, a driver is the animation.
+        is_link = any(motion.moves(each.node) for each in motion.inputs(root.node))
+    else:
+        is_link = isinstance(root.node, Bend) or bool(motion.graph.stack(root.node.subject))
+    return root if is_link and motion.turn(root.pose) >= _SMALLEST_SOURCE else None
+
+
+def is_cut(root: Root, over_frame: Callable[[int], Motion]) -> bool:
+    """Whether the root's own inputs leap. `over_frame(0)` is the frame of the turn."""
+
+    def largest_effect(offset: int) -> float:
+        motion = over_frame(offset)
+        effects = (effect(motion, each, root.node) for each in root.motion.inputs(root.node))
+        return max((amount for amount in effects if math.isfinite(amount)), default=0)
+
+    leap = largest_effect(0)
+    return leap >= _SMALLEST_CUT and all(leap > _SUDDEN * largest_effect(n) for n in (-1, 1))
+
+
+def switched_settings(motion: Motion, pose: Pose) -> Iterator[tuple[Channel, Any]]:
+    """Each influence, weight or mute that keys switch over this frame, with its constraint."""
+    for node, link, constraint in motion.inputs(pose):
+        if link is Link.SETTING and isinstance(node, Channel) and constraint:
+            is_switch = node.property.name in SWITCH_SETTINGS
+            if is_switch and motion.change(node) >= SMALLEST_SWITCH and switch_keys(motion, node):
+                yield node, constraint
+
+
+def switch_keys(motion: Motion, setting: Channel) -> list[Channel]:
+    """The keyed channels that change a setting. None do if its driver follows a pose that moves."""
+    moving = [node for node in motion.upstream([setting]) if motion.moves(node)]
+    channels = [node for node in moving if isinstance(node, Channel)]
+    return list(filter(is_keyed, channels)) if channels == moving else []
+
+
+def popping_switches(motion: Motion, poses: list[Pose]) -> list[Pose]:
+    """Upstream of these poses: those whose constraints switch between poses that differ."""
+    upstream = (node for node in motion.upstream(poses) if isinstance(node, Pose))
+    return [p for p in upstream if any(switched_settings(motion, p)) and _pops(motion, p)]
+
+
+def _pops(motion: Motion, pose: Pose) -> bool:
+    """Its own keys are no excuse: they are there to make up for the switch."""
+    sources = [(each, each.node) for each in motion.inputs(pose) if isinstance(each.node, Pose)]
+    turns = (effect(motion, each, pose) for each, _ in sources)
+    if motion.turn(pose) - max(turns, default=0) >= SMALLEST_JUMP:
+        return True
+    place = motion.before.world[pose].translation
+    carried = (
+        motion.shift(source)
+        + motion.turn(source) * (motion.before.world[source].translation - place).length
+        for _, source in sources
+    )
+    noise = _NOISE_SHARE * max(place.length, 1)
+    return motion.shift(pose) > _SUDDEN * max(carried, default=0) + noise

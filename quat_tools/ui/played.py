@@ -1,0 +1,163 @@
+"""The result of the last Check Playback, and whether the file has been edited since."""
+
+from dataclasses import dataclass, field
+from threading import current_thread, main_thread
+from typing import Any, NamedTuple
+
+import bpy
+from bpy.app import handlers
+from bpy.types import Context, Depsgraph
+
+from ..blender.operations.playback import Playback
+from ..blender.pose_flips.flip import OVERLAPPING, PoseFlip, unmatched
+from ..blender.pose_flips.plays import WIDE_SCOPES, whole_frames
+from ..blender.reading import scope, users
+from ..blender.reading.ids import BlockId, block_id
+from ..tracks.checks.finding import Severity
+
+_EDITS = ("OBJECT", "ARMATURE", "CURVE", "KEY", "LATTICE")
+
+
+@dataclass
+class _State:
+    playback: Playback | None = None
+    played: frozenset[BlockId] = field(default_factory=frozenset)
+    edited: bool = False
+    selection: object = None
+    shown: PoseFlip | None = None
+    progress: float | None = None
+
+
+_state = _State()
+
+
+class Verdict(NamedTuple):
+    text: str
+    severity: Severity | None
+    is_current: bool
+    """Whether it holds for the file as it is, and for all that is in scope."""
+
+
+def record(context: Context, playback: Playback) -> None:
+    played = frozenset(name for play in playback.plays for name in play.objects)
+    _state.playback, _state.played, _state.shown = playback, played, None
+    vouch(context)
+
+
+def vouch(context: Context) -> None:
+    """Say that what has just been done to the file leaves the result true."""
+    assert context.view_layer is not None
+    context.view_layer.update()
+    _state.edited, _state.selection = False, _selection()
+
+
+def forget(cured: list[PoseFlip]) -> None:
+    assert _state.playback is not None
+    _state.playback = _state.playback._replace(flips=unmatched(flips(), cured, OVERLAPPING))
+    _state.shown = None
+
+
+def warning() -> str:
+    return _state.playback.warning if _state.playback else ""
+
+
+def flips() -> list[PoseFlip]:
+    return _state.playback.flips if _state.playback else []
+
+
+def is_up_to_date(context: Context) -> bool:
+    scene = context.scene
+    if _state.playback is None or _state.edited or scene is None:
+        return False
+    name, frames = block_id(scene), whole_frames(*users.scene_range(scene))
+    plays = (play for play in _state.playback.plays if not play.action)
+    ranges = {play.scene: (play.start, play.end) for play in plays}
+    was_played = name in ranges or _state.playback.scope == "FILE" or not ranges
+    return was_played and ranges.get(name, frames) == frames
+
+
+def verdict(context: Context, chosen_scope: str, rigged: frozenset[BlockId]) -> Verdict | None:
+    """`rigged` is what in the scope needs playing. None if there is nothing to say."""
+    playback = _state.playback
+    covers = playback is not None and rigged <= _state.played
+    if playback and chosen_scope in WIDE_SCOPES and playback.scope not in WIDE_SCOPES:
+        covers = False
+    if playback is None or not (playback.flips or (rigged and covers)):
+        text = "The rig can still make it flip: use Check Playback"
+        return Verdict(text, None, is_current=False) if rigged else None
+    worst = min((flip.severity for flip in playback.flips), default=None)
+    if not is_up_to_date(context):
+        return Verdict(f"Playback is out of date: {playback.summary()}", worst, is_current=False)
+    rest = "" if covers or not rigged else "; the rest of this scope is not checked"
+    return Verdict(f"Playback: {playback.summary()}{rest}", worst, is_current=not rest)
+
+
+def show(flip: PoseFlip) -> None:
+    _state.shown = flip
+
+
+def shown() -> PoseFlip | None:
+    """The flip whose row was clicked last."""
+    return _state.shown
+
+
+def set_progress(fraction: float | None) -> None:
+    _state.progress = fraction
+
+
+def progress() -> float | None:
+    return _state.progress
+
+
+def _selection() -> object:
+    view_layer = bpy.context.view_layer
+    posing = (o for o in view_layer.objects if o.mode == "POSE") if view_layer else ()
+    return [(rig.name, [bone.name for bone in scope.selected_bones(rig)]) for rig in posing]
+
+
+def _on_update(_scene: object, depsgraph: Depsgraph) -> None:
+    if _state.playback is None or _state.edited:
+        return
+    updated: Any = depsgraph.id_type_updated
+    if updated("ACTION"):
+        _state.edited = True
+    elif any(map(updated, _EDITS)):
+        # Blender reports a change of mode, or of the selected bones, as an edit of the rig.
+        earlier, _state.selection = _state.selection, _selection()
+        _state.edited = earlier == _state.selection
+
+
+def _before_frame(scene: object, *_: object) -> None:
+    """An edit that is followed at once by a frame change never reaches `_on_update`."""
+    view_layer = bpy.context.view_layer if current_thread() is main_thread() else None
+    if view_layer and view_layer.depsgraph:
+        _on_update(scene, view_layer.depsgraph)
+
+
+def _on_undo(*_: object) -> None:
+    _state.edited = True
+
+
+def _on_load(*_: object) -> None:
+    global _state
+    _state = _State()
+
+
+_HANDLERS: tuple[tuple[Any, Any], ...] = (
+    (handlers.depsgraph_update_post, _on_update),
+    (handlers.frame_change_pre, _before_frame),
+    (handlers.undo_post, _on_undo),
+    (handlers.redo_post, _on_undo),
+    (handlers.load_post, _on_load),
+)
+
+
+def register() -> None:
+    for callbacks, callback in _HANDLERS:
+        callbacks.append(handlers.persistent(callback))
+
+
+def unregister() -> None:
+    for callbacks, callback in _HANDLERS:
+        callbacks.remove(callback)
+    _on_load()
