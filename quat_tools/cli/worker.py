@@ -57,7 +57,7 @@ def _pose_flip(flip: PoseFlip) -> Message:
         "kind": POSE_FLIP.name,
         "severity": flip.severity.name.lower(),
         "action": flip.action,
-        "slot": flip.slot[2:],
+        "slot": flip.assignment.slot.slot[2:] if flip.assignment else "",
         "target": flip.target.name,
         "frames": [flip.start, flip.end],
         "degrees": round(flip.degrees, 3),

@@ -15,7 +15,7 @@ from ..blender.reading import scope, users
 from ..blender.reading.ids import BlockId, block_id
 from ..tracks.checks.finding import Severity
 
-_EDITS = ("OBJECT", "ARMATURE", "CURVE", "KEY", "LATTICE")
+_EDITABLE = ("ACTION", "OBJECT", "ARMATURE", "CURVE", "KEY", "LATTICE")
 
 
 @dataclass
@@ -115,27 +115,35 @@ def _selection() -> object:
     return [(rig.name, [bone.name for bone in scope.selected_bones(rig)]) for rig in posing]
 
 
+def _note(depsgraph: Any, *, moved: bool) -> None:
+    # Blender reports a change of the selected bones as an edit of the rig.
+    earlier, _state.selection = _state.selection, _selection()
+    if depsgraph.id_type_updated("ACTION") or (moved and earlier == _state.selection):
+        _on_edit()
+
+
+def _is_watching() -> bool:
+    """Once the result is out of date, further edits cost nothing."""
+    return _state.playback is not None and (not _state.edited or _state.shown is not None)
+
+
 def _on_update(_scene: object, depsgraph: Depsgraph) -> None:
-    if _state.playback is None or _state.edited:
-        return
-    updated: Any = depsgraph.id_type_updated
-    if updated("ACTION"):
-        _state.edited = True
-    elif any(map(updated, _EDITS)):
-        # Blender reports a change of mode, or of the selected bones, as an edit of the rig.
-        earlier, _state.selection = _state.selection, _selection()
-        _state.edited = earlier == _state.selection
+    if _is_watching():
+        moved = any(u.is_updated_transform or u.is_updated_geometry for u in depsgraph.updates)
+        _note(depsgraph, moved=moved)
 
 
-def _before_frame(scene: object, *_: object) -> None:
+def _before_frame(*_: object) -> None:
     """An edit that is followed at once by a frame change never reaches `_on_update`."""
-    view_layer = bpy.context.view_layer if current_thread() is main_thread() else None
-    if view_layer and view_layer.depsgraph:
-        _on_update(scene, view_layer.depsgraph)
+    if _is_watching() and current_thread() is main_thread():
+        view_layer = bpy.context.view_layer
+        depsgraph: Any = view_layer and view_layer.depsgraph
+        if depsgraph and any(map(depsgraph.id_type_updated, _EDITABLE)):
+            _note(depsgraph, moved=True)
 
 
-def _on_undo(*_: object) -> None:
-    _state.edited = True
+def _on_edit(*_: object) -> None:
+    _state.edited, _state.shown = True, None
 
 
 def _on_load(*_: object) -> None:
@@ -146,8 +154,8 @@ def _on_load(*_: object) -> None:
 _HANDLERS: tuple[tuple[Any, Any], ...] = (
     (handlers.depsgraph_update_post, _on_update),
     (handlers.frame_change_pre, _before_frame),
-    (handlers.undo_post, _on_undo),
-    (handlers.redo_post, _on_undo),
+    (handlers.undo_post, _on_edit),
+    (handlers.redo_post, _on_edit),
     (handlers.load_post, _on_load),
 )
 

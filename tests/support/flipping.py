@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
+import pytest
 from mathutils import Matrix, Quaternion
+from scipy.spatial.transform import Rotation
 
 from quat_tools.blender.operations import playback
 from tests.support.rotations import X, Y, Z, degrees_apart, turn
-from tests.support.scenes import animate, new_object
+from tests.support.scenes import animate, new_object, real_file
 
 LAST_FRAME = 48
 
@@ -48,9 +50,14 @@ def seen(subject, frames):
             matrix = matrix @ bone.matrix
             if bone.bone.bbone_segments > 1 and not bone.constraints:
                 matrix = matrix @ bone.bbone_segment_matrix(bone.bone.bbone_segments // 2)
-        poses.append(matrix.to_quaternion()[:])
+        poses.append(matrix.to_3x3())
     scene.frame_set(now)
-    return np.array(poses)
+    if not np.isfinite(poses).all():
+        pytest.skip("Blender itself gives no pose for this rig")
+    # The nearest rotation to each. Blender's own conversion jumps on a sheared matrix.
+    left, _, right = np.linalg.svd(np.array(poses))
+    nearest = left @ right
+    return Rotation.from_matrix(nearest * np.sign(np.linalg.det(nearest))[:, None, None])
 
 
 def steps(subject, first=1, last=LAST_FRAME):
@@ -165,6 +172,12 @@ def damped_track():
     eye = new_object("Eye")
     constrain(eye, "DAMPED_TRACK", mover("Fly", (-3, -4, 0.12), (3.3, -4, 0.12)))
     return Right(eye, ("DAMPED_TRACK", "Eye"), ["Fly"], "straight behind", "WARNING")
+
+
+def target_passes_through():
+    eye = new_object("Eye")
+    constrain(eye, "TRACK_TO", mover("Fly", (-3, 0, 0), (3.3, 0, 0)))
+    return Right(eye, ("TRACK_TO", "Eye"), ["Fly"], "passes through it")
 
 
 def stretch_to():
@@ -283,6 +296,23 @@ def rigify_wrist(*degrees):
 
 FLIPPING = [
     ik_pole, ik_straight, track_to, track_to_near_miss, locked_track, damped_track, stretch_to,
+    target_passes_through,
     copy_one_angle, partial_influence, limit_far_side, limit_legacy, transformation, gear,
     bendy_twist, follow_path, child_of_switch, stepped_switch, rigify_wrist,
 ]  # fmt: skip
+
+
+# Scenes rebuilt from animators' reports, with what flips in each, when, and why.
+SHARED_ROWS = {
+    "knee_passes_the_pole": [["thigh", 18, "IK"]],
+    "camera_passes_overhead": [["Camera", 20, "TRACK_TO"]],
+    "twist_bone": [["twist", 19, "COPY_ROTATION"]],
+    "driven_gear": [["Big", 25, "DRIVER"], ["Big", 75, "DRIVER"]],
+    "prop_changes_hands": [["Prop", 23, "CHILD_OF"]],
+    "rigify_wrist": [["DEF-forearm.L.001", 29, "COPY_TRANSFORMS"]],
+}
+
+
+def shared_scenes():
+    """The script that builds them lies beside the folder of real files."""
+    return real_file("").parent / "scenes.py"

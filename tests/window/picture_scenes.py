@@ -100,6 +100,36 @@ def gimbal():
     yield from screenshot("gimbal")
 
 
+def pose_flip():
+    driver.open_panels(closed=["Rotation"])
+    for each in list(bpy.data.objects):
+        bpy.data.objects.remove(each)
+    with inside():
+        bpy.ops.preferences.addon_enable(module="rigify")
+        bpy.ops.object.armature_basic_human_metarig_add()
+        bpy.ops.pose.rigify_generate()
+    bpy.data.objects.remove(bpy.data.objects["metarig"])
+    rig = bpy.data.objects["rig"]
+    for collection in rig.data.collections_all:
+        collection.is_visible = collection.name in ("DEF", "Leg.L (IK)")
+    rig.pose.bones["thigh_parent.L"]["pole_vector"] = True
+    foot, pole = rig.pose.bones["foot_ik.L"], rig.pose.bones["thigh_ik_target.L"]
+    to_pole = pole.bone.head_local - rig.data.bones["DEF-thigh.L"].head_local
+    kick = pole.bone.head_local - 0.25 * to_pole - foot.bone.head_local
+    for frame, share in ((1, 0), (24, 1.3)):
+        foot.location = foot.bone.matrix_local.to_3x3().inverted() @ (share * kick)
+        foot.keyframe_insert("location", frame=frame)
+    rig.animation_data.action.name = "Kick"
+    yield from fill_window()
+    look(2.9, (0, 0.1, 0.95), (1.4, 0, 1.15))
+    yield from show_sidebar()
+    with inside():
+        bpy.ops.quat_tools.check_playback()
+    yield from wait(8)
+    yield from driver.click("quat_tools.go_to_flip", 0.2)
+    yield from screenshot("pose_flip")
+
+
 def graph_editor():
     driver.open_panels("Single Repairs", "Rebuild as Slerp", "Direction and Mode", "Display")
     yield from driver.add_example()

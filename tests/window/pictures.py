@@ -16,6 +16,7 @@ SIZES = {
     "compare_light": (2400, 1440),
     "gimbal": (1200, 640),
     "graph_editor": (1200, 900),
+    "pose_flip": (1200, 720),
     "rebuild": (1200, 720),
 }
 

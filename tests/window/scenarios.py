@@ -1,6 +1,8 @@
 """What the window tests do inside Blender. The scenario's name follows ``--``."""
 
+import json
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import bpy
@@ -132,6 +134,78 @@ def hard_use():
         bpy.ops.wm.save_as_mainfile(filepath=str(driver.WORK / "saved.blend"))
     yield from driver.open_file(driver.WORK / "saved.blend")
     yield from until(lambda: "is clean" in summary())
+
+
+def flips():
+    return module("ui.played").flips()
+
+
+def check_playback():
+    yield from click("quat_tools.check_playback")
+    yield from until(lambda: module("ui.played").progress() is None)
+    yield from wait()
+
+
+def verdict():
+    return module("ui.played").verdict(bpy.context, settings().scope, frozenset()).text
+
+
+def build(name):
+    """One of the small failing scenes that lie beside the real files."""
+    sys.path.insert(0, str(driver.WORK))
+    scenes = import_module("scenes")
+    # Its own way would reset the preferences, and so turn the add-on off.
+    scenes.empty_file = lambda: bpy.ops.wm.read_homefile(use_empty=True, load_ui=False)
+    with inside():
+        scenes.empty_file()
+    yield from wait()
+    scenes.empty_file = lambda: None
+    with inside():
+        getattr(scenes, name)()
+        bpy.ops.view3d.view_selected()
+        bpy.ops.ed.undo_push()
+    yield from show_sidebar()
+
+
+def pose_flips():
+    """Each scene is checked from the panel, and its first row is clicked."""
+    driver.open_panels(closed=["Rotation"])
+    for name, rows in json.loads((driver.WORK / "rows.json").read_text()).items():
+        yield from build(name)
+        yield from check_playback()
+        assert sorted([f.target.name, f.start, f.cause.type] for f in flips()) == rows, name
+        yield from screenshot(f"{name}_listed")
+        yield from click("quat_tools.go_to_flip", 0.2)
+        assert bpy.context.scene.frame_current == flips()[0].start
+        assert "out of date" not in verdict()
+        yield from screenshot(name)
+
+
+def cure_and_undo():
+    driver.open_panels(closed=["Rotation"])
+    yield from build("camera_passes_overhead")
+    yield from check_playback()
+
+    def stack():
+        return [(each.type, each.mute) for each in bpy.data.objects["Camera"].constraints]
+
+    yield from click("quat_tools.cure_flip")
+    assert (stack(), flips()) == ([("TRACK_TO", True), ("DAMPED_TRACK", False)], [])
+    yield from undo()
+    assert stack() == [("TRACK_TO", False)]
+    yield from check_playback()
+    assert len(flips()) == 1
+    bpy.data.objects["Target"].location.x = 1
+    yield from until(lambda: "out of date" in verdict())
+
+    bpy.context.scene.frame_end = 1_000_000
+    yield from wait(8)
+    yield from click("quat_tools.check_playback")
+    yield from until(lambda: 0 < module("ui.played").progress() < 1)
+    yield from screenshot("running")
+    yield from driver.press("ESC", 300, 300)
+    yield from until(lambda: module("ui.played").progress() is None)
+    assert ("out of date" in verdict(), len(bpy.data.scenes)) == (True, 1)
 
 
 driver.start(globals()[sys.argv[-1]])

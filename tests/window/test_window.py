@@ -7,11 +7,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.support.flipping import SHARED_ROWS, shared_scenes
 from tests.support.scenes import real_file
 from tests.window.launch import build_zip, environment, find_blender, read_screenshot, run_scenario
 
 SCENARIOS = Path(__file__).with_name("scenarios.py")
 SLERP_BLUE = (87, 181, 232)
+
+
+def slerp_pixels(path):
+    viewport = np.asarray(read_screenshot(path), int)[200:750, 60:1000]
+    return np.abs(viewport - SLERP_BLUE).max(axis=2) < 12
 
 
 @pytest.fixture(autouse=True)
@@ -34,17 +40,31 @@ def test_the_knight_is_fixed_from_the_panel(tmp_path):
 def test_the_overlay_draws_follows_an_edit_and_goes(tmp_path):
     run_scenario(tmp_path, SCENARIOS, "overlay")
 
-    def slerp_pixels(name):
-        viewport = np.asarray(read_screenshot(tmp_path / f"{name}.xwd"), int)[200:750, 60:1000]
-        return np.abs(viewport - SLERP_BLUE).max(axis=2) < 12
-
-    assert slerp_pixels("on").sum() > 300
-    assert (slerp_pixels("before_edit") != slerp_pixels("after_edit")).sum() > 200
-    assert slerp_pixels("off").sum() == slerp_pixels("disabled").sum() == 0
+    on, off, before, after, disabled = (
+        slerp_pixels(tmp_path / f"{name}.xwd")
+        for name in ("on", "off", "before_edit", "after_edit", "disabled")
+    )
+    assert on.sum() > 300
+    assert (before != after).sum() > 200
+    assert off.sum() == disabled.sum() == 0
 
 
 def test_undo_redo_deleting_and_loading_leave_no_error(tmp_path):
     run_scenario(tmp_path, SCENARIOS, "hard_use")
+
+
+def test_pose_flips_are_listed_and_drawn(tmp_path):
+    shutil.copy(shared_scenes(), tmp_path)
+    (tmp_path / "rows.json").write_text(json.dumps(SHARED_ROWS))
+    run_scenario(tmp_path, SCENARIOS, "pose_flips")
+    for name in SHARED_ROWS:
+        assert slerp_pixels(tmp_path / f"{name}_listed.xwd").sum() == 0
+        assert slerp_pixels(tmp_path / f"{name}.xwd").sum() > 50, name
+
+
+def test_a_cure_is_one_undo_and_esc_stops_a_long_check(tmp_path):
+    shutil.copy(shared_scenes(), tmp_path)
+    run_scenario(tmp_path, SCENARIOS, "cure_and_undo")
 
 
 def test_the_commands_run_in_blender_itself(tmp_path):

@@ -45,7 +45,9 @@ def with_cures(playback: Playback) -> Work[Playback]:
         own = [place for place, flip in enumerate(flips) if flip.cause == cause]
         for label in [cure.label for cure in cures_for(cause)]:
             outcome = yield from _trying([flips[place] for place in own], label, done / len(causes))
-            for place in own if outcome else ():
+            if outcome is None:
+                continue
+            for place in own:
                 flip = flips[place]
                 if outcome.cures(flip) and (not flip.cure or outcome.degrees < flip.cure.degrees):
                     flips[place] = flip._replace(cure=Offer(label, outcome.degrees))

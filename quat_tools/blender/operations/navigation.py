@@ -1,7 +1,6 @@
 """Take the user to a finding."""
 
 import math
-from typing import Any
 
 import bpy
 import numpy as np
@@ -10,7 +9,7 @@ from bpy.types import Object, ViewLayer
 from ...tracks.model import RefusalError, Track, TrackId
 from ...tracks.model.curve import SAME_FRAME, SELECTION
 from .. import compat
-from ..pose_flips.flip import PoseFlip
+from ..pose_flips.flip import PoseFlip, assignment_of
 from ..reading import AnimationCache, Slot, slot_of, users
 from ..reading.ids import block_id, find_blocks, find_owner, gone
 from ..reading.scope import scene_of
@@ -110,14 +109,13 @@ def go_to(
 
 def is_playing(flip: PoseFlip) -> bool:
     """Whether the scene plays what the flip was found in. This runs in every redraw."""
-    if flip.play.action is None:
+    if flip.assignment is None:
         return True
-    name, library = flip.play.objects[0]
-    owner: Any = bpy.data.objects.get(name)
+    name, library = flip.assignment.owner
+    owner = bpy.data.objects.get(name)
     if library:
         owner = next((o for o in bpy.data.objects if block_id(o) == (name, library)), None)
-    use = owner and users.active_use(owner)
-    return bool(use and (*block_id(use.key.action), use.key.slot) == flip.play.action)
+    return owner is not None and assignment_of(owner) == flip.assignment
 
 
 def go_to_flip(view_layer: ViewLayer, flip: PoseFlip, *, assign: bool) -> bool:
@@ -129,13 +127,12 @@ def go_to_flip(view_layer: ViewLayer, flip: PoseFlip, *, assign: bool) -> bool:
     # A hidden rig or camera still shows in the render, and its flip is drawn all the same.
     if view_layer.objects.get(owner.name) == owner and owner.visible_get(view_layer=view_layer):
         select(view_layer, owner, bone, alone=False)
-    if not is_playing(flip):
+    if flip.assignment and not is_playing(flip):
         if not assign:
             return False
-        assert flip.play.action is not None
         with AnimationCache() as cache:
-            if (slot := cache.find_slot(flip.play.action)) is None:
+            if (slot := cache.find_slot(flip.assignment.slot)) is None:
                 raise gone(flip.action)
-            _assign(slot, *find_blocks(bpy.data.objects, flip.play.objects))
+            _assign(slot, *find_blocks(bpy.data.objects, [flip.assignment.owner]))
     scene.frame_set(math.floor(flip.start * users.time_stretch(scene)))
     return True

@@ -19,7 +19,8 @@ from ..playing.dependants import Dependants
 from ..pose_flips.flip import PoseFlip, joined, unmatched
 from ..pose_flips.plays import Play, action_plays, plays_in, scene_plays, whole_frames
 from ..pose_flips.search import DeadDriver, search
-from ..reading import AnimationCache, slot_of
+from ..reading import AnimationCache, Use, slot_of
+from ..reading.nla_stack import FOREVER
 from ..reading.rigging import is_rigged
 from ..writing.posing import posing_kept
 from ..writing.trial import Trial, trial
@@ -94,8 +95,13 @@ def checking(scope: str) -> Work[Playback]:
 
 def _listed(flips: list[PoseFlip]) -> list[PoseFlip]:
     """An object may play in several scenes, and its flip is still one flip."""
-    once = {(f.cause, f.start, f.play.action): f for f in joined(flips)}
+    once = {(f.cause, f.start, f.play.action): f for f in joined(flips) if _belongs_to_its_play(f)}
     return sorted(once.values(), key=PoseFlip.rank)
+
+
+def _belongs_to_its_play(flip: PoseFlip) -> bool:
+    """What other objects do would flip the rig under every one of its actions alike."""
+    return not flip.play.action or any(each.object in flip.play.objects for each in flip.controls)
 
 
 def _warning(dead: set[DeadDriver]) -> str:
@@ -140,15 +146,20 @@ def _plays_showing(cache: AnimationCache, tracks: Collection[Track]) -> Iterator
     slots = list(dict.fromkeys(map(slot_of, tracks)))
     owners = list({owner: None for slot in slots for owner in slot.owners})
     yield from action_plays(cache, list(filter(is_rigged, owners)), slots)
-    playing = [(slot, use) for slot in slots for use in slot.uses if use.plays]
-    followers = Dependants(cache.drivers).watching(use.owner for _, use in playing).objects
+    uses = [use for slot in slots for use in slot.uses if use.plays or use.constraint]
+    followers = Dependants(cache.drivers).watching(use.owner for use in uses).objects
     if rigged := list(filter(is_rigged, followers)):
-        # Beyond its keys an action only holds, repeats or goes on.
-        spans = [
-            (use.clip.start, use.clip.end) if use.clip else slot.key.action.curve_frame_range[:]
-            for slot, use in playing
-        ]
+        spans = list(map(_frames_moved, uses))
         first, last = whole_frames(min(span[0] for span in spans), max(span[1] for span in spans))
         for play in scene_plays(rigged, every_scene=True):
             if (start := max(play.start, first)) < (end := min(play.end, last)):
                 yield play._replace(start=start, end=end)
+
+
+def _frames_moved(use: Use) -> tuple[float, ...]:
+    """Beyond its keys an action only holds, repeats or goes on."""
+    if use.constraint:
+        return -FOREVER, FOREVER
+    return (
+        (use.clip.start, use.clip.end) if use.clip else use.key.action.curve_frame_range.to_tuple()
+    )

@@ -20,6 +20,7 @@ from ..reading.nla_stack import slot_key
 
 _SCENE_NAME = ".Quat Tools Playback"
 _FRAME_HANDLERS: tuple[Any, ...] = (handlers.frame_change_pre, handlers.frame_change_post)
+_PLAYHEAD = ("frame_current", "frame_current_final", "frame_float")
 # Blender's own limit on a scene's frame.
 _LAST_FRAME = 1_048_574
 
@@ -79,21 +80,29 @@ def side_scene(
         # A pointer brings a material or a set of shape keys into the depsgraph without its mesh.
         for number, block in enumerate({driver.block: None for driver in drivers}):
             scene[f"{_SCENE_NAME} {number}"] = block
-        restore.enter_context(kept_valid(drivers))
+        restore.enter_context(drivers_on_loan(drivers, model, scene))
         yield scene
 
 
 @contextmanager
-def kept_valid(drivers: Sequence[Driver]) -> Iterator[None]:
-    """A script that fails marks the user's own driver as invalid, whichever scene plays it."""
-    settings = (driver.fcurve.driver for driver in drivers)
-    scripts = [each for each in settings if each.is_valid and not each.is_simple_expression]
-    try:
+def drivers_on_loan(drivers: Sequence[Driver], model: Scene | None, side: Scene) -> Iterator[None]:
+    """Lets the user's drivers run in the side scene, and gives them back as they were."""
+    with ExitStack() as restore:
+        for settings in (driver.fcurve.driver for driver in drivers):
+            # A script that fails marks the user's own driver as invalid.
+            if settings.is_valid and not settings.is_simple_expression:
+                restore.callback(_keep_valid, settings)
+            for source in (variable.targets[0] for variable in settings.variables):
+                # The playhead of the user's scene stands still.
+                if source.data_path in _PLAYHEAD and model is not None and source.id == model:
+                    restore.callback(setattr, source, "id", model)
+                    source.id = side
         yield
-    finally:
-        for each in scripts:
-            if not each.is_valid:
-                each.is_valid = True
+
+
+def _keep_valid(settings: Any) -> None:
+    if not settings.is_valid:
+        settings.is_valid = True
 
 
 def _copy_what_drivers_read(model: Any, scene: Any) -> None:

@@ -1,10 +1,12 @@
 """Which constraint of a stack makes a pose flip, and which controls bring that about."""
 
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from ..reading import RotationOwner
 from ..reading.controls import owners_of_keys
-from ..reading.rig_graph import Bend, Link, Node, Stacked
+from ..reading.rig_graph import Bend, Input, Link, Node, Stacked
 from ..reading.rigging import CHAIN_SOLVERS
 from .motion import Motion, turn_between
 from .stage import Stage
@@ -14,6 +16,9 @@ _NEVER_FLIP = (
     "COPY_LOCATION", "COPY_SCALE", "LIMIT_DISTANCE", "LIMIT_LOCATION", "LIMIT_SCALE",
     "MAINTAIN_VOLUME",
 )  # fmt: skip
+_CARRYING = ("ARMATURE", "CHILD_OF", "COPY_TRANSFORMS")
+# Half of a body may be upstream of an IK limb, and the far end of it does little.
+_MOST_CONTROLS = 4
 
 
 def splits_into_angles(constraint: Any) -> bool:
@@ -77,8 +82,19 @@ def controls(frame: Motion, root: Root, constraint: Any) -> list[RotationOwner]:
             followed.append(each.node)
         elif not followed:  # What comes later in the stack has no part in the flip.
             carrying.append(each.node)
-    near, far = (
-        owners_of_keys(filter(frame.moves, frame.upstream(reversed(side))))
-        for side in (followed, carrying)
-    )
-    return [owner for owner in near + far if (owner in near) != (owner in far)] or near
+    sides = followed[::-1], carrying[::-1]
+    first, second = (set(frame.upstream(side, partial(_carries, frame))) for side in sides)
+
+    def keyed(without: set[Node]) -> list[RotationOwner]:
+        starts = ([node for node in side if node not in without] for side in sides)
+        found = (frame.upstream(side, lambda each: each.node not in without) for side in starts)
+        return owners_of_keys(filter(frame.moves, chain.from_iterable(found)))
+
+    return (keyed(without=first & second) or keyed(without=set()))[:_MOST_CONTROLS]
+
+
+def _carries(motion: Motion, each: Input) -> bool:
+    """Whether the node goes wherever this input goes."""
+    if each.link is Link.TARGET:
+        return each.constraint.type in _CARRYING and not is_partial(motion, each.constraint)
+    return each.link is Link.PARENT

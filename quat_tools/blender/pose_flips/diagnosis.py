@@ -1,7 +1,7 @@
 """From the sudden turns of one frame to one flip for each cause."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -10,19 +10,18 @@ from bpy.types import Object
 
 from ...core.arrays import Array, Indices
 from ...tracks.analysis import jumps
-from ...tracks.analysis.jumps import SMALLEST_JUMP, SMALLEST_SWING, Steps
+from ...tracks.analysis.jumps import SMALLEST_JUMP, SMALLEST_SWING, Steps, Window
 from ...tracks.checks.finding import Severity
-from ..reading import RotationOwner, users
+from ..reading import RotationOwner
 from ..reading.channels import Channel
 from ..reading.controls import owners_of_keys
 from ..reading.ids import owner_id
-from ..reading.placement import size_of
 from ..reading.rig_graph import Bend, Node, Pose, Stacked
 from ..reading.subjects import bone_name, owner_of
 from . import blame, explaining, tracing
 from .explaining import Explanation
-from .flip import Cause, Figure, PoseFlip
-from .motion import Motion, Motions, axis_of
+from .flip import Assignment, Cause, Figure, PoseFlip, assignment_of
+from .motion import Motion, Motions, axis_of, rotation_of
 from .plays import Play
 from .stage import Stage
 from .tracing import Nature, Root
@@ -30,7 +29,7 @@ from .tracing import Nature, Root
 # The turn from frame to frame is what the animator can check. It is given as the size of a jump
 # unless more than this share of it is honest motion.
 _HONEST_SHARE = 0.25
-_LINE_LENGTH = 2.5  # times the size of what flips
+_WHOLE_FLIP = 0.6
 
 
 class _Sighting(NamedTuple):
@@ -40,10 +39,14 @@ class _Sighting(NamedTuple):
     column: int
     angle: float
 
-    def rank(self) -> tuple[bool, int, int, float]:
-        """A whole bone before a bend, the top of a limb before its end, then the nearest."""
-        depth = len(getattr(self.root.pose.subject, "parent_recursive", ()))
-        return isinstance(self.root.path[0], Bend), depth, len(self.root.path), -self.angle
+    def rank(self) -> tuple[bool, int, int, int]:
+        """A whole bone before a bend, the top of a limb before its end, and near before far."""
+        root = self.root
+        return isinstance(root.shown, Bend), _depth(root.pose), len(root.path), _depth(root.shown)
+
+
+def _depth(pose: Pose) -> int:
+    return len(getattr(pose.subject, "parent_recursive", ()))
 
 
 class _Verdict(NamedTuple):
@@ -73,20 +76,23 @@ class FrameDiagnosis:
     def _over_frame(self, offset: int = 0) -> Motion:
         return self._motions.over((self._span[0] + offset, self._span[1] + offset))
 
-    def flips(self, suspects: Indices, *, has_switch: bool) -> list[PoseFlip]:
+    def flips(self, suspects: Indices, has_switch: bool, is_stepped: bool) -> list[PoseFlip]:
         self._suspects = suspects
         sightings = list(self._switches(suspects)) if has_switch else []
-        for find in (self._jumps, self._swings):
-            unexplained = np.setdiff1d(suspects, [each.column for each in sightings])
-            sightings += find(unexplained) if len(unexplained) else ()
+        if not is_stepped and len(columns := _others(suspects, sightings)):
+            sightings += self._jumps(columns)
+        columns = _others(suspects, sightings)
+        if len(columns := columns[self._step.turn[columns] > SMALLEST_SWING]):
+            whole = Window(self._span, columns, self._step.turn[columns])
+            narrowed = jumps.swings(self._rotations_at, self._span, columns)
+            sightings += self._swings([whole] if is_stepped else narrowed)
 
-        # The first sighting stands for its root, and the first root for its cause.
-        sightings.sort(key=_Sighting.rank)
-        by_root: dict[Node, _Sighting] = {}
-        for sighting in sightings:
-            by_root.setdefault(sighting.root.node, sighting)
+        by_root: dict[Node, list[_Sighting]] = {}
+        for sighting in sorted(sightings, key=_Sighting.rank):
+            by_root.setdefault(sighting.root.node, []).append(sighting)
+        # The first root stands for its cause.
         by_cause: dict[object, PoseFlip] = {}
-        for sighting in by_root.values():
+        for sighting in map(_most_telling, by_root.values()):
             if verdict := self._verdict(sighting.root):
                 is_switch = sighting.root.nature is Nature.SWITCH
                 same = verdict.explanation.reason if is_switch else verdict.cause
@@ -99,9 +105,9 @@ class FrameDiagnosis:
         popping = set(tracing.popping_switches(motion, self._poses(columns)))
         for column, pose in zip(columns.tolist(), self._poses(columns), strict=True):
             upstream = motion.upstream([pose]) if popping else []
-            if places := [place for place, node in enumerate(upstream) if node in popping]:
-                # The nearest comes first, so a path is as long as its root is far.
-                root = Root(Nature.SWITCH, upstream[: places[-1] + 1], motion)
+            if causes := [n for n in reversed(upstream) if isinstance(n, Pose) and n in popping]:
+                path: list[Node] = list(dict.fromkeys([pose, min(causes, key=_depth)]))
+                root = Root(Nature.SWITCH, path, motion)
                 yield _Sighting(root, column, float(step.turn[column]))
 
     def _jumps(self, columns: Indices) -> Iterator[_Sighting]:
@@ -111,15 +117,14 @@ class FrameDiagnosis:
             for column, jump in zip(window.columns.tolist(), window.turns.tolist(), strict=True):
                 turn, spike = float(self._step.turn[column]), float(self._step.spike[column])
                 # One that is over again by the next frame is not seen.
-                if max(turn, spike) < jump / 2:
+                if (seen := max(turn, spike)) < min(jump / 2, 2 * SMALLEST_JUMP):
                     continue
                 if root := tracing.trace_jump(motion, calm, self._stage.watched[column]):
                     is_all_flip = abs(turn - spike) <= _HONEST_SHARE * spike
-                    yield _Sighting(root, column, turn if is_all_flip else jump)
+                    yield _Sighting(root, column, turn if is_all_flip else min(jump, seen))
 
-    def _swings(self, columns: Indices) -> Iterator[_Sighting]:
-        columns = columns[self._step.turn[columns] > SMALLEST_SWING]
-        for window in jumps.swings(self._rotations_at, self._span, columns) if len(columns) else ():
+    def _swings(self, windows: Iterable[Window]) -> Iterator[_Sighting]:
+        for window in windows:
             motion = self._motions.over(window.span)
             for column in window.columns.tolist():
                 if root := tracing.trace_swing(motion, self._stage.watched[column]):
@@ -145,6 +150,12 @@ class FrameDiagnosis:
         controls = blame.controls(frame, root, stacked.constraint if stacked else None)
         return _Verdict(cause, explanation, controls) if explanation else None
 
+    def _assignment(self, owners: list[Object]) -> Assignment | None:
+        """The action on trial, or else the first active action among these objects."""
+        if self._play.action:
+            return Assignment(self._play.objects[0], self._play.action)
+        return next(filter(None, map(assignment_of, owners)), None)
+
     def _flip(self, sighting: _Sighting, verdict: _Verdict) -> PoseFlip:
         pose, explanation = self._stage.watched[sighting.column], verdict.explanation
         severity = Severity.ERROR if sighting.root.nature is Nature.JUMP else Severity.WARNING
@@ -160,8 +171,25 @@ class FrameDiagnosis:
             tuple(map(owner_id, verdict.controls)),
             _figure(self._over_frame(), pose, explanation),
             self._play,
-            *_action_and_slot(owners),
+            self._assignment(owners),
         )
+
+
+def _most_telling(sightings: list[_Sighting]) -> _Sighting:
+    """The first, unless it is a twist bone that takes only a share of its limb's flip."""
+    first = sightings[0].root.shown
+    alike = [
+        each
+        for each in sightings
+        if type(pose := each.root.shown) is type(first)
+        and pose.subject.id_data == first.subject.id_data
+    ]
+    largest = max(each.angle for each in alike)
+    return next(each for each in alike if each.angle >= _WHOLE_FLIP * largest)
+
+
+def _others(columns: Indices, sightings: list[_Sighting]) -> Indices:
+    return columns[~np.isin(columns, [each.column for each in sightings])]
 
 
 def _constraint_cause(stacked: Stacked) -> Cause:
@@ -188,20 +216,10 @@ def _switch_verdict(root: Root) -> _Verdict:
     return _Verdict(_constraint_cause(blamed), explanation, owners_of_keys(keys))
 
 
-def _action_and_slot(owners: list[Object]) -> tuple[str, str]:
-    """The first active action among them. The frames of a strip's action would be other ones."""
-    use = next(filter(None, map(users.active_use, owners)), None)
-    return (use.key.action.name, use.key.slot) if use else ("", "")
-
-
 def _figure(frame: Motion, pose: Pose, explanation: Explanation) -> Figure:
     before, after = frame.before.world[pose], frame.after.world[pose]
-    size = size_of(pose.subject) * before.median_scale
-    own_axis = (after.decompose()[1] @ before.decompose()[1].inverted()).axis
+    own_axis = (rotation_of(after) @ rotation_of(before).conjugated()).axis
     point, direction = explanation.line or (before.translation, own_axis)
-    reach = direction.normalized() * max(_LINE_LENGTH * size, direction.length)
     axes = [[axis_of(matrix, letter)[:] for letter in "XYZ"] for matrix in (before, after)]
-    line = np.array([(point - reach)[:], (point + reach)[:]])
-    return Figure(
-        np.array(before.translation[:]), size, np.array(axes), line, explanation.line_label
-    )
+    line = np.array([point[:], direction.normalized()[:]])
+    return Figure(np.array(before.translation[:]), np.array(axes), line, explanation.line_label)

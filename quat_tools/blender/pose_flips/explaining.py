@@ -9,12 +9,12 @@ from mathutils import Vector
 
 from ...tracks.checks.finding import Severity
 from ..reading.channels import Channel
-from ..reading.rig_graph import Bend, Link, Node, Pose, Stacked, is_keyed
+from ..reading.rig_graph import Bend, Link, Pose, Stacked, is_keyed
 from . import euler_readings
 from .blame import is_partial, splits_into_angles
 from .euler_readings import EulerReading
 from .motion import Motion, axis_of
-from .tracing import Root
+from .tracing import Root, has_moving_input
 
 # How near a line a target must come for that line to be the reason.
 _NEAR_THE_LINE = math.radians(25)
@@ -64,19 +64,14 @@ class _Case:
 
 def _handle_name(motion: Motion, pose: Pose) -> str:
     """In a rig whose controls have shapes, the control that stands for a hidden mechanism."""
-
-    def is_handle(node: Node) -> bool:
-        if not isinstance(node, Pose):
-            return False
-        shaped = getattr(node.subject, "custom_shape", None)
-        return bool(shaped) or any(is_keyed(each.node) for each in motion.inputs(node))
-
-    subject = pose.subject
-    rig: Any = subject.id_data
-    if isinstance(subject, PoseBone) and any(bone.custom_shape for bone in rig.pose.bones):
-        found = next(filter(is_handle, motion.upstream([pose])), pose)
-        subject = found.subject if isinstance(found, Pose) else subject
-    return str(subject.name)
+    rig: Any = pose.subject.id_data
+    if not isinstance(pose.subject, PoseBone) or not any(b.custom_shape for b in rig.pose.bones):
+        return str(pose.subject.name)
+    poses = [node for node in motion.upstream([pose]) if isinstance(node, Pose)]
+    keyed = [each for each in poses if any(is_keyed(i.node) for i in motion.inputs(each))]
+    shaped = [each for each in poses if getattr(each.subject, "custom_shape", None)]
+    handles = [pose] if pose in shaped else [*keyed, *shaped, pose]
+    return str(handles[0].subject.name)
 
 
 def _ik(case: _Case) -> Explanation:
@@ -235,7 +230,7 @@ def of_driver(root: Root, channel: Channel) -> Explanation | None:
     stepped_keys = any(key.interpolation == "CONSTANT" for key in curve.keyframe_points[:-1])
     if stepped_keys or any(each.type == "STEPPED" and not each.mute for each in curve.modifiers):
         return None
-    if any(motion.moves(each.node) for each in motion.inputs(channel)):
+    if has_moving_input(motion, channel):
         return Explanation(f"{reader} jumps, though what it reads is smooth. Check its expression.")
     return Explanation(f"{reader} jumps by itself, which may be meant.", at_most=Severity.WARNING)
 

@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Object
 
 from ...core.arrays import Array
 from ...tracks.analysis.jumps import angles
 from ...tracks.checks.finding import Severity
-from ...tracks.model import frames_text, in_degrees
-from ..reading.ids import OwnerId
+from ...tracks.model import SlotId, frames_text, in_degrees
+from ..reading import users
+from ..reading.ids import BlockId, OwnerId, block_id
 from .plays import Play
 
-_MOST_NAMES = 3
 # Frames between two flips that count as the same one.
 OVERLAPPING, ADJOINING = -1, 0
 
@@ -28,15 +29,28 @@ class Cause(NamedTuple):
     channel: int = 0
 
 
+class Assignment(NamedTuple):
+    """An object's active action."""
+
+    owner: BlockId
+    slot: SlotId
+
+
+def assignment_of(owner: Object) -> Assignment | None:
+    use = users.active_use(owner)
+    if use is None or use.clip:
+        return None
+    return Assignment(block_id(owner), SlotId(*block_id(use.key.action), use.key.slot))
+
+
 class Figure(NamedTuple):
     """What the viewport draws, in world space."""
 
     place: Array
-    size: float
     axes: Array
     """``(2, 3, 3)``: the X, Y and Z axes on the frames before and after."""
     line: Array
-    """``(2, 3)``: the ends of the line or axis that was crossed."""
+    """``(2, 3)``: a point on the line or axis that was crossed, and its direction."""
     line_label: str
 
 
@@ -60,9 +74,12 @@ class PoseFlip(NamedTuple):
     controls: tuple[OwnerId, ...]
     figure: Figure
     play: Play
-    action: str
-    slot: str
+    assignment: Assignment | None
     cure: Offer | None = None
+
+    @property
+    def action(self) -> str:
+        return self.assignment.slot.action if self.assignment else ""
 
     def rank(self) -> tuple[int, float]:
         return self.severity, -self.degrees
@@ -74,10 +91,8 @@ class PoseFlip(NamedTuple):
     def describe(self, angle: Callable[[float], str] = in_degrees) -> str:
         text = f"{self.headline(angle)}: {self.reason}"
         names = [control.name for control in self.controls]
-        if all(name in self.reason for name in names[:_MOST_NAMES]):
-            return text
-        more = f" and {len(names) - _MOST_NAMES} more" if names[_MOST_NAMES:] else ""
-        return f"{text} Keyed on {', '.join(names[:_MOST_NAMES])}{more}."
+        is_said = all(name in self.reason for name in names)
+        return text if is_said else f"{text} The keys are on {', '.join(names)}."
 
 
 def joined(flips: Iterable[PoseFlip]) -> list[PoseFlip]:

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
-from bpy.types import PoseBone
-from mathutils import Euler, Matrix, Vector
+from bpy.types import ConstraintTargetBone, PoseBone
+from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...tracks.analysis.jumps import Span
-from ..reading import Property
 from ..reading.channels import Channel
 from ..reading.rig_graph import Input, Node, Pose, present_influence
 from ..reading.rigging import solved_chain
@@ -19,8 +18,16 @@ ROUNDING = math.radians(0.1)
 _STILL = 1e-5
 
 
+def rotation_of(matrix: Matrix) -> Quaternion:
+    """As in `without_scale`. Blender's own conversion jumps on a sheared matrix."""
+    x, y, _ = matrix.to_3x3().transposed()
+    y = y.normalized()
+    z = x.cross(y).normalized()
+    return Matrix((y.cross(z), y, z)).transposed().to_quaternion()
+
+
 def turn_between(a: Matrix, b: Matrix) -> float:
-    cosine = abs(a.decompose()[1].normalized().dot(b.decompose()[1].normalized()))
+    cosine = abs(rotation_of(a).normalized().dot(rotation_of(b).normalized()))
     return 2 * math.acos(min(cosine, 1))
 
 
@@ -28,11 +35,6 @@ def axis_of(matrix: Matrix, name: str) -> Vector:
     """For a constraint's name of an axis, such as TRACK_NEGATIVE_Z."""
     axis: Vector = matrix.to_3x3().transposed()["XYZ".index(name[-1])].normalized()
     return -axis if "NEGATIVE" in name else axis
-
-
-def number_getter(stage: Stage, channel: Channel) -> Callable[[], float]:
-    found = Property.at(stage.evaluated(channel.block), channel.path)
-    return (found and found.number_getter(channel.index)) or float
 
 
 class Moment(NamedTuple):
@@ -48,7 +50,7 @@ class Moment(NamedTuple):
         moment = Moment({}, {}, {}, {})
         for node in nodes:
             if isinstance(node, Channel):
-                moment.values[node] = number_getter(stage, node)()
+                moment.values[node] = stage.getter(node)()
             else:
                 copy = stage.evaluated(node.subject)
                 moment.world[node] = stage.world_matrix(node)
@@ -68,13 +70,17 @@ class Motion:
 
     def influence_at(self, moment: Moment, constraint: Any) -> float:
         played = {c.property.name: moment.values[c] for c in self.graph.channels.on(constraint)}
-        if not played:
+        if not played or not getattr(constraint, "is_valid", True):
             return present_influence(constraint)
+        if isinstance(constraint, ConstraintTargetBone):
+            return played["weight"]
         is_on = played.get("enabled", not played.get("mute", constraint.mute))
         return float(played.get("influence", constraint.influence)) if is_on else 0.0
 
-    def upstream(self, nodes: Iterable[Node]) -> list[Node]:
-        return self.graph.upstream(nodes, self.influence)
+    def upstream(
+        self, nodes: Iterable[Node], through: Callable[[Input], bool] | None = None
+    ) -> list[Node]:
+        return self.graph.upstream(nodes, self.influence, through)
 
     def inputs(self, node: Node) -> list[Input]:
         return self.graph.inputs(node, self.influence)

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Constraint, ConstraintTargetBone, PoseBone
 
-from ...core.arrays import Array
-from ...tracks.analysis.jumps import SMALLEST_JUMP, Steps
+from ...core.arrays import Array, Mask
+from ...tracks.analysis.jumps import SMALLEST_JUMP, Steps, stand_out_from_parents
 from ..reading import AnimationCache
 from ..reading.channels import Channel
 from ..reading.ids import BlockId, block_id
@@ -19,7 +19,6 @@ from ..reading.rigging import follows_geometry
 from .diagnosis import FrameDiagnosis
 from .effects import SWITCH_SETTINGS
 from .flip import PoseFlip
-from .motion import number_getter
 from .plays import Play
 from .stage import Stage, staged
 from .tracing import SMALLEST_SWITCH
@@ -59,7 +58,8 @@ def search(
 ) -> Stretch:
     """From `start` to the play's end, or until `perf_counter` passes the deadline."""
     with staged(cache, play, start - 1) as stage:
-        searcher, flips, kept = _Searcher(stage, play, deadline), [], []
+        searcher, kept = _Searcher(stage, play, deadline), []
+        flips: list[PoseFlip] = []
         for first, rotations, switches in searcher.batches(start):
             flips += searcher.flips(first, rotations, switches)
             kept += [rotations[1:-2]] if keep_rotations else []
@@ -71,6 +71,8 @@ class _Searcher:
         self._stage, self._play, self._deadline = stage, play, deadline
         self._switches = list(filter(_is_switch, stage.channels))
         self._is_rigged = cache(self._has_rigging_upstream)
+        self._watched_parent = cache(self._nearest_watched_parent)
+        self._columns = {pose: column for column, pose in enumerate(stage.watched)}
         self.reached = play.start
 
     def batches(self, start: int) -> Iterator[tuple[int, Array, Array]]:
@@ -94,7 +96,7 @@ class _Searcher:
 
         def played() -> Iterator[int]:
             stage.go_to(frames[0])
-            getters = [number_getter(stage, channel) for channel in self._switches]
+            getters = [stage.getter(channel) for channel in self._switches]
             for frame in frames:
                 yield frame
                 values.append([get() for get in getters])
@@ -106,13 +108,48 @@ class _Searcher:
     def flips(self, first: int, rotations: Array, switches: Array) -> Iterator[PoseFlip]:
         steps, watched = Steps.through(rotations), self._stage.watched
         switching = (np.abs(np.diff(switches[1:-1], axis=0)) >= SMALLEST_SWITCH).any(axis=1)
-        suspects = steps.suspect | (switching[:, None] & (steps.spike >= SMALLEST_JUMP))
+        suspects = self._own_suspects(rotations, steps.suspect)
+        suspects |= switching[:, None] & (steps.spike >= SMALLEST_JUMP)
         for row in np.flatnonzero(suspects.any(axis=1)).tolist():
             columns = np.flatnonzero(suspects[row]).tolist()
             if rigged := [column for column in columns if self._is_rigged(watched[column])]:
                 step, ends = Steps(*(each[row] for each in steps)), rotations[row + 1 : row + 3]
                 diagnosis = FrameDiagnosis(self._stage, self._play, first + row, ends, step)
-                yield from diagnosis.flips(np.array(rigged), has_switch=switching[row])
+                is_stepped = self._only_steps([watched[column] for column in rigged])
+                yield from diagnosis.flips(np.array(rigged), switching[row], is_stepped)
+
+    def _only_steps(self, poses: list[Pose]) -> bool:
+        """Whether stepped keys are all that moves them, so that halving a frame can show nothing."""
+        stepped, others = self._stepped_and_others
+        return bool(stepped) and (
+            not others or others.isdisjoint(self._stage.graph.upstream(poses))
+        )
+
+    @cached_property
+    def _stepped_and_others(self) -> tuple[set[Channel], set[Channel]]:
+        sources = {channel for channel in self._stage.channels if channel.follows_time()}
+        stepped = {channel for channel in sources if channel.is_stepped()}
+        return stepped, sources - stepped
+
+    def _own_suspects(self, rotations: Array, suspects: Mask) -> Mask:
+        """Without those that only follow a watched parent, which is a suspect itself."""
+        rows, columns = suspects.nonzero()
+        parents = np.array([self._watched_parent(column) for column in columns.tolist()], int)
+        rows, columns, parents = (each[parents >= 0] for each in (rows, columns, parents))
+        frames = rows + np.arange(_OVERLAP + 1)[:, None]
+        own = suspects.copy()
+        own[rows, columns] = stand_out_from_parents(
+            rotations[frames, columns], rotations[frames, parents]
+        )
+        return own
+
+    def _nearest_watched_parent(self, column: int) -> int:
+        """Its column, or -1."""
+        graph, pose = self._stage.graph, self._stage.watched[column]
+        parent = graph.pose(pose.subject) if isinstance(pose, Bend) else graph.parent(pose.subject)
+        while parent and parent not in self._columns:
+            parent = graph.parent(parent.subject)
+        return self._columns[parent] if parent else -1
 
     def _has_rigging_upstream(self, pose: Pose) -> bool:
         """If not, it only does what its keys say."""

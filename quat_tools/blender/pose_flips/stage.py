@@ -1,20 +1,21 @@
 """One play, set up in the sampler's temporary scene: the rotations that show, at any moment."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, PoseBone, Scene
+from bpy.types import Armature, Object, PoseBone, Scene
 from mathutils import Matrix
 
 from ... import core
 from ...core.arrays import Array
 from ...tracks.analysis.jumps import without_scale
-from ..playing.sampler import kept_valid, set_time, side_scene
-from ..reading import AnimationCache
+from ..playing.sampler import drivers_on_loan, set_time, side_scene
+from ..reading import AnimationCache, Property
 from ..reading.channels import Channel
 from ..reading.ids import find_blocks, gone
 from ..reading.rig_graph import Bend, Pose, RigGraph
@@ -32,6 +33,7 @@ class Stage:
         self._scene = scene
         self._reader: _Reader | None = None
         self._copies: dict[Any, Any] = {}
+        self._getters: dict[Channel, Callable[[], float]] = {}
         self.time = time
         set_time(scene, time)
         self.depsgraph: Any = scene.view_layers[0].depsgraph
@@ -63,6 +65,17 @@ class Stage:
             self._copies[original] = copy
         return self._copies[original]
 
+    def getter(self, channel: Channel) -> Callable[[], float]:
+        """Reads the number as it plays. For an object or a rig, it holds until the next `trying`."""
+        if getter := self._getters.get(channel):
+            return getter
+        found = Property.at(self.evaluated(channel.block), channel.path)
+        getter = (found and found.number_getter(channel.index)) or float
+        # The points of a mesh or a curve may be somewhere else in memory on the next frame.
+        if isinstance(channel.block, Object | Armature):
+            self._getters[channel] = getter
+        return getter
+
     @cached_property
     def channels(self) -> list[Channel]:
         """All that is keyed or driven in what plays."""
@@ -89,7 +102,8 @@ class Stage:
             self._forget_copies()
 
     def _forget_copies(self) -> None:
-        self._reader, self._copies, self.time = None, {}, float("nan")
+        self._reader, self._copies, self._getters = None, {}, {}
+        self.time = math.nan
 
 
 def _middle(bone: PoseBone) -> int:
@@ -112,6 +126,7 @@ class _Reader:
     def __init__(self, stage: Stage) -> None:
         objects = stage.depsgraph.view_layer_eval.objects
         self._groups = [(objects, "matrix_world", slice(len(objects)))]
+        rows: dict[tuple[Object, str | None], int]
         rows = {(each.original, None): row for row, each in enumerate(objects)}
         for rig in objects:
             if rig.pose:
@@ -140,12 +155,14 @@ class _Reader:
         matrices, segments = (np.array(each) for each in zip(*rows, strict=True))
         count = len(self._watched_rows)
         axes, rigs = matrices[:, :count, :3, :3].copy(), matrices[:, count:, :3, :3]
-        for number, columns in enumerate(self._rig_columns.values()):
-            in_rig = axes[:, columns].reshape(len(axes), -1, 3)
-            axes[:, columns] = (in_rig @ rigs[:, number]).reshape(len(axes), -1, 3, 3)
-        if self._bends:
-            in_bone = core.to_matrix(segments.reshape(len(axes), -1, 4)).astype(np.float32)
-            axes[:, self._bend_columns] = in_bone.swapaxes(2, 3) @ axes[:, self._bend_columns]
+        # A key that is no number is the scan's to report.
+        with np.errstate(invalid="ignore", over="ignore"):
+            for number, columns in enumerate(self._rig_columns.values()):
+                in_rig = axes[:, columns].reshape(len(axes), -1, 3)
+                axes[:, columns] = (in_rig @ rigs[:, number]).reshape(len(axes), -1, 3, 3)
+            if self._bends:
+                in_bone = core.to_matrix(segments.reshape(len(axes), -1, 4)).astype(np.float32)
+                axes[:, self._bend_columns] = in_bone.swapaxes(2, 3) @ axes[:, self._bend_columns]
         return without_scale(axes)
 
 
@@ -166,7 +183,7 @@ def staged(cache: AnimationCache, play: Play, time: float) -> Iterator[Stage]:
         for armature in {each.data for each in linked if each.pose}:
             if getattr(armature, "pose_position", None) == "REST":
                 arrangement.assign(armature, "pose_position", "POSE")
-        with kept_valid(cache.drivers), side_scene(linked, (), scene) as side:
+        with side_scene(linked, (), scene) as side, drivers_on_loan(cache.drivers, scene, side):
             yield Stage(side, graph, watched, time)
 
 

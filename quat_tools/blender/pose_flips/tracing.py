@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from functools import partial
 from typing import Any, NamedTuple
 
 from ...tracks.analysis.jumps import SMALLEST_JUMP
@@ -36,6 +37,11 @@ class Root(NamedTuple):
     path: list[Node]
     """From the pose that shows the turn, to the node that makes it."""
     motion: Motion
+
+    @property
+    def shown(self) -> Pose:
+        assert isinstance(self.path[0], Pose)
+        return self.path[0]
 
     @property
     def node(self) -> Node:
@@ -77,9 +83,16 @@ def trace_jump(motion: Motion, calm: Motion, pose: Pose) -> Root | None:
     root = Root(Nature.JUMP, path, motion)
     if any(is_keyed(n) and jump_size(motion, calm, n) for n in motion.upstream([root.node])):
         return None
+    turns_by_itself = motion.own_turn(root.pose) > SMALLEST_JUMP
+    if isinstance(root.node, Channel):
+        # A driver that reads nothing that moves, such as the whole frame, is like stepped keys.
+        return root if turns_by_itself or has_moving_input(motion, root.node) else None
     # Smooth keys make a jump of their own where a scale or a quaternion passes through zero.
-    is_own = isinstance(root.node, Pose) and motion.own_turn(root.pose) > SMALLEST_JUMP
-    return None if is_own and not isinstance(root.node, Bend) else root
+    return None if turns_by_itself and not isinstance(root.node, Bend) else root
+
+
+def has_moving_input(motion: Motion, node: Node) -> bool:
+    return any(motion.moves(each.node) for each in motion.inputs(node))
 
 
 def trace_swing(motion: Motion, pose: Pose) -> Root | None:
@@ -93,27 +106,31 @@ def trace_swing(motion: Motion, pose: Pose) -> Root | None:
     root = Root(Nature.SWING, _walk(motion, pose, weight), motion)
     if isinstance(root.node, Channel):
         # With nothing to read but the time, a driver is the animation.
-        is_link = any(motion.moves(each.node) for each in motion.inputs(root.node))
+        is_link = has_moving_input(motion, root.node)
     else:
         is_link = isinstance(root.node, Bend) or bool(motion.graph.stack(root.node.subject))
     return root if is_link and motion.turn(root.pose) >= _SMALLEST_SOURCE else None
 
 
 def is_cut(root: Root, over_frame: Callable[[int], Motion]) -> bool:
-    """Whether the root's own inputs leap. `over_frame(0)` is the frame of the turn."""
+    """Whether keys leap, and the root's own inputs with them. Frame 0 is that of the turn."""
 
-    def largest_effect(offset: int) -> float:
-        motion = over_frame(offset)
+    def largest_effect(motion: Motion) -> float:
         effects = (effect(motion, each, root.node) for each in root.motion.inputs(root.node))
         return max((amount for amount in effects if math.isfinite(amount)), default=0)
 
-    leap = largest_effect(0)
-    return leap >= _SMALLEST_CUT and all(leap > _SUDDEN * largest_effect(n) for n in (-1, 1))
+    def leaps(measure: Callable[[Motion], float]) -> bool:
+        return all(measure(over_frame(0)) > _SUDDEN * measure(over_frame(n)) for n in (-1, 1))
+
+    if largest_effect(over_frame(0)) < _SMALLEST_CUT or not leaps(largest_effect):
+        return False
+    keyed = (n for n in root.motion.upstream([root.node]) if isinstance(n, Channel) and is_keyed(n))
+    return any(leaps(partial(Motion.change, channel=channel)) for channel in keyed)
 
 
 def switched_settings(motion: Motion, pose: Pose) -> Iterator[tuple[Channel, Any]]:
     """Each influence, weight or mute that keys switch over this frame, with its constraint."""
-    for node, link, constraint in motion.inputs(pose):
+    for node, link, constraint, _ in motion.inputs(pose):
         if link is Link.SETTING and isinstance(node, Channel) and constraint:
             is_switch = node.property.name in SWITCH_SETTINGS
             if is_switch and motion.change(node) >= SMALLEST_SWITCH and switch_keys(motion, node):

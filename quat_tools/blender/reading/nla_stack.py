@@ -168,14 +168,14 @@ def _resting_action(animation: Any) -> SlotKey | None:
     return None if slot is None else SlotKey(action, slot)
 
 
-def _playing_tracks(animation: Any) -> list[bool]:
+def playing_tracks(animation: Any) -> list[bool]:
     tracks = animation.nla_tracks
     solo = any(track.is_solo for track in tracks)
     return [animation.use_nla and (track.is_solo if solo else not track.mute) for track in tracks]
 
 
 def _has_playing_strips(animation: Any) -> bool:
-    pairs = zip(animation.nla_tracks, _playing_tracks(animation), strict=True)
+    pairs = zip(animation.nla_tracks, playing_tracks(animation), strict=True)
     return any(playing and len(track.strips) for track, playing in pairs)
 
 
@@ -184,7 +184,7 @@ def layers(owner: Object) -> list[list[Clip]]:
     animation = owner.animation_data
     if animation is None or not len(animation.nla_tracks):
         return []
-    tracks = zip(animation.nla_tracks, _playing_tracks(animation), strict=True)
+    tracks = zip(animation.nla_tracks, playing_tracks(animation), strict=True)
     stack = [_clips(track.strips, not playing, (-FOREVER, FOREVER)) for track, playing in tracks]
     if key := _resting_action(animation):
         stack.append([_active_clip(animation, key)])

@@ -11,7 +11,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple, TypeAlias
 
 import bpy
-from bpy.types import Object, PoseBone
+from bpy.types import ConstraintTargetBone, Object, PoseBone
 
 from .channels import Channel, Channels
 from .data_paths import TRANSFORM_PROPERTIES
@@ -65,6 +65,8 @@ class Input(NamedTuple):
     node: Node
     link: Link
     constraint: Any = None
+    entry: Any = None
+    """Which of an Armature constraint's targets it is. Each has a weight of its own."""
 
 
 class Stacked(NamedTuple):
@@ -75,10 +77,12 @@ class Stacked(NamedTuple):
 
 
 Influence = Callable[[Any], float]
-"""Gives a constraint's influence at some moment, or 0 if it is off."""
+"""Gives a constraint's influence, or an entry's weight, at some moment. 0 if it is off."""
 
 
 def present_influence(constraint: Any) -> float:
+    if isinstance(constraint, ConstraintTargetBone):
+        return constraint.weight
     return float(constraint.influence) if constraint.enabled and constraint.is_valid else 0.0
 
 
@@ -131,14 +135,19 @@ class RigGraph:
             self._inputs[node] = [each for each in found if each.node is not node]
         return self._inputs[node] if influence is None else _live(self._inputs[node], influence)
 
-    def upstream(self, nodes: Iterable[Node], influence: Influence | None = None) -> list[Node]:
+    def upstream(
+        self,
+        nodes: Iterable[Node],
+        influence: Influence | None = None,
+        through: Callable[[Input], bool] | None = None,
+    ) -> list[Node]:
         """The nodes and all that they are made from, nearest first."""
         found = dict.fromkeys(nodes)
         waiting = deque(found)
         while waiting:
             # Last in the stack first, because it has the last word.
             for each in reversed(self.inputs(waiting.popleft(), influence)):
-                if each.node not in found:
+                if each.node not in found and (through is None or through(each)):
                     found[each.node] = None
                     waiting.append(each.node)
         return list(found)
@@ -152,24 +161,25 @@ class RigGraph:
             if channel.property.name in TRANSFORM_PROPERTIES:
                 yield Input(channel, Link.OWN_CHANNEL)
         for constraint, _ in self.stack(subject):
-            yield from (Input(*each, constraint) for each in self._constraint_inputs(constraint))
+            yield from self._constraint_inputs(constraint)
 
-    def _constraint_inputs(self, constraint: Any) -> Iterator[tuple[Node, Link]]:
+    def _constraint_inputs(self, constraint: Any) -> Iterator[Input]:
         entries = list(constraint.targets) if constraint.type == "ARMATURE" else []
         for struct in (constraint, *entries):
-            yield from ((channel, Link.SETTING) for channel in self.channels.on(struct))
+            yield from (Input(each, Link.SETTING, constraint) for each in self.channels.on(struct))
         if pole := getattr(constraint, "pole_target", None):
-            yield self.target(pole, constraint.pole_subtarget), Link.POLE
+            yield Input(self.target(pole, constraint.pole_subtarget), Link.POLE, constraint)
         for entry in entries or [constraint]:
-            if target := getattr(entry, "target", None):
-                name = getattr(entry, "subtarget", "")
-                pose = self.target(target, name)
-                if constraint.type in _FOLLOW_GEOMETRY or (name and not target.pose):
-                    yield from ((node, Link.GEOMETRY) for node in self._geometry(target))
-                along_bend = entries or getattr(constraint, "use_bbone_shape", False)
-                if along_bend and isinstance(pose.subject, PoseBone) and is_bendy(pose.subject):
-                    pose = self.bend(pose.subject)
-                yield pose, Link.TARGET
+            if (target := getattr(entry, "target", None)) is None:
+                continue
+            name = getattr(entry, "subtarget", "")
+            if constraint.type in _FOLLOW_GEOMETRY or (name and not target.pose):
+                yield from (Input(n, Link.GEOMETRY, constraint) for n in self._geometry(target))
+            pose = self.target(target, name)
+            along_bend = entries or getattr(constraint, "use_bbone_shape", False)
+            if along_bend and isinstance(pose.subject, PoseBone) and is_bendy(pose.subject):
+                pose = self.bend(pose.subject)
+            yield Input(pose, Link.TARGET, constraint, entry if entries else None)
 
     def _geometry(self, owner: Any) -> Iterator[Node]:
         """What may deform a curve or a mesh."""
@@ -240,7 +250,7 @@ def _live(inputs: list[Input], influence: Influence) -> list[Input]:
         weight = influence(each.constraint) if each.constraint else 1
         if weight == 1 and each.link is Link.TARGET and _replaces_all(each.constraint):
             live = [kept for kept in live if kept.constraint == each.constraint]
-        if weight:
+        if weight and (each.entry is None or influence(each.entry)):
             live.append(each)
     return live
 

@@ -18,6 +18,8 @@ SMALLEST_SWING = np.radians(90)
 _UNEVEN = np.radians(10)
 # A small step holds a jump only if that cancels the motion, and then it differs from both.
 _UNEVEN_ON_THE_OTHER_SIDE = np.radians(4)
+_OFF_THE_MEAN = np.radians(7)
+_LARGE_TURN = np.radians(60)
 # A turn that loses no more than this share in a halving, at this width in frames, is a true jump.
 _JUMP_LOSS, _JUMP_WIDTH = 0.02, 1 / 64
 _NARROWEST = 1 / 1024
@@ -34,7 +36,9 @@ def without_scale(axes: Array) -> Array:
         x -= y * (x * y).sum(axis=0)
         x /= np.sqrt((x * x).sum(axis=0))
         z = x[[1, 2, 0]] * y[[2, 0, 1]] - x[[2, 0, 1]] * y[[1, 2, 0]]
-    return np.ascontiguousarray(np.moveaxis(np.array([x, y, z]), (0, 1), (-2, -1)))
+    rotations = np.ascontiguousarray(np.moveaxis(np.array([x, y, z]), (0, 1), (-2, -1)))
+    rotations[np.isinf(rotations)] = np.nan
+    return rotations
 
 
 def angles(a: Array, b: Array) -> Array:
@@ -69,6 +73,19 @@ class Steps(NamedTuple):
         turn = turn[1:-1]
         may_hold_a_jump = (turn >= _UNEVEN) | (lesser >= _UNEVEN_ON_THE_OTHER_SIDE)
         return Steps(turn, spike, ((spike >= _UNEVEN) & may_hold_a_jump) | (turn > SMALLEST_SWING))
+
+
+def stand_out_from_parents(own: Array, parents: Array) -> Mask:
+    """Both are ``(4, cases, 3, 3)``: two frames on each side of a suspect step.
+
+    Changes of speed add up along a limb. Against its parent, smooth motion is close to the mean of
+    the steps beside it, and a jump is not.
+    """
+    local = _step(parents, own)
+    before, step, after = _step(local[:-1], local[1:])
+    off_the_mean = angles(_step(before, step), _step(step, after)) / 2
+    # That measure wraps round for the largest jumps, and a wide swing may be even.
+    return np.asarray((off_the_mean >= _OFF_THE_MEAN) | (angles(local[1], local[2]) > _LARGE_TURN))
 
 
 class Window(NamedTuple):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -140,6 +140,7 @@ def _result_kept(context: Context) -> Iterator[None]:
     context.view_layer.update()
     was_up_to_date = played.is_up_to_date(context)
     yield
+    context.view_layer.update()
     if was_up_to_date:
         played.vouch(context)
 
@@ -168,8 +169,7 @@ class QUAT_TOOLS_OT_go_to_flip(_OnFlip, QuatOperator):
         assert context.view_layer is not None
         flip = self.referred()
         assign = self.then == "ASSIGN"
-        # Another active action makes the scene play differently.
-        with nullcontext() if assign else _result_kept(context):
+        with _result_kept(context):
             playing = navigation.go_to_flip(context.view_layer, flip, assign=assign)
             if self.then == "CONTROL":
                 navigation.select(context.view_layer, *find_owner(flip.controls[0]), alone=True)

@@ -1,4 +1,4 @@
-"""Bands over flagged keys, and the Graph Editor's plot of angular speed."""
+"""Bands over flagged keys and pose flips, and the Graph Editor's plot of angular speed."""
 
 from functools import partial
 from math import degrees
@@ -8,9 +8,10 @@ import bpy
 import numpy as np
 from bpy.types import Context, Region
 
+from ...blender.operations.navigation import is_playing
 from ...core.arrays import Array
 from ...tracks.checks.finding import Severity
-from .. import refresh
+from .. import played, refresh
 from ..settings import angle_format, settings
 from ..showing import Showing, showing
 from . import paint
@@ -68,11 +69,15 @@ def draw_bands() -> None:
     if not (wanted and context.region):
         return
     results = refresh.findings(context)
-    if results and len(results.bands):
+    flips = tuple((f.start, f.end, f.severity) for f in played.flips() if is_playing(f))
+    if results and (len(results.bands) or flips):
         region, colors = context.region, _palette(context)
-        make = partial(_bands, results.bands, region, colors)
+
+        def make() -> list[Shape]:
+            return _bands(np.vstack([results.bands, *flips]), region, colors)
+
         with paint.painting():
-            for shape in results.made.get(space.type, (_view(region), colors.ink), make):
+            for shape in results.made.get(space.type, (_view(region), colors.ink, flips), make):
                 shape.draw()
 
 

@@ -9,15 +9,16 @@ from ...blender.pose_flips.flip import PoseFlip
 from ...core.arrays import Array
 from ...tracks.analysis.compare import Route
 from .. import played
+from ..settings import settings
 from . import shapes
-from .paint import Palette, Shape
+from .paint import Palette, Shape, ui_scale
 from .picture import Label, Picture
 
 # Further from the flip, the character has left the place where it is drawn.
 _FRAMES_AROUND = 3
 # The axes after the flip are shorter, so that one which does not turn still shows twice.
-_LENGTHS = (1.0, 0.72)
-_LABEL_GAP = 1.14
+_PIXELS = (120, 80)
+_LINE_PIXELS, _LABEL_PIXELS = 260, 24
 
 
 def flip_to_draw(context: Context) -> PoseFlip | None:
@@ -29,18 +30,33 @@ def flip_to_draw(context: Context) -> PoseFlip | None:
     return flip if is_near and is_playing(flip) else None
 
 
-def add_flip(picture: Picture, flip: PoseFlip, size: float, colors: Palette) -> None:
+def add_flip(picture: Picture, context: Context, flip: PoseFlip, colors: Palette) -> None:
+    """At a fixed size on screen, since a finger and a crane must both be legible."""
     figure = flip.figure
-    picture.groups.append((Matrix(), [Shape(figure.line, colors.fault, 3)]))
-    picture.labels.append(Label(_vector(figure.line[1]), figure.line_label, colors.fault))
+    point, direction = figure.line
+    reach = direction * (_LINE_PIXELS * _pixel_size(context, point))
+    picture.groups.append(
+        (Matrix(), [Shape(np.array([point - reach, point + reach]), colors.fault, 3)])
+    )
+    picture.labels.append(Label(_vector(point + 1.05 * reach), figure.line_label, colors.fault))
+    pixel = _pixel_size(context, figure.place)
     styles = ("before", colors.routes[Route.SLERP]), ("after", colors.routes[Route.PLAYED])
-    for axes, length, (moment, color) in zip(figure.axes, _LENGTHS, styles, strict=True):
-        arms = axes * (figure.size * size * length)
-        rows = np.column_stack([arms.T, figure.place]).tolist()
+    for axes, length, (moment, color) in zip(figure.axes, _PIXELS, styles, strict=True):
+        rows = np.column_stack([axes.T * (length * pixel), figure.place]).tolist()
         picture.groups.append((Matrix([*rows, (0, 0, 0, 1)]), shapes.tripod(color)))
-        for letter, arm in zip("XYZ", arms, strict=True):
-            tip = _vector(figure.place + _LABEL_GAP * arm)
+        for letter, axis in zip("XYZ", axes, strict=True):
+            tip = _vector(figure.place + axis * ((length + _LABEL_PIXELS) * pixel))
             picture.labels.append(Label(tip, f"{letter} {moment}", color))
+
+
+def _pixel_size(context: Context, place: Array) -> float:
+    """In world units, after the interface scale and the overlay's own size."""
+    view, region = context.region_data, context.region
+    assert view is not None
+    assert region is not None
+    depth = (view.perspective_matrix @ _vector(place).to_4d()).w
+    zoom = ui_scale() * settings(context).overlay_size
+    return abs(2 * depth * zoom / (view.window_matrix[1][1] * region.height))
 
 
 def _vector(point: Array) -> Vector:

@@ -146,7 +146,7 @@ def draw_scene() -> None:
     view = context.region_data.view_matrix
     picture = compose(context, view) if chosen.show_overlay else Picture([], [], None)
     if flip:
-        add_flip(picture, flip, chosen.overlay_size, _palette(context))
+        add_flip(picture, context, flip, _palette(context))
     _pending.append(picture)
     paint_groups(picture)
 

@@ -1,5 +1,7 @@
 """Each way in which a pose flips gives one row, with the right cause."""
 
+import runpy
+
 import bpy
 import numpy as np
 import pytest
@@ -19,7 +21,7 @@ from tests.support.flipping import (
     twisting,
 )
 from tests.support.rotations import X, Z, degrees_apart, turn
-from tests.support.scenes import all_curves, animate, assign, new_object, push_down
+from tests.support.scenes import all_curves, animate, assign, drive, new_object, push_down
 
 
 def assert_right(found, right):
@@ -43,6 +45,13 @@ def test_one_row_with_the_cause_on_the_frame_where_blender_flips(build):
         ends = seen(right.subject, (flip.start, flip.end))
         largest = max(degrees_apart(*ends), *played[flip.start - 1 : flip.end - 1])
         assert flip.degrees == pytest.approx(largest, abs=0.5)
+
+
+@pytest.mark.parametrize("name", flipping.SHARED_ROWS)
+def test_the_scenes_from_animators_reports(name):
+    runpy.run_path(str(flipping.shared_scenes()))[name]()
+    rows = sorted([flip.target.name, flip.start, flip.cause.type] for flip in flips("SELECTED"))
+    assert rows == flipping.SHARED_ROWS[name]
 
 
 @pytest.mark.parametrize("build", [flipping.ik_pole, flipping.partial_influence, flipping.gear])
@@ -211,9 +220,10 @@ def test_the_figure_has_the_axes_on_both_frames_and_the_line_to_the_pole():
     for axes, frame in zip(flip.figure.axes, (flip.start, flip.end), strict=True):
         bpy.context.scene.frame_set(frame)
         assert axes == pytest.approx(np.array(right.subject.matrix.to_3x3()).T, abs=1e-4)
-    start, end = flip.figure.line
+    start, direction = flip.figure.line
+    assert np.linalg.norm(direction) == pytest.approx(1)
     for point in (right.subject.head, bpy.data.objects["Pole"].location):
-        assert np.cross(end - start, np.array(point) - start) == pytest.approx(0, abs=1e-4)
+        assert np.cross(direction, np.array(point) - start) == pytest.approx(0, abs=1e-4)
 
 
 # What must not be listed. Each turns something by over 60° in a frame.
@@ -327,3 +337,30 @@ def test_a_driver_that_ticks_by_itself_is_only_a_warning():
     hand = new_object("Hand", "XYZ")
     hand.driver_add("rotation_euler", 1).driver.expression = "0.5 * floor(frame / 200)"
     assert [(flip.start, flip.severity.name) for flip in flips()] == [(199, "WARNING")]
+
+
+def test_a_driver_that_reads_the_scenes_frame_sees_the_frames_played():
+    camera = flipping.track_to().subject
+    camera.animation_data_clear()
+    scene = bpy.context.scene
+    source = drive(camera, "location", bpy.data.objects["Target"], "", "value - 20.5").driver
+    read = source.variables[0].targets[0]
+    read.id_type, read.id, read.data_path = "SCENE", scene, "frame_current"
+    camera.location.z = 5
+    camera.update_tag()
+    assert steps(camera).argmax() + 1 == 20
+    assert [(flip.start, flip.cause.type) for flip in flips()] == [(20, "TRACK_TO")]
+    assert read.id == scene
+
+
+def test_a_rigify_kick_past_the_pole_names_the_controls_and_not_the_mechanism():
+    rig = flipping.rigify()
+    bones = rig.pose.bones
+    bones["thigh_parent.L"]["pole_vector"] = True
+    foot, hip, pole = (bones[n].bone for n in ("foot_ik.L", "DEF-thigh.L", "thigh_ik_target.L"))
+    kick = hip.head_local.lerp(pole.head_local, 0.75) - foot.head_local
+    kick = foot.matrix_local.to_3x3().inverted() @ (1.3 * kick)
+    animate(bones["foot_ik.L"], {1: (0, 0, 0), 24: kick[:]}, "location")
+    (flip,) = (flip for flip in flips() if flip.cause.type == "IK")
+    assert flip.reason.endswith("pole target. Move thigh_ik_target.L, or foot_ik.L.")
+    assert (flip.degrees > 150, flip.target.name[:4]) == (True, "DEF-")

@@ -3,6 +3,7 @@ import math
 import bpy
 import pytest
 
+from quat_tools.blender.reading.subjects import world_matrix
 from tests.support.layouts import settled
 from tests.support.rotations import X, turn
 from tests.support.scenes import new_object, new_rig, pose_mode
@@ -46,3 +47,23 @@ def test_500_bones_do_not_flood_the_panel():
     layout = settled("Rotation")
     assert len(layout.texts) < 40
     assert "and 494 others selected" in layout.texts
+
+
+@pytest.mark.parametrize("kind", ["bone", "object", "object on a bone"])
+def test_a_driven_rotation_reads_as_it_plays(kind):
+    control = new_object("Control")
+    rig = new_rig()
+    rig.rotation_quaternion = turn(70)
+    subject = rig.pose.bones["Lower"] if kind == "bone" else new_object()
+    if kind == "bone":
+        pose_mode(rig, "Lower", only="Lower")
+    elif kind == "object on a bone":
+        subject.parent, subject.parent_type, subject.parent_bone = rig, "BONE", "Lower"
+    subject.rotation_quaternion = turn(40, X)
+    bpy.context.view_layer.update()
+    control.matrix_world = world_matrix(subject)
+    subject.rotation_quaternion = turn(0)
+    subject.constraints.new("COPY_ROTATION").target = control
+    layout = settled("Rotation")
+    assert {"40.0°", "1.000, 0.000, 0.000"} <= set(layout.texts)
+    assert "Not rotated" not in layout.text
