@@ -24,9 +24,12 @@ from tests.benchmarks.rigs import (
     quiet,
     rig,
     rigify,
+    rigify_with_a_mesh,
+    rigify_wrist,
     seconds,
     timed_proofs,
 )
+from tests.support import flipping
 from tests.support.layouts import NoLayout, draw
 from tests.support.rotations import degrees_apart, slerp
 from tests.support.scenes import ANIMATIONS, all_curves, between, open_real, played
@@ -121,13 +124,43 @@ def proof():
         for name, flips, options in (("fix_all", 0.02, {}), ("convert_mode", 0, {"mode": "ZXY"})):
             build = partial(scene, flips=flips)
             with timed_proofs() as proofs:
-                seconds(build, operator(name, **options), 2)
+                whole = seconds(build, operator(name, **options), 2)
             time, frames = min(proofs, key=lambda each: each[0])
             play = seconds(build, partial(baselines.play, frames), 2)
-            row(label, name, len(frames), ms(time), f"{time / play:.1f} plays of those frames")
+            share = f"{time / play:.1f} plays of those frames"
+            row(label, name, len(frames), ms(time), share, f"{ms(whole)} for the whole click")
     for count in (20, 100):
         time = seconds(partial(cross_fades, count), operator("fix_all"), 1)
         row(f"Fix All, {count} cross-fading strips on 20 bones", ms(time))
+
+
+def playback():
+    frames = range(1, 251)
+    contenders = (
+        operator("check_playback"),
+        partial(baselines.play, np.array(frames)),
+        partial(baselines.list_large_steps, frames),
+    )
+    for label, build in {
+        "60 controls, 10° from key to key": partial(rigify, 50, 0),
+        "One arm, whose wrist flips": rigify_wrist,
+        "60 controls, and a heavy mesh": rigify_with_a_mesh,
+        "60 controls, stepped": partial(rigify, 50, 0, interpolation="CONSTANT"),
+        "60 controls, 30° from key to key": partial(rigify, 50, 0, step=30),
+    }.items():
+        with quiet():
+            build()
+        # In turns, so that a busy spell on the machine slows all three.
+        rounds = [[seconds(lambda: None, work, 1) for work in contenders] for _ in range(9)]
+        time, stepping, script = np.min(rounds, axis=0)
+        found = len(flipping.flips("FILE"))
+        row(
+            label,
+            found,
+            ms(time),
+            f"{time / stepping:.2f}× stepping",
+            f"{time / script:.2f}× script",
+        )
 
 
 def _per_frame(work):
@@ -234,7 +267,7 @@ def commands():
 
 SECTIONS = {
     f.__name__: f
-    for f in (signs, rebuild, accuracy, convert, proof, interface, scale, real, commands)
+    for f in (signs, rebuild, accuracy, convert, proof, playback, interface, scale, real, commands)
 }
 
 quat_tools.register()

@@ -76,3 +76,18 @@ def blender_convert(mode):
 def play(frames):
     for frame in frames.tolist():
         bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
+
+
+def list_large_steps(frames):
+    """What a rigger would write. It cannot tell a flip from fast motion, and names no cause."""
+    bones = [bone for bone in bpy.data.objects["rig"].pose.bones if bone.bone.use_deform]
+    found, before = [], None
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        now = [bone.matrix.to_quaternion() for bone in bones]
+        for bone, old, new in zip(bones, before or now, now, strict=True):
+            angle = old.rotation_difference(new).angle
+            if min(angle, 2 * np.pi - angle) > np.pi / 2:
+                found.append((frame, bone.name))
+        before = now
+    return found

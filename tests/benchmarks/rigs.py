@@ -15,7 +15,8 @@ from quat_tools import core
 from quat_tools.blender import compat
 from quat_tools.blender.operations import modes, repairing
 from quat_tools.blender.playing import proof, sampler
-from tests.support.scenes import new_action, new_object, new_rig, property_of, push_down
+from tests.support import flipping
+from tests.support.scenes import new_action, new_object, new_rig, property_of, push_down, set_keys
 
 
 def empty_file():
@@ -75,18 +76,30 @@ def cross_fades(count):
         push_down(owner, 17 * number, action, blend_in=3)
 
 
-def rigify(keys, flips):
+def rigify(keys, flips, step=10, interpolation="BEZIER"):
     empty_file()
-    bpy.ops.preferences.addon_enable(module="rigify")
-    bpy.ops.object.armature_human_metarig_add()
-    bpy.ops.pose.rigify_generate()
-    bpy.ops.object.mode_set(mode="OBJECT")
-    bpy.data.objects.remove(bpy.data.objects["metarig"])
-    owner, random = bpy.data.objects["rig"], np.random.default_rng(1)
+    owner, random = flipping.rigify(), np.random.default_rng(1)
     (channelbag,) = compat.channelbags(new_action(owner))
     controls = [b for b in owner.pose.bones if b.custom_shape and b.rotation_mode == "QUATERNION"]
     for bone in controls[:60]:
-        _key(bone, channelbag, track_values(random, keys, "QUATERNION", flips, 10), 5, False)
+        _key(bone, channelbag, track_values(random, keys, "QUATERNION", flips, step), 5, False)
+    set_keys(channelbag.fcurves, interpolation=interpolation)
+    return owner
+
+
+def rigify_wrist():
+    empty_file()
+    flipping.rigify_wrist()
+
+
+def rigify_with_a_mesh():
+    """130,000 vertices, which follow two bones."""
+    owner = rigify(50, 0)
+    bpy.ops.mesh.primitive_uv_sphere_add(segments=360, ring_count=360)
+    mesh = bpy.context.object
+    mesh.parent = mesh.modifiers.new("Armature", "ARMATURE").object = owner
+    for name in ("DEF-spine", "DEF-spine.001"):
+        mesh.vertex_groups.new(name=name).add(range(len(mesh.data.vertices)), 0.5, "REPLACE")
 
 
 @contextmanager

@@ -38,18 +38,15 @@ class _Outcome(NamedTuple):
 
 
 def with_cures(playback: Playback) -> Work[Playback]:
-    """Gives each flip the cure, of those that pass, that changes the other frames least."""
+    """Gives each flip the first of its cause's cures that passes."""
     flips = list(playback.flips)
     causes = list(dict.fromkeys(flip.cause for flip in flips))
     for done, cause in enumerate(causes):
-        own = [place for place, flip in enumerate(flips) if flip.cause == cause]
         for label in [cure.label for cure in cures_for(cause)]:
-            outcome = yield from _trying([flips[place] for place in own], label, done / len(causes))
-            if outcome is None:
-                continue
-            for place in own:
-                flip = flips[place]
-                if outcome.cures(flip) and (not flip.cure or outcome.degrees < flip.cure.degrees):
+            uncured = {n: f for n, f in enumerate(flips) if f.cause == cause and not f.cure}
+            outcome = yield from _trying(list(uncured.values()), label, done / len(causes))
+            for place, flip in uncured.items():
+                if outcome and outcome.cures(flip):
                     flips[place] = flip._replace(cure=Offer(label, outcome.degrees))
     return playback._replace(flips=flips)
 
@@ -83,11 +80,10 @@ def _cure(cause: Cause, label: str) -> Cure:
 
 def _trying(flips: list[PoseFlip], label: str, progress: float) -> Work[_Outcome | None]:
     """For flips with one cause. None if none of them goes, or if a new flip comes anywhere."""
-    cause = flips[0].cause
     for flip in flips:
         near = flip.play._replace(start=flip.start - _AROUND, end=flip.end + _AROUND)
         near = near._replace(objects=near.objects if near.action else (flip.target.object,))
-        first_try = _compared(near, cause, label)
+        first_try = _compared(near, flip.cause, label)
         yield progress
         if first_try and first_try.cures(flip):
             break
@@ -100,7 +96,7 @@ def _trying(flips: list[PoseFlip], label: str, progress: float) -> Work[_Outcome
     for play in plays:
         for start in range(play.start, play.end, _PIECE):
             piece = play._replace(start=start, end=min(start + _PIECE, play.end))
-            if (outcome := _compared(piece, cause, label)) is None:
+            if (outcome := _compared(piece, flips[0].cause, label)) is None:
                 return None
             gone += [flip._replace(play=play) for flip in outcome.gone]
             degrees = max(degrees, outcome.degrees)

@@ -16,13 +16,14 @@ from bpy.types import Depsgraph, Object, Scene
 from ...core.arrays import Array
 from .. import compat
 from ..reading import Driver, Property, RotationOwner
+from ..reading.channels import curves_at
 from ..reading.nla_stack import slot_key
 
 _SCENE_NAME = ".Quat Tools Playback"
 _FRAME_HANDLERS: tuple[Any, ...] = (handlers.frame_change_pre, handlers.frame_change_post)
 _PLAYHEAD = ("frame_current", "frame_current_final", "frame_float")
 # Blender's own limit on a scene's frame.
-_LAST_FRAME = 1_048_574
+LAST_FRAME = 1_048_574
 
 
 class Samples(NamedTuple):
@@ -43,7 +44,7 @@ def sample(objects: Sequence[Object], frames: Array, drivers: Sequence[Driver] =
 
     Frames are in the animation's own time, before Time Stretching. There must be at least one.
     """
-    frames = np.clip(frames, -_LAST_FRAME, _LAST_FRAME)
+    frames = np.clip(frames, -LAST_FRAME, LAST_FRAME)
     with side_scene(objects, drivers, bpy.context.scene) as scene:
         for row, frame in enumerate(frames.tolist()):
             set_time(scene, frame)
@@ -74,6 +75,9 @@ def side_scene(
         for each in objects:
             scene.collection.objects.link(each)
             # Blender does not evaluate an object that is disabled in viewports, yet it renders.
+            for curve in curves_at(each, "hide_viewport"):
+                restore.callback(setattr, curve, "mute", False)
+                curve.mute = True
             if each.hide_viewport:
                 restore.callback(setattr, each, "hide_viewport", True)
                 each.hide_viewport = False

@@ -29,6 +29,7 @@ from .tracing import Nature, Root
 # The turn from frame to frame is what the animator can check. It is given as the size of a jump
 # unless more than this share of it is honest motion.
 _HONEST_SHARE = 0.25
+# A bone that turns by less than this share of the largest turn does not stand for the flip.
 _WHOLE_FLIP = 0.6
 
 

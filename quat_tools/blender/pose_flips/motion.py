@@ -20,9 +20,9 @@ _STILL = 1e-5
 
 def rotation_of(matrix: Matrix) -> Quaternion:
     """As in `without_scale`. Blender's own conversion jumps on a sheared matrix."""
-    x, y, _ = matrix.to_3x3().transposed()
-    y = y.normalized()
-    z = x.cross(y).normalized()
+    axes: Any = matrix.to_3x3().transposed()
+    y = axes[1].normalized()
+    z = axes[0].cross(y).normalized()
     return Matrix((y.cross(z), y, z)).transposed().to_quaternion()
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import bpy
+import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
 from ...tracks.model import SlotId
+from ..playing.sampler import LAST_FRAME
 from ..reading import AnimationCache, Role, Slot, users
 from ..reading.ids import BlockId, block_id
 from ..reading.rigging import is_rigged
@@ -33,7 +35,9 @@ class Play(NamedTuple):
 
 
 def whole_frames(start: float, end: float) -> tuple[int, int]:
-    return math.floor(start), math.ceil(end)
+    """Within what Blender can play, whatever the keys say."""
+    first, last = np.clip(np.nan_to_num([start, end]), -LAST_FRAME, LAST_FRAME).tolist()
+    return math.floor(first), math.ceil(last)
 
 
 def rigged_in(scope: str, view_layer: ViewLayer | None = None) -> list[Object]:

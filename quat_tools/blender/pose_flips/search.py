@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Constraint, ConstraintTargetBone, PoseBone
+from bpy.types import Constraint, ConstraintTargetBone
 
 from ...core.arrays import Array, Mask
 from ...tracks.analysis.jumps import SMALLEST_JUMP, Steps, stand_out_from_parents
@@ -15,7 +15,6 @@ from ..reading import AnimationCache
 from ..reading.channels import Channel
 from ..reading.ids import BlockId, block_id
 from ..reading.rig_graph import Bend, Pose
-from ..reading.rigging import follows_geometry
 from .diagnosis import FrameDiagnosis
 from .effects import SWITCH_SETTINGS
 from .flip import PoseFlip
@@ -58,6 +57,8 @@ def search(
 ) -> Stretch:
     """From `start` to the play's end, or until `perf_counter` passes the deadline."""
     with staged(cache, play, start - 1) as stage:
+        if not stage.watched:
+            return Stretch(play.end, [], set(), [])
         searcher, kept = _Searcher(stage, play, deadline), []
         flips: list[PoseFlip] = []
         for first, rotations, switches in searcher.batches(start):
@@ -70,7 +71,7 @@ class _Searcher:
     def __init__(self, stage: Stage, play: Play, deadline: float) -> None:
         self._stage, self._play, self._deadline = stage, play, deadline
         self._switches = list(filter(_is_switch, stage.channels))
-        self._is_rigged = cache(self._has_rigging_upstream)
+        self._is_rigged = cache(stage.graph.is_rigged)
         self._watched_parent = cache(self._nearest_watched_parent)
         self._columns = {pose: column for column, pose in enumerate(stage.watched)}
         self.reached = play.start
@@ -119,7 +120,7 @@ class _Searcher:
                 yield from diagnosis.flips(np.array(rigged), switching[row], is_stepped)
 
     def _only_steps(self, poses: list[Pose]) -> bool:
-        """Whether stepped keys are all that moves them, so that halving a frame can show nothing."""
+        """Whether stepped keys are all that moves them, so that halving can show nothing."""
         stepped, others = self._stepped_and_others
         return bool(stepped) and (
             not others or others.isdisjoint(self._stage.graph.upstream(poses))
@@ -150,17 +151,6 @@ class _Searcher:
         while parent and parent not in self._columns:
             parent = graph.parent(parent.subject)
         return self._columns[parent] if parent else -1
-
-    def _has_rigging_upstream(self, pose: Pose) -> bool:
-        """If not, it only does what its keys say."""
-        graph, subject = self._stage.graph, pose.subject
-        is_driven = any(channel.driver_curve for channel in graph.channels.on(subject))
-        if isinstance(pose, Bend) or is_driven or graph.stack(subject):
-            return True
-        if not isinstance(subject, PoseBone) and follows_geometry(subject):
-            return True
-        parent = graph.parent(subject)
-        return parent is not None and self._is_rigged(parent)
 
 
 def _is_switch(channel: Channel) -> bool:

@@ -19,7 +19,7 @@ from ..reading import AnimationCache, Property
 from ..reading.channels import Channel
 from ..reading.ids import find_blocks, gone
 from ..reading.rig_graph import Bend, Pose, RigGraph
-from ..reading.rigging import follows_geometry, is_bendy
+from ..reading.rigging import is_bendy
 from ..reading.subjects import owner_of
 from ..writing.trial import Trial, trial
 from .plays import Play
@@ -66,7 +66,7 @@ class Stage:
         return self._copies[original]
 
     def getter(self, channel: Channel) -> Callable[[], float]:
-        """Reads the number as it plays. For an object or a rig, it holds until the next `trying`."""
+        """Reads the number as it plays. For an object or a rig, it holds until `trying`."""
         if getter := self._getters.get(channel):
             return getter
         found = Property.at(self.evaluated(channel.block), channel.path)
@@ -191,7 +191,8 @@ def _what_shows(graph: RigGraph, objects: list[Object]) -> Iterator[Pose]:
     """The objects, their deforming bones and B-Bones, and the bones that carry an object."""
     carriers = {(o.parent, o.parent_bone) for o in bpy.data.objects if o.parent_type == "BONE"}
     for owner in objects:
-        yield _moved_with(graph, owner)
+        if carrier := _moved_with(graph, graph.pose(owner)):
+            yield carrier
         bones = list(owner.pose.bones) if owner.pose else []
         deforming = [bone for bone in bones if bone.bone.use_deform]
         yield from map(graph.pose, deforming or bones)
@@ -199,10 +200,8 @@ def _what_shows(graph: RigGraph, objects: list[Object]) -> Iterator[Pose]:
         yield from (graph.bend(bone) for bone in deforming if is_bendy(bone))
 
 
-def _moved_with(graph: RigGraph, owner: Object) -> Pose:
+def _moved_with(graph: RigGraph, pose: Pose | None) -> Pose | None:
     """A plain child flips only with its parent. Watching that spares playing a mesh."""
-    animation, parent = owner.animation_data, graph.parent(owner)
-    is_driven = animation and len(animation.drivers)
-    if parent is None or owner.constraints or is_driven or follows_geometry(owner):
-        return graph.pose(owner)
-    return parent if isinstance(parent.subject, PoseBone) else _moved_with(graph, parent.subject)
+    while pose and isinstance(pose.subject, Object) and not graph.has_rigging(pose):
+        pose = graph.parent(pose.subject)
+    return pose

@@ -79,6 +79,15 @@ def _channels(block: ID) -> Iterator[Channel]:
             yield Channel(block, *place, found, driven.get(place), keyed_curve)
 
 
+def curves_at(block: ID, path: str) -> list[Any]:
+    """The keyed curves and the drivers that play on one property."""
+    animation = getattr(block, "animation_data", None)
+    if animation is None:
+        return []
+    curves = (*_curves_of([animation, *_playing_strips(animation)]), *animation.drivers)
+    return [curve for curve in curves if curve.data_path == path and not curve.mute]
+
+
 def _playing_strips(animation: Any) -> list[Any]:
     tracks = compress(animation.nla_tracks, playing_tracks(animation))
     return [strip for track in tracks for strip in all_strips(track.strips) if not strip.mute]

@@ -123,6 +123,23 @@ class RigGraph:
             self._solvers[rig] = _solvers_by_bone(rig)
         return own + self._solvers[rig].get(subject, [])
 
+    def has_rigging(self, pose: Pose) -> bool:
+        """Whether anything but its parent and its keys has a say."""
+        subject = pose.subject
+        driven = (each.property.name for each in self.channels.on(subject) if each.driver_curve)
+        return bool(
+            isinstance(pose, Bend)
+            or self.stack(subject)
+            or not TRANSFORM_PROPERTIES.isdisjoint(driven)
+            or (isinstance(subject, Object) and follows_geometry(subject))
+        )
+
+    def is_rigged(self, pose: Pose | None) -> bool:
+        """Whether it, or anything that carries it, has rigging."""
+        while pose and not self.has_rigging(pose):
+            pose = self.parent(pose.subject)
+        return pose is not None
+
     def inputs(self, node: Node, influence: Influence | None = None) -> list[Input]:
         """Given `influence`, only those that have a say at that moment."""
         if node not in self._inputs:

@@ -57,9 +57,9 @@ class Slot(SlotCurves):
         """The objects that use the slot; if none does, those that it was evidently made for."""
         if self.uses:
             return list(dict.fromkeys(use.owner for use in self.uses))
-        paths = {fcurve.data_path for fcurve in self.channelbag.fcurves}
-        # An action may hold nothing but the locations of IK targets.
-        bones = {bone_in(path) for path in self.fcurves or paths} - {None}
+        # An action may hold no rotation at all, only the locations of IK targets.
+        paths = list(self.fcurves) or [fcurve.data_path for fcurve in self.channelbag.fcurves]
+        bones = set(map(bone_in, paths)) - {None}
         if not bones:
             # Blender names a new slot after its object, and a new action CubeAction.001.
             names = self.key.slot[2:], re.sub(r"Action(\.\d+)?$", "", self.id.action)

@@ -33,11 +33,6 @@ from .repairs import scope_option
 _TICK_SECONDS = 0.01
 
 
-def _check_with_cures(scope: str) -> Work[Playback]:
-    playback = yield from checking(scope)
-    return (yield from curing.with_cures(playback))
-
-
 class QUAT_TOOLS_OT_check_playback(QuatOperator):
     bl_idname = "quat_tools.check_playback"
     bl_label = "Check Playback"
@@ -46,8 +41,10 @@ class QUAT_TOOLS_OT_check_playback(QuatOperator):
 
     if TYPE_CHECKING:
         scope: str
+        _before_cures: Playback | None
     else:
         scope: scope_option()
+        _before_cures = None
 
     @classmethod
     def poll(cls, context: Context | None) -> bool:
@@ -56,16 +53,20 @@ class QUAT_TOOLS_OT_check_playback(QuatOperator):
             return False
         return can_edit_poses(cls, context)
 
+    def _check(self) -> Work[Playback]:
+        self._before_cures = yield from checking(self.scope)
+        return (yield from curing.with_cures(self._before_cures))
+
     def act(self, context: Context) -> None:
         with ProgressCursor(context) as progress:
-            self._conclude(context, finish(_check_with_cures(self.scope), progress))
+            self._conclude(context, finish(self._check(), progress))
 
     def invoke(self, context: Context | None, _event: Event | None) -> Outcome:
         assert context is not None
         manager = context.window_manager
         if manager is None or context.window is None or bpy.app.background:
             return self.execute(context)
-        self._work = _check_with_cures(self.scope)
+        self._work = self._check()
         self._timer = manager.event_timer_add(_TICK_SECONDS, window=context.window)
         manager.modal_handler_add(self)
         self._show_progress(context, 0)
@@ -77,7 +78,10 @@ class QUAT_TOOLS_OT_check_playback(QuatOperator):
         assert event is not None
         if event.type == "ESC":
             self.cancel(context)
-            self.report({"WARNING"}, "Check Playback was stopped")
+            if self._before_cures:
+                self._conclude(context, self._before_cures)
+            undone = "it had tried the cures" if self._before_cures else "its end"
+            self.report({"WARNING"}, f"Check Playback was stopped before {undone}")
             return {"CANCELLED"}
         if event.type != "TIMER":
             return {"RUNNING_MODAL"}
@@ -101,7 +105,8 @@ class QUAT_TOOLS_OT_check_playback(QuatOperator):
     def _show_progress(self, context: Context, fraction: float | None) -> None:
         played.set_progress(fraction)
         if context.workspace:
-            text = None if fraction is None else f"Checking playback: {fraction:.0%}. Esc stops it"
+            stage = "Trying cures" if self._before_cures else "Checking playback"
+            text = None if fraction is None else f"{stage}: {fraction:.0%}. Esc stops it"
             context.workspace.status_text_set(text)
         redraw()
 

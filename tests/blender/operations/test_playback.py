@@ -161,6 +161,25 @@ def test_a_rig_with_nothing_but_keys_is_never_played(monkeypatch, run):
     assert run("fix_all").changed
 
 
+def test_a_skinned_mesh_is_not_played_even_if_it_has_a_driver(monkeypatch):
+    rig = flipping.ik_pole().subject.id_data
+    for parent in (rig, None):
+        mesh = new_object("Skin", data=bpy.data.meshes.new("Skin"))
+        mesh.parent, modifier = parent, mesh.modifiers.new("Armature", "ARMATURE")
+        modifier.object = rig
+        modifier.driver_add("show_viewport").driver.expression = "1"
+    real, played = stage.side_scene, set()
+
+    def side_scene(objects, *arguments):
+        played.update(objects)
+        return real(objects, *arguments)
+
+    monkeypatch.setattr(stage, "side_scene", side_scene)
+    assert (len(flips()), played) == (1, {rig})
+    rig.select_set(False)
+    assert flips("SELECTED") == []
+
+
 def test_memory_does_not_grow_with_the_shot():
     rig = new_rig([f"Bone {number}" for number in range(50)])
     animate(rig.pose.bones[0], turns(0, 30))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support import flipping
+from tests.support.examples import scene_state
 from tests.support.flipping import (
     FLIPPING,
     constrain,
@@ -21,7 +22,7 @@ from tests.support.flipping import (
     twisting,
 )
 from tests.support.rotations import X, Z, degrees_apart, turn
-from tests.support.scenes import all_curves, animate, assign, drive, new_object, push_down
+from tests.support.scenes import all_curves, animate, assign, drive, new_object, push_down, snapshot
 
 
 def assert_right(found, right):
@@ -364,3 +365,28 @@ def test_a_rigify_kick_past_the_pole_names_the_controls_and_not_the_mechanism():
     (flip,) = (flip for flip in flips() if flip.cause.type == "IK")
     assert flip.reason.endswith("pole target. Move thigh_ik_target.L, or foot_ik.L.")
     assert (flip.degrees > 150, flip.target.name[:4]) == (True, "DEF-")
+
+
+@pytest.mark.parametrize("build", [flipping.ik_pole, flipping.track_to])
+@pytest.mark.parametrize("how", ["keyed", "driven", "in a strip"])
+def test_hiding_in_the_viewport_neither_hides_a_flip_nor_makes_one(build, how):
+    right = build()
+    owner = right.subject.id_data
+    if how == "driven":
+        owner.driver_add("hide_viewport").driver.expression = "5 < frame < 35"
+    else:
+        key_setting(owner, "hide_viewport", {1: False, 5: True, 35: False})
+    if how == "in a strip":
+        push_down(owner, 1)
+    bpy.context.scene.frame_set(10)
+    before = snapshot(), scene_state()
+    assert_right(flips(), right)
+    assert (snapshot(), scene_state()) == before
+
+
+def test_a_very_long_chain():
+    names = [f"Link {number}" for number in range(1200)]
+    parents = dict(zip(names, [None, *names], strict=False))
+    links = skeleton({n: ((0, y, 0), (0, y + 1, 0), parents[n]) for y, n in enumerate(names)})
+    constrain(links[0], "LOCKED_TRACK", mover("Plane", (0, 6, 5), (0, -7, 5)))
+    assert [(flip.target.name, flip.start) for flip in flips()] == [("Link 0", 19)]
