@@ -12,7 +12,8 @@ _CLASSES: tuple[Any, ...] = (
     *panels.CLASSES,
     menus.QUAT_TOOLS_MT_main,
 )
-_PARTS = (settings, menus, refresh, played, overlay)
+_PARTS = (settings, menus, overlay)
+_WATCHERS = (refresh, played)
 
 
 def register() -> None:
@@ -20,9 +21,16 @@ def register() -> None:
         bpy.utils.register_class(cls)
     for part in _PARTS:
         part.register()
+    for watcher in _WATCHERS:
+        for callbacks, callback in watcher.HANDLERS:
+            callbacks.append(bpy.app.handlers.persistent(callback))
 
 
 def unregister() -> None:
+    for watcher in _WATCHERS:
+        for callbacks, callback in watcher.HANDLERS:
+            callbacks.remove(callback)
+        watcher.stop()
     for part in reversed(_PARTS):
         part.unregister()
     for cls in reversed(_CLASSES):

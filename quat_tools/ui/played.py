@@ -151,7 +151,7 @@ def _on_load(*_: object) -> None:
     _state = _State()
 
 
-_HANDLERS: tuple[tuple[Any, Any], ...] = (
+HANDLERS: tuple[tuple[Any, Any], ...] = (
     (handlers.depsgraph_update_post, _on_update),
     (handlers.frame_change_pre, _before_frame),
     (handlers.undo_post, _on_edit),
@@ -160,12 +160,5 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
 )
 
 
-def register() -> None:
-    for callbacks, callback in _HANDLERS:
-        callbacks.append(handlers.persistent(callback))
-
-
-def unregister() -> None:
-    for callbacks, callback in _HANDLERS:
-        callbacks.remove(callback)
+def stop() -> None:
     _on_load()

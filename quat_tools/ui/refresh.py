@@ -194,7 +194,7 @@ def _on_load(*_: object) -> None:
     _state = _State()
 
 
-_HANDLERS: tuple[tuple[Any, Any], ...] = (
+HANDLERS: tuple[tuple[Any, Any], ...] = (
     (handlers.depsgraph_update_post, _on_update),
     (handlers.frame_change_post, _on_frame),
     (handlers.undo_post, _on_undo),
@@ -203,14 +203,7 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
 )
 
 
-def register() -> None:
-    for callbacks, callback in _HANDLERS:
-        callbacks.append(handlers.persistent(callback))
-
-
-def unregister() -> None:
-    for callbacks, callback in _HANDLERS:
-        callbacks.remove(callback)
+def stop() -> None:
     if timers.is_registered(tick):
         timers.unregister(tick)
     _on_load()

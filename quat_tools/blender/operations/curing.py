@@ -121,6 +121,8 @@ def _compared(play: Play, cause: Cause, label: str) -> _Outcome | None:
         with trial() as changes:
             _cure(cause, label).apply(changes)
             after = search(cache, play, play.start, keep_rotations=True)
+    if not before.rotations:
+        return _Outcome([], 0)
     old, new = joined(before.flips), joined(after.flips)
     if unmatched(new, old, ADJOINING) or after.dead_drivers - before.dead_drivers:
         return None

@@ -1,6 +1,7 @@
 """Turn on curves that the rotation mode ignores."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 
 from ...tracks.checks.ignored import is_ignored
 from ...tracks.model import RefusalError, RotationType, Track, TrackId
@@ -11,13 +12,17 @@ from ..playing.proof import Proposal, find_damage
 from ..reading import AnimationCache, path_to, slot_of
 from ..writing.posing import posing_kept
 from ..writing.transaction import Transaction, transaction
-from .playback import flips_brought_on
+from .playback import disturbed_by_playing, flips_brought_on
 from .survey import Survey
 
 
 def _require_harmless(damage: Mapping[Proposal, str]) -> None:
     for reason in damage.values():
         raise RefusalError(f"Nothing was changed, because {reason}")
+
+
+def _posing_kept(cache: AnimationCache, track: Track) -> AbstractContextManager[None]:
+    return posing_kept(cache, {*slot_of(track).owners, *disturbed_by_playing()}, {track.path})
 
 
 def switch_to_curves(name: TrackId) -> Report:
@@ -35,7 +40,7 @@ def switch_to_curves(name: TrackId) -> Report:
             for target in targets:
                 changes.switch_mode(target, track.mode)
 
-        with posing_kept(cache, slot_of(track).owners, {track.path}):
+        with _posing_kept(cache, track):
             proposals = [Proposal(switch=(target, track.mode)) for target in targets]
             _require_harmless(find_damage(cache, proposals, drivers_only=True))
             warnings = flips_brought_on(cache, [track], switch)
@@ -60,7 +65,7 @@ def convert_ignored_curves(name: TrackId) -> Report:
         convert(job, mode)
         text = f"Converted the curves of {track.target}" if job.edits else "Nothing was converted"
         report = job.tally().report(lambda _: text)
-        with posing_kept(cache, slot_of(track).owners, {track.path}):
+        with _posing_kept(cache, track):
             # The new curves are meant to turn it. Losing the old ones must move nothing.
             _require_harmless(find_damage(cache, [Proposal({old: None}) for old in job.edits]))
             warnings = flips_brought_on(cache, job.edits, lambda trial: trial.write(job.edits))

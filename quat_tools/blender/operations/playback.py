@@ -12,6 +12,7 @@ from time import perf_counter
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import bpy
+from bpy.types import Object
 
 from ...tracks.model import Track, counted, frames_text
 from ...tracks.repairs.job import Progress, unobserved
@@ -62,11 +63,14 @@ def finish(work: Work[T], progress: Progress = unobserved) -> T:
             return result
 
 
+def disturbed_by_playing() -> list[Object]:
+    """Trying another action, or muting a constraint, makes Blender play that object afresh."""
+    return [each for each in bpy.data.objects if each.animation_data and is_rigged(each)]
+
+
 @contextmanager
 def undisturbed() -> Iterator[AnimationCache]:
-    """Trying another action or setting makes Blender play that object afresh."""
-    animated = [each for each in bpy.data.objects if each.animation_data and is_rigged(each)]
-    with AnimationCache() as cache, posing_kept(cache, animated, set()):
+    with AnimationCache() as cache, posing_kept(cache, disturbed_by_playing(), set()):
         yield cache
 
 
@@ -104,12 +108,16 @@ def _belongs_to_its_play(flip: PoseFlip) -> bool:
     return not flip.play.action or any(each.object in flip.play.objects for each in flip.controls)
 
 
+def _named(drivers: set[DeadDriver]) -> str:
+    first, *others = sorted({driver.block.name for driver in drivers})
+    return f"{counted(len(drivers), 'driver')} on {first}{' and elsewhere' if others else ''}"
+
+
 def _warning(dead: set[DeadDriver]) -> str:
     scripts = {driver for driver in dead if driver.is_script and bpy.app.autoexec_fail}
     reasons = [
-        f"{counted(len(drivers), 'driver')} on {min(drivers).block.name}"
-        f"{' and others' * (len({each.block for each in drivers}) > 1)} could not run {why}"
-        for drivers, why in ((scripts, "because scripts are off"), (dead - scripts, "for errors"))
+        f"{_named(drivers)} could not run because {why}"
+        for drivers, why in ((scripts, "scripts are off"), (dead - scripts, "of errors"))
         if drivers
     ]
     return f"{', and '.join(reasons)}, so flips may go unseen" if reasons else ""
@@ -118,7 +126,10 @@ def _warning(dead: set[DeadDriver]) -> str:
 def flips_brought_on(
     cache: AnimationCache, tracks: Collection[Track], edit: Callable[[Trial], None]
 ) -> tuple[str, ...]:
-    """Warnings for the report of an edit of these tracks, which has yet to be written."""
+    """Warnings for the report of an edit of these tracks, which has yet to be written.
+
+    The caller keeps the posing of all that is `disturbed_by_playing`.
+    """
     plays = list(_plays_showing(cache, tracks))
     if not plays:
         return ()

@@ -13,7 +13,7 @@ from ..reading import AnimationCache, slot_of
 from ..reading.scope import tracks_in
 from ..writing.posing import posing_kept
 from ..writing.transaction import Transaction
-from .playback import flips_brought_on
+from .playback import disturbed_by_playing, flips_brought_on
 
 Chooser = Callable[[AnimationCache], Iterable[Track]]
 # Two are nearly always enough. This ends a repair that would go back and forth.
@@ -41,6 +41,7 @@ def repair(
 
         cache, job = plan(choose)
         owners = {owner: None for track in job.edits for owner in slot_of(track).owners}
+        owners |= dict.fromkeys(disturbed_by_playing() if job.edits else ())
         paths = {track.path for track in job.edits}
         with posing_kept(cache, owners, paths), ExitStack() as undo:
             job = _proven(cache, job, operation)

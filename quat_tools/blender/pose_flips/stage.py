@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Armature, Object, PoseBone, Scene
+from bpy.types import ID, Armature, Object, PoseBone, Scene
 from mathutils import Matrix
 
 from ... import core
@@ -28,9 +28,12 @@ _IDENTITY = Matrix()
 
 
 class Stage:
-    def __init__(self, scene: Scene, graph: RigGraph, watched: list[Pose], time: float) -> None:
+    def __init__(
+        self, scene: Scene, graph: RigGraph, watched: list[Pose], animated: list[ID], time: float
+    ) -> None:
+        """`animated` holds all of the file's data-blocks that have keys or drivers."""
         self.graph, self.watched = graph, watched
-        self._scene = scene
+        self._scene, self._animated = scene, animated
         self._reader: _Reader | None = None
         self._copies: dict[Any, Any] = {}
         self._getters: dict[Channel, Callable[[], float]] = {}
@@ -79,8 +82,8 @@ class Stage:
     @cached_property
     def channels(self) -> list[Channel]:
         """All that is keyed or driven in what plays."""
-        blocks = (block.original for block in self.depsgraph.ids)
-        animated = (block for block in blocks if getattr(block, "animation_data", None))
+        # `depsgraph.ids` would leave out targets, which play without being in the scene.
+        animated = (each for each in self._animated if self.evaluated(each).is_evaluated)
         return [channel for block in animated for channel in self.graph.channels.in_block(block)]
 
     def world_matrix(self, pose: Pose) -> Matrix:
@@ -171,6 +174,12 @@ def staged(cache: AnimationCache, play: Play, time: float) -> Iterator[Stage]:
     """Every stage starts from the pose that the user has, so no action shows through the next."""
     (scene,) = find_blocks(bpy.data.scenes, [play.scene])
     objects = find_blocks(bpy.data.objects, play.objects)
+    # Asked before an action goes on trial, since the cache outlasts that.
+    drivers = cache.drivers
+    blocks = (
+        block for block, _ in cache.animated if block == scene or not isinstance(block, Scene)
+    )
+    animated = list(dict.fromkeys([*objects, *blocks]))
     with trial() as arrangement:
         if play.action:
             if (slot := cache.find_slot(play.action)) is None:
@@ -183,8 +192,8 @@ def staged(cache: AnimationCache, play: Play, time: float) -> Iterator[Stage]:
         for armature in {each.data for each in linked if each.pose}:
             if getattr(armature, "pose_position", None) == "REST":
                 arrangement.assign(armature, "pose_position", "POSE")
-        with side_scene(linked, (), scene) as side, drivers_on_loan(cache.drivers, scene, side):
-            yield Stage(side, graph, watched, time)
+        with side_scene(linked, (), scene) as side, drivers_on_loan(drivers, scene, side):
+            yield Stage(side, graph, watched, animated, time)
 
 
 def _what_shows(graph: RigGraph, objects: list[Object]) -> Iterator[Pose]:

@@ -39,6 +39,11 @@ def bone_in(path: str) -> str | None:
     return bpy.utils.unescape_identifier(match[1]) if match else None
 
 
+def moves_a_pose(path: str) -> bool:
+    """Not so the paths of a camera's lens or an armature's data, which no object can play."""
+    return path in TRANSFORM_PROPERTIES or path.startswith(("pose.bones[", "constraints["))
+
+
 def path_to(bone: str | None, property_name: str) -> str:
     if bone is None:
         return property_name

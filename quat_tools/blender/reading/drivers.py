@@ -37,11 +37,19 @@ class Driver(NamedTuple):
         return is_script or any(variable.type == "CONTEXT_PROP" for variable in driver.variables)
 
 
-def find_drivers() -> list[Driver]:
+def find_animated() -> list[tuple[ID, Any]]:
+    """Each data-block with what has its animation data, as in `Driver`."""
     return [
-        Driver(block, holder, fcurve, number)
+        (block, holder)
         for block in data_blocks()
         for holder in (block, getattr(block, "node_tree", None))
-        if (animation := getattr(holder, "animation_data", None))
-        for number, fcurve in enumerate(animation.drivers)
+        if getattr(holder, "animation_data", None)
+    ]
+
+
+def drivers_of(animated: list[tuple[ID, Any]]) -> list[Driver]:
+    return [
+        Driver(block, holder, fcurve, number)
+        for block, holder in animated
+        for number, fcurve in enumerate(holder.animation_data.drivers)
     ]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import bpy
 from bpy.types import ID, Action, Object
@@ -14,7 +14,7 @@ from ..compat import Channelbag
 from ..fcurves.stored import PreviewAction
 from . import users
 from .data_paths import RotationPath, parse
-from .drivers import Driver, find_drivers
+from .drivers import Driver, drivers_of, find_animated
 from .nla_overlaps import NlaOverlap, overlaps
 from .nla_stack import Clip, SlotKey, layers
 from .slot_curves import SlotCurves
@@ -87,8 +87,12 @@ class AnimationIndex(ABC, Generic[SlotType]):
         return {o: set(self.modes(o)) for o in bpy.data.objects if o.pose}
 
     @cached_property
+    def animated(self) -> list[tuple[ID, Any]]:
+        return find_animated()
+
+    @cached_property
     def drivers(self) -> list[Driver]:
-        return find_drivers()
+        return drivers_of(self.animated)
 
     @cached_property
     def driven(self) -> set[tuple[ID, RotationPath]]:

@@ -13,7 +13,7 @@ from ...core.euler import EULER_ORDERS
 from ...tracks.model import Blend, Curve, RotationType, Track, TrackId
 from ..compat import POSE_ASSETS_CONVERT_MODES, Channelbag
 from ..fcurves.stored import StoredCurve, stored
-from .data_paths import MODE_PROPERTY, ROTATION_TYPES, bone_in, parse
+from .data_paths import MODE_PROPERTY, ROTATION_TYPES, bone_in, moves_a_pose, parse
 from .index import AnimationIndex
 from .nla_stack import SlotKey
 from .slot_curves import SlotCurves
@@ -58,7 +58,8 @@ class Slot(SlotCurves):
         if self.uses:
             return list(dict.fromkeys(use.owner for use in self.uses))
         # An action may hold no rotation at all, only the locations of IK targets.
-        paths = list(self.fcurves) or [fcurve.data_path for fcurve in self.channelbag.fcurves]
+        every_path = (fcurve.data_path for fcurve in self.channelbag.fcurves)
+        paths = list(self.fcurves) or list(filter(moves_a_pose, every_path))
         bones = set(map(bone_in, paths)) - {None}
         if not bones:
             # Blender names a new slot after its object, and a new action CubeAction.001.

@@ -8,7 +8,7 @@ from tests.support.examples import scene_state
 from tests.support.flipping import FLIPPING, check, constrain, flips, key_setting, seen, steps
 from tests.support.layouts import settled
 from tests.support.rotations import degrees_apart
-from tests.support.scenes import animate, assign, linked, new_object, snapshot
+from tests.support.scenes import animate, assign, drive, linked, new_object, push_down, snapshot
 
 CURABLE = [
     flipping.track_to, flipping.track_to_near_miss, flipping.locked_track, flipping.stretch_to,
@@ -97,6 +97,15 @@ def test_a_cure_that_would_flip_a_follower_is_not_offered():
     limit.use_legacy_behavior = False
     assert [flip.cause.type for flip in flips()] == ["STRETCH_TO"]
     assert offers() == [None]
+
+
+def test_a_follower_that_cannot_turn_does_not_stand_in_the_way():
+    camera = flipping.track_to().subject
+    lamp = new_object("Lamp")
+    drive(lamp, "color", camera, "location[0]")
+    animate(lamp, {1: (0, 0, 0), 9: (1, 0, 0)}, "location")
+    push_down(lamp).mute = True
+    assert offers()[0].label == "Use Damped Track"
 
 
 def test_a_keyed_or_linked_constraint_gets_no_button(tmp_path):

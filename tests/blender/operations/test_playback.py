@@ -78,6 +78,15 @@ def test_a_flip_that_another_object_makes_is_not_repeated_for_each_action():
     assert [flip.play.action for flip in flips("RIG")] == [None]
 
 
+def test_actions_of_a_lens_or_an_armature_are_not_tried_on_the_object():
+    camera = new_object("Camera", data=bpy.data.cameras.new("Camera"))
+    constrain(camera, "TRACK_TO")
+    flipping.key_setting(camera.data, "lens", {1: 20, 9: 80})
+    flipping.key_setting(flipping.bendy_twist().subject.bone, "bbone_easein", {1: 0, 9: 1})
+    result = check("FILE")
+    assert (len(result.plays), len(result.flips)) == (1, 1)
+
+
 def test_each_scene_plays_its_own_range_and_a_flip_is_listed_once():
     camera = flipping.track_to().subject
     bpy.context.scene.frame_end = 10
@@ -203,6 +212,14 @@ def test_a_driver_with_an_error_is_named_and_left_as_it_was():
     assert scene_state() == before
 
 
+def test_a_dead_driver_on_a_target_outside_the_scope_is_named():
+    flipping.ik_pole()
+    pole = bpy.data.objects["Pole"]
+    pole.driver_add("location", 0).driver.expression = "missing_function(frame)"
+    pole.select_set(False)
+    assert "1 driver on Pole could not run" in check("SELECTED").warning
+
+
 def test_a_dead_driver_that_turns_nothing_is_not_mentioned():
     rig = flipping.copy_one_angle().subject.id_data
     rig.driver_add("pass_index").driver.expression = "missing_function(frame)"
@@ -230,6 +247,19 @@ def test_a_repair_of_a_spare_action_or_of_a_control_elsewhere_says_so_too(run):
     put_away(hand.id_data, "Spare")
     new_action(hand.id_data)
     assert " in Spare" in run("fix_all", scope="FILE").warnings[0]
+
+
+def test_a_repair_keeps_the_posing_of_another_rig_that_it_plays(run):
+    control, (twist, hand) = new_object("Control"), pair()
+    twisting(control, -115, 115)
+    twisting(hand, 0, 20)
+    constrain(twist, "LIMIT_ROTATION", owner_space="LOCAL", use_limit_x=True)
+    constrain(twist, "COPY_ROTATION", control, influence=0.5)
+    bpy.context.scene.frame_set(7)
+    hand.rotation_quaternion = turn(33, X)
+    assert run("fix_all", scope="FILE").warnings
+    bpy.context.view_layer.update()
+    assert hand.rotation_quaternion[:] == pytest.approx(turn(33, X))
 
 
 def test_a_flip_that_was_there_before_is_not_blamed_on_the_repair(run):

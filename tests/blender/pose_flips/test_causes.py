@@ -390,3 +390,18 @@ def test_a_very_long_chain():
     links = skeleton({n: ((0, y, 0), (0, y + 1, 0), parents[n]) for y, n in enumerate(names)})
     constrain(links[0], "LOCKED_TRACK", mover("Plane", (0, 6, 5), (0, -7, 5)))
     assert [(flip.target.name, flip.start) for flip in flips()] == [("Link 0", 19)]
+
+
+def test_a_smooth_target_outside_the_scope_counts_beside_stepped_keys():
+    right = flipping.ik_pole()
+    twisting(right.subject.id_data.pose.bones["Toe"], 0, 20, interpolation="CONSTANT")
+    bpy.data.objects["Foot"].select_set(False)
+    assert_right(flips("SELECTED"), right)
+
+
+def test_a_switch_outside_the_scope_is_found():
+    right = flipping.stepped_switch()
+    follower = new_object("Follower")
+    constrain(follower, "COPY_ROTATION", right.subject)
+    right.subject.select_set(False)
+    assert_right(flips("SELECTED"), right._replace(subject=follower))
