@@ -152,13 +152,11 @@ def verdict():
 
 def build(name):
     """One of the small failing scenes that lie beside the real files."""
-    sys.path.insert(0, str(driver.WORK))
     scenes = import_module("scenes")
-    # Its own way would reset the preferences, and so turn the add-on off.
-    scenes.empty_file = lambda: bpy.ops.wm.read_homefile(use_empty=True, load_ui=False)
     with inside():
-        scenes.empty_file()
+        bpy.ops.wm.read_homefile(use_empty=True, load_ui=False)
     yield from wait()
+    # Its own way would reset the preferences, and so turn the add-on off.
     scenes.empty_file = lambda: None
     with inside():
         getattr(scenes, name)()
@@ -198,7 +196,12 @@ def cure_and_undo():
     bpy.data.objects["Target"].location.x = 1
     yield from until(lambda: "out of date" in verdict())
 
+    # Far more than any machine could finish before the key is pressed.
     bpy.context.scene.frame_end = 1_000_000
+    for _ in range(300):
+        copy = bpy.data.objects["Camera"].copy()
+        bpy.context.scene.collection.objects.link(copy)
+        copy.select_set(True)
     yield from wait(8)
     yield from click("quat_tools.check_playback")
     yield from until(lambda: 0 < module("ui.played").progress() < 1)

@@ -18,7 +18,7 @@ from .picture import Label, Picture
 _FRAMES_AROUND = 3
 # The axes after the flip are shorter, so that one which does not turn still shows twice.
 _PIXELS = (120, 80)
-_LINE_PIXELS, _LABEL_PIXELS = 260, 24
+_LINE_PIXELS, _LABEL_PIXELS = 340, 24
 
 
 def flip_to_draw(context: Context) -> PoseFlip | None:
