@@ -120,7 +120,12 @@ class FrameDiagnosis:
                 # One that is over again by the next frame is not seen.
                 if (seen := max(turn, spike)) < min(jump / 2, 2 * SMALLEST_JUMP):
                     continue
-                if root := tracing.trace_jump(motion, calm, self._stage.watched[column]):
+                root = tracing.trace_jump(motion, calm, self._stage.watched[column])
+                if root and _remembers_earlier_frames(root):
+                    # Halving plays time out of order, so only the whole frames are evidence.
+                    if turn > SMALLEST_SWING:
+                        yield _Sighting(root._replace(nature=Nature.SWING), column, turn)
+                elif root:
                     is_all_flip = abs(turn - spike) <= _HONEST_SHARE * spike
                     yield _Sighting(root, column, turn if is_all_flip else min(jump, seen))
 
@@ -174,6 +179,13 @@ class FrameDiagnosis:
             self._play,
             self._assignment(owners),
         )
+
+
+def _remembers_earlier_frames(root: Root) -> bool:
+    """The iTaSC solver starts from wherever it last was."""
+    stack = root.motion.graph.stack(root.pose.subject)
+    solved = (each.holder.id_data.pose for each in stack if each.constraint.type == "IK")
+    return any(pose.ik_solver == "ITASC" for pose in solved)
 
 
 def _most_telling(sightings: list[_Sighting]) -> _Sighting:

@@ -19,7 +19,8 @@ _SMALLEST_SOURCE = math.radians(45)
 # A node jumps if it moves this many times as far as it does just beside the jump, and by more than
 # rounding and an IK solver's noise.
 _SUDDEN = 4
-_NOISE_TURN, _NOISE_SHARE = math.radians(0.5), 1e-3
+_NOISE_TURN, _NOISE = math.radians(0.5), 1e-3
+_ROUNDING_SHARE = 1e-5
 # Controls that move by this much in one frame, and little in the frames around it, make a cut.
 _SMALLEST_CUT = math.radians(22)
 # An eased blend over two frames moves an influence by 0.5 in each.
@@ -66,14 +67,18 @@ def _walk(motion: Motion, start: Pose, weight: Callable[[Input, list[Node]], flo
         path.append(source)
 
 
+def _noise_beside(value: float) -> float:
+    return _NOISE + _ROUNDING_SHARE * abs(value)
+
+
 def jump_size(motion: Motion, calm: Motion, node: Node) -> float:
     """0 unless the node moves far more over `motion` than over `calm`."""
     if isinstance(node, Channel):
-        noise = _NOISE_SHARE * max(abs(motion.before.values[node]), 1)
+        noise = _noise_beside(motion.before.values[node])
         return math.pi if motion.change(node) > _SUDDEN * calm.change(node) + noise else 0
     if motion.turn(node) > _SUDDEN * calm.turn(node) + _NOISE_TURN:
         return motion.turn(node)
-    noise = _NOISE_SHARE * max(motion.before.world[node].translation.length, 1)
+    noise = _noise_beside(motion.before.world[node].translation.length)
     return _NOISE_TURN if motion.shift(node) > _SUDDEN * calm.shift(node) + noise else 0
 
 
@@ -162,5 +167,4 @@ def _pops(motion: Motion, pose: Pose) -> bool:
         + motion.turn(source) * (motion.before.world[source].translation - place).length
         for _, source in sources
     )
-    noise = _NOISE_SHARE * max(place.length, 1)
-    return motion.shift(pose) > _SUDDEN * max(carried, default=0) + noise
+    return motion.shift(pose) > _SUDDEN * max(carried, default=0) + _noise_beside(place.length)

@@ -18,8 +18,9 @@ SMALLEST_SWING = np.radians(90)
 _UNEVEN = np.radians(10)
 # A small step holds a jump only if that cancels the motion, and then it differs from both.
 _UNEVEN_ON_THE_OTHER_SIDE = np.radians(4)
-_OFF_THE_MEAN = np.radians(7)
-_LARGE_TURN = np.radians(60)
+# Against its parent: half of the smallest jump, as when a frame lands in the middle of it; and a
+# turn that may be a bone's share of a swing.
+_OFF_THE_MEAN, _LARGE_TURN = np.radians(7), np.radians(60)
 # A turn that loses no more than this share in a halving, at this width in frames, is a true jump.
 _JUMP_LOSS, _JUMP_WIDTH = 0.02, 1 / 64
 _NARROWEST = 1 / 1024

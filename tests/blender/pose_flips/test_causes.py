@@ -238,6 +238,16 @@ def stepped_camera():
     return flipping.track_to(interpolation="CONSTANT").subject
 
 
+def small_step_far_from_the_origin():
+    eye, target = new_object("Eye"), new_object("Target")
+    animate(eye, {1: (2000, 0, 0), 40: (2000, 0, 0.01)}, "location")
+    animate(
+        target, {1: (1999.7, 0.3, 0), 9: (2000.2, 0.3, 0)}, "location", interpolation="CONSTANT"
+    )
+    constrain(eye, "TRACK_TO", target)
+    return eye
+
+
 def camera_cut_across_the_target():
     camera = new_object("Camera")
     places = {1: (-4, 0, 5), 20: (-3, 0, 5), 21: (3.5, 0, 5), 40: (4, 0, 5)}
@@ -316,6 +326,7 @@ def stepped_action_constraint():
         stepped_foot, stepped_camera, camera_cut_across_the_target, whip_that_a_constraint_copies,
         fly_past, driven_propeller, small_step_that_a_driver_multiplies, strips_that_cut,
         scaled_through_zero, sign_flip_in_the_keys, stepped_action_constraint,
+        small_step_far_from_the_origin,
     ],
 )  # fmt: skip
 def test_steps_cuts_and_fast_honest_motion_are_no_findings(build):
@@ -405,3 +416,18 @@ def test_a_switch_outside_the_scope_is_found():
     constrain(follower, "COPY_ROTATION", right.subject)
     right.subject.select_set(False)
     assert_right(flips("SELECTED"), right._replace(subject=follower))
+
+
+@pytest.mark.parametrize("mode", ["ANIMATION", "SIMULATION"])
+@pytest.mark.parametrize(("kick", "flipped"), [((0, -0.5, 1), False), ((0, -1.4, 1.6), True)])
+def test_the_itasc_solver_is_judged_on_whole_frames(mode, kick, flipped):
+    thigh = flipping.ik_pole().subject
+    pose, foot = thigh.id_data.pose, bpy.data.objects["Foot"]
+    pose.ik_solver = "ITASC"
+    pose.ik_param.mode = mode
+    foot.animation_data_clear()
+    animate(foot, {1: (0, 0, 0.3), 6: kick, 12: (0, 0.5, 0.5)}, "location")
+    bpy.context.scene.frame_set(1)
+    assert (steps(thigh).max() > 90) == flipped
+    found = {(flip.severity.name, flip.cause.type) for flip in flips("SELECTED")}
+    assert found == ({("WARNING", "IK")} if flipped else set())
