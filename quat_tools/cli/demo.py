@@ -13,6 +13,7 @@ from ..blender import compat
 from ..blender.files import blend_file
 from ..blender.operations import repairing, scanning
 from ..blender.operations.aircraft import add_example, key_rotation, new_aircraft
+from ..blender.playing.sampler import set_time
 from ..blender.reading.users import animation_of
 from ..core import Array
 from ..tracks.model import RefusalError
@@ -52,7 +53,7 @@ def build(scene: Scene) -> list[Object]:
 def _played_degrees(scene: Scene, objects: list[Object]) -> Array:
     matrices = []
     for frame in np.arange(1, _LAST_FRAME + 0.01, 0.125).tolist():
-        scene.frame_set(int(frame), subframe=frame % 1)
+        set_time(scene, frame)
         matrices.append([np.array(each.matrix_world) for each in objects])
     scene.frame_set(1)
     poses = core.from_matrix(matrices)

@@ -10,7 +10,7 @@ from bpy.types import Context, Depsgraph
 
 from ..blender.operations.playback import Playback
 from ..blender.pose_flips.flip import OVERLAPPING, PoseFlip, unmatched
-from ..blender.pose_flips.plays import WIDE_SCOPES, whole_frames
+from ..blender.pose_flips.plays import WIDE_SCOPES, enclosing_frames
 from ..blender.reading import scope, users
 from ..blender.reading.ids import BlockId, block_id
 from ..tracks.checks.finding import Severity
@@ -69,7 +69,7 @@ def is_up_to_date(context: Context) -> bool:
     scene = context.scene
     if _state.playback is None or _state.edited or scene is None:
         return False
-    name, frames = block_id(scene), whole_frames(*users.scene_range(scene))
+    name, frames = block_id(scene), enclosing_frames(*users.scene_range(scene))
     plays = (play for play in _state.playback.plays if not play.action)
     ranges = {play.scene: (play.start, play.end) for play in plays}
     was_played = name in ranges or _state.playback.scope == "FILE" or not ranges

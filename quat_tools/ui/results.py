@@ -15,7 +15,7 @@ from ..blender.reading import scope as scopes
 from ..blender.reading.ids import BlockId, block_id
 from ..blender.reading.subjects import in_pose_mode
 from ..core.arrays import Array
-from ..tracks.checks.finding import Finding, Remedy, Severity, Verdict
+from ..tracks.checks.finding import Finding, Remedy, Severity, Verdict, counts_text
 from ..tracks.model import TrackId, counted
 from ..tracks.model.batch import BATCH_KEYS
 from .memo import Memo
@@ -142,8 +142,7 @@ class ResultsBuilder:
         else:
             name = next(iter(actions)) if len(actions) == 1 else counted(len(actions), "action")
             if counts:
-                found = (counted(n, s.name.lower()) for s, n in sorted(counts.items()))
-                text = f"{name}: {', '.join(found)}"
+                text = f"{name}: {counts_text(counts)}"
             elif self._posing and self.scope == "SELECTED":
                 bones = "selected bones' keys" if self._results.rigged else "selected bones"
                 text = f"The {bones} are clean in {name}"

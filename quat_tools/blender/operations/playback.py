@@ -14,11 +14,12 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import bpy
 from bpy.types import Object
 
+from ...tracks.checks.finding import counts_text
 from ...tracks.model import Track, counted, frames_text
 from ...tracks.repairs.job import Progress, unobserved
 from ..playing.dependants import Dependants
 from ..pose_flips.flip import PoseFlip, joined, unmatched
-from ..pose_flips.plays import Play, action_plays, plays_in, scene_plays, whole_frames
+from ..pose_flips.plays import Play, action_plays, enclosing_frames, plays_in, scene_plays
 from ..pose_flips.search import DeadDriver, search
 from ..reading import AnimationCache, Use, slot_of
 from ..reading.nla_stack import FOREVER
@@ -43,8 +44,7 @@ class Playback(NamedTuple):
     def summary(self) -> str:
         if not self.plays:
             return "nothing but keys turns anything here"
-        counts = Counter(flip.severity for flip in self.flips)
-        found = ", ".join(counted(n, s.name.lower()) for s, n in sorted(counts.items()))
+        found = counts_text(Counter(flip.severity for flip in self.flips))
         scenes = [play for play in self.plays if not play.action]
         where = counted(len(scenes), "scene")
         if len(scenes) == 1:
@@ -161,7 +161,9 @@ def _plays_showing(cache: AnimationCache, tracks: Collection[Track]) -> Iterator
     followers = Dependants(cache.drivers).watching(use.owner for use in uses).objects
     if rigged := list(filter(is_rigged, followers)):
         spans = list(map(_frames_moved, uses))
-        first, last = whole_frames(min(span[0] for span in spans), max(span[1] for span in spans))
+        first, last = enclosing_frames(
+            min(span[0] for span in spans), max(span[1] for span in spans)
+        )
         for play in scene_plays(rigged, every_scene=True):
             if (start := max(play.start, first)) < (end := min(play.end, last)):
                 yield play._replace(start=start, end=end)

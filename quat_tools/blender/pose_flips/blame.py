@@ -32,6 +32,12 @@ def splits_into_angles(constraint: Any) -> bool:
     )
 
 
+def copies_whole_rotation(constraint: Any) -> bool:
+    """Such a constraint can flip only under partial influence."""
+    copies = constraint.type in ("CHILD_OF", "COPY_ROTATION", "COPY_TRANSFORMS")
+    return copies and not splits_into_angles(constraint)
+
+
 def is_partial(motion: Motion, constraint: Any) -> bool:
     return any(0 < motion.influence_at(m, constraint) < 1 for m in (motion.before, motion.after))
 
@@ -39,8 +45,7 @@ def is_partial(motion: Motion, constraint: Any) -> bool:
 def _may_flip(motion: Motion, constraint: Any) -> bool:
     if not motion.influence(constraint) or constraint.type in _NEVER_FLIP:
         return False
-    copies = constraint.type in ("CHILD_OF", "COPY_ROTATION", "COPY_TRANSFORMS")
-    return not copies or splits_into_angles(constraint) or is_partial(motion, constraint)
+    return not copies_whole_rotation(constraint) or is_partial(motion, constraint)
 
 
 def guilty_constraint(stage: Stage, root: Root) -> Stacked | None:

@@ -7,6 +7,7 @@ from mathutils import Vector
 
 from ..reading.channels import Channel
 from ..reading.rig_graph import Input, Link, Node, Pose
+from ..reading.rigging import rest_length
 from . import euler_readings
 from .euler_readings import MAPPING_CONSTRAINTS, EulerReading
 from .motion import Moment, Motion, axis_of
@@ -61,7 +62,7 @@ def _of_aim(motion: Motion, each: Input, target: Pose, pose: Pose) -> float:
         chain = motion.chain(pose, constraint)
         origin = motion.graph.pose(chain[-1])
         scale = motion.before.world[origin].median_scale
-        reach = sum(bone.bone.length for bone in chain) * scale or math.inf
+        reach = rest_length(chain) * scale or math.inf
 
     def line(moment: Moment) -> Vector:
         return moment.world[target].translation - moment.world[origin].translation

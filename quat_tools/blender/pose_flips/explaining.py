@@ -10,8 +10,9 @@ from mathutils import Vector
 from ...tracks.checks.finding import Severity
 from ..reading.channels import Channel
 from ..reading.rig_graph import Bend, Link, Pose, Stacked, is_keyed
+from ..reading.rigging import rest_length
 from . import euler_readings
-from .blame import is_partial, splits_into_angles
+from .blame import copies_whole_rotation, is_partial, splits_into_angles
 from .euler_readings import EulerReading
 from .motion import Motion, axis_of
 from .tracing import Root, has_moving_input
@@ -80,17 +81,16 @@ def _ik(case: _Case) -> Explanation:
     origin, to_target = case.motion.before.world[top].translation, case.lines(top)
     if case.passes_through(top):
         return Explanation(f"{target} passes through the top of the IK chain. Move it round.")
+    line, label = (origin, to_target[0]), f"Line to {target}"
     if _gives_up(case, chain, to_target):
         reason = f"{target} comes so near the top of the IK chain that the IK loses it."
-        line = origin, to_target[0]
-        return Explanation(f"{reason} Move {target} further out.", line, f"Line to {target}")
+        return Explanation(f"{reason} Move {target} further out.", line, label)
     has_pole, pole = case.linked(Link.POLE), case.name(Link.POLE)
     to_pole = case.lines(top, Link.POLE)
     aim, towards = (sum((v.normalized() for v in each), Vector()) for each in (to_target, to_pole))
     if has_pole and abs(aim.angle(towards, 0.0) - math.pi / 2) > math.pi / 2 - _NEAR_THE_LINE:
         reason = f"{target} passes the line to the IK's pole target. Move {pole}, or {target}."
         return Explanation(reason, (origin, to_pole[0]), f"Line to {pole}")
-    line, label = (origin, to_target[0]), f"Line to {target}"
     rest = [bone.bone.tail_local - bone.bone.head_local for bone in chain]
     if rest[1:] and all(each.angle(rest[0], 0.0) < _STRAIGHT for each in rest):
         reason = "its IK chain is straight at rest, so it can bend either way."
@@ -102,7 +102,7 @@ def _ik(case: _Case) -> Explanation:
 def _gives_up(case: _Case, chain: list[PoseBone], to_target: list[Vector]) -> bool:
     """Whether the solver misses a target that is well within the chain's length."""
     tip, top = (case.motion.graph.pose(bone) for bone in (chain[0], chain[-1]))
-    reach = sum(bone.bone.length for bone in chain) * case.matrix.median_scale
+    reach = rest_length(chain) * case.matrix.median_scale
     for moment, line in zip((case.motion.before, case.motion.after), to_target, strict=True):
         if case.motion.influence_at(moment, case.constraint) < 1:
             return False
@@ -185,8 +185,7 @@ def _partial(case: _Case) -> Explanation | None:
     share = case.motion.influence(case.constraint)
     expected = 2 * math.pi * min(share, 1 - share)
     fits = abs(case.motion.turn(case.pose) - expected) < _LIKE_A_BLEND
-    only_copies = case.constraint.type in ("CHILD_OF", "COPY_ROTATION", "COPY_TRANSFORMS")
-    has_no_other_way = only_copies and not splits_into_angles(case.constraint)
+    has_no_other_way = copies_whole_rotation(case.constraint)
     if not (is_partial(case.motion, case.constraint) and (fits or has_no_other_way)):
         return None
     return Explanation(

@@ -116,7 +116,7 @@ class Motions:
     """Of the nodes that some poses are made from. Each moment is played once."""
 
     def __init__(self, stage: Stage, poses: Iterable[Pose]) -> None:
-        self.stage = stage
+        self._stage = stage
         nodes = stage.graph.upstream(poses)
         # Only the tip of a chain shows whether its solver reached the target.
         subjects = (node.subject for node in nodes if isinstance(node, Pose))
@@ -129,7 +129,7 @@ class Motions:
         if span not in self._motions:
             for time in span:
                 if time not in self._moments:
-                    self._moments[time] = Moment.of(self.stage, self._nodes, time)
+                    self._moments[time] = Moment.of(self._stage, self._nodes, time)
             before, after = (self._moments[time] for time in span)
-            self._motions[span] = Motion(self.stage, span, before, after)
+            self._motions[span] = Motion(self._stage, span, before, after)
         return self._motions[span]

@@ -34,7 +34,7 @@ class Play(NamedTuple):
         return self.end - self.start
 
 
-def whole_frames(start: float, end: float) -> tuple[int, int]:
+def enclosing_frames(start: float, end: float) -> tuple[int, int]:
     """Within what Blender can play, whatever the keys say."""
     first, last = np.clip(np.nan_to_num([start, end]), -LAST_FRAME, LAST_FRAME).tolist()
     return math.floor(first), math.ceil(last)
@@ -65,7 +65,7 @@ def scene_plays(owners: list[Object], *, every_scene: bool) -> Iterator[Play]:
     members[present] += [owner for owner in owners if owner not in placed]
     for scene, own in members.items():
         if own:
-            frames = whole_frames(*users.scene_range(scene))
+            frames = enclosing_frames(*users.scene_range(scene))
             yield Play(block_id(scene), tuple(map(block_id, own)), *frames)
 
 
@@ -76,7 +76,7 @@ def action_plays(
     scene, wanted = bpy.context.scene, set(owners)
     assert scene is not None
     for slot in (cache.all_slots() if slots is None else slots) if owners else ():
-        start, end = whole_frames(*slot.own_range)
+        start, end = enclosing_frames(*slot.own_range)
         for owner in slot.owners if end > start else ():
             if owner in wanted and _needs_its_own_play(slot, owner, scene):
                 yield Play(block_id(scene), (block_id(owner),), start, end, slot.id)

@@ -32,10 +32,11 @@ def driven_by(subject: Subject) -> DrivenBy | None:
             label = "IK" if constraint.type == "IK" else constraint.name
             has_target = getattr(constraint, "target", None) or getattr(constraint, "targets", ())
             return DrivenBy(label, bool(has_target))
-    animation = owner_of(subject).animation_data
+    if (animation := owner_of(subject).animation_data) is None:
+        return None
     path = path_to(bone_name(subject), RotationType.of(subject.rotation_mode).property_name)
-    for index in range(4) if animation else ():
-        if animation and (fcurve := animation.drivers.find(path, index=index)) and not fcurve.mute:
+    for index in range(4):
+        if (fcurve := animation.drivers.find(path, index=index)) and not fcurve.mute:
             return DrivenBy("a driver", bool(fcurve.driver and fcurve.driver.variables))
     return None
 

@@ -15,6 +15,7 @@ from ..fcurves.stored import PreviewAction
 from . import users
 from .data_paths import RotationPath, parse
 from .drivers import Driver, drivers_of, find_animated
+from .ids import block_id
 from .nla_overlaps import NlaOverlap, overlaps
 from .nla_stack import Clip, SlotKey, layers
 from .slot_curves import SlotCurves
@@ -53,7 +54,7 @@ class AnimationIndex(ABC, Generic[SlotType]):
 
     @cached_property
     def _actions(self) -> dict[tuple[str, str], Action]:
-        return {(a.name, a.library.filepath if a.library else ""): a for a in bpy.data.actions}
+        return {block_id(action): action for action in bpy.data.actions}
 
     def find_slot(self, track: TrackId | SlotId) -> SlotType | None:
         action = self._actions.get(track[:2])

@@ -51,3 +51,7 @@ def solved_chain(tip: PoseBone, solver: Any) -> list[PoseBone]:
     """From the tip to the root. An IK constraint sits on the tip, and reaches up its parents."""
     chain = [tip, *tip.parent_recursive][not getattr(solver, "use_tail", True) :]
     return chain[: solver.chain_count or None]
+
+
+def rest_length(chain: list[PoseBone]) -> float:
+    return sum(bone.bone.length for bone in chain)

@@ -10,13 +10,14 @@ from ...tracks.model import RotationType, SlotId, Track, TrackId
 from ..compat import Channelbag
 from ..fcurves.stored import plays
 from .data_paths import ROTATION_TYPES, parse, path_to
+from .ids import block_id
 from .nla_stack import SlotKey
 
 
 class SlotCurves(ABC):
     def __init__(self, key: SlotKey, channelbag: Channelbag) -> None:
-        self.key, self.channelbag, action = key, channelbag, key.action
-        self.id = SlotId(action.name, action.library.filepath if action.library else "", key.slot)
+        self.key, self.channelbag = key, channelbag
+        self.id = SlotId(*block_id(key.action), key.slot)
         self._channel_counts: dict[str, int] = {}
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """What a check is, and what it finds. A finding is plain data, so it outlives an undo."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array, Indices
-from ..model import KeyBatch, RotationType, Track, TrackId, frames_text, in_degrees
+from ..model import KeyBatch, RotationType, Track, TrackId, counted, frames_text, in_degrees
 
 
 class Kind(NamedTuple):
@@ -27,6 +27,11 @@ class Severity(IntEnum):
     ERROR = 0
     WARNING = 1
     NOTE = 2
+
+
+def counts_text(counts: Mapping[Severity, int]) -> str:
+    """Worst first, as in "1 error, 2 warnings"."""
+    return ", ".join(counted(n, severity.name.lower()) for severity, n in sorted(counts.items()))
 
 
 class Remedy(NamedTuple):

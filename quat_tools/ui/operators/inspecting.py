@@ -8,6 +8,7 @@ from bpy.types import Context
 from mathutils import Quaternion
 
 from ...blender.operations import aircraft, navigation
+from ...blender.playing.sampler import set_time
 from ...blender.reading import Subject, active_subject
 from ...blender.reading.controls import control_of, driven_by
 from ...blender.reading.placement import played_rotation
@@ -92,7 +93,7 @@ class QUAT_TOOLS_OT_go_to_frame(QuatOperator):
         assert context.scene is not None
         # Keys set while the playhead is between frames would land there too.
         frame = self.frame if context.scene.show_subframe else round(self.frame)
-        context.scene.frame_set(int(frame // 1), subframe=frame % 1)
+        set_time(context.scene, frame)
 
 
 class QUAT_TOOLS_OT_add_example(QuatOperator):
