@@ -36,6 +36,16 @@ def flips(scope="SCENE"):
     return check(scope).flips
 
 
+def assert_right(found, right):
+    assert len(found) == right.count
+    for flip in found:
+        assert (flip.target.name, flip.severity.name) == (right.subject.name, right.severity)
+        assert (flip.cause.type, flip.cause.owner.name) == right.cause
+        assert [control.name for control in flip.controls] == right.controls
+        assert right.words in flip.describe()
+        assert all(name in flip.describe() for name in right.controls)
+
+
 def seen(subject, frames):
     """World rotations as the user's own scene plays them. A B-Bone with no constraints stands for
     its middle segment."""

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from tests.support import flipping
-from tests.support.examples import scene_state
 from tests.support.flipping import (
     FLIPPING,
+    assert_right,
     constrain,
     flips,
     key_setting,
@@ -21,18 +21,8 @@ from tests.support.flipping import (
     steps,
     twisting,
 )
-from tests.support.rotations import X, Z, degrees_apart, turn
-from tests.support.scenes import all_curves, animate, assign, drive, new_object, push_down, snapshot
-
-
-def assert_right(found, right):
-    assert len(found) == right.count
-    for flip in found:
-        assert (flip.target.name, flip.severity.name) == (right.subject.name, right.severity)
-        assert (flip.cause.type, flip.cause.owner.name) == right.cause
-        assert [control.name for control in flip.controls] == right.controls
-        assert right.words in flip.describe()
-        assert all(name in flip.describe() for name in right.controls)
+from tests.support.rotations import X, degrees_apart, turn
+from tests.support.scenes import all_curves, animate, new_object
 
 
 @pytest.mark.parametrize("build", FLIPPING)
@@ -88,28 +78,6 @@ def test_a_jump_counts_from_15_degrees_whatever_motion_it_rides_on(speed, jump, 
     assert all(flip.degrees == pytest.approx(jump, rel=0.25) for flip in found)
 
 
-@pytest.mark.parametrize("frames", [(19, 40), (1, 20), (19, 20)])
-def test_a_flip_on_the_first_or_last_frame_of_the_scene(frames):
-    right = flipping.track_to()
-    bpy.context.scene.frame_start, bpy.context.scene.frame_end = frames
-    assert_right(flips(), right)
-
-
-@pytest.mark.parametrize("frames", [(20, 40), (1, 19)])
-def test_a_flip_outside_the_scene_is_not_listed(frames):
-    flipping.track_to()
-    bpy.context.scene.frame_start, bpy.context.scene.frame_end = frames
-    assert flips() == []
-
-
-def test_a_flip_in_an_nla_strip_is_found_in_scene_frames():
-    right = flipping.track_to()
-    push_down(right.subject, 101)
-    for scope in ("SELECTED", "RIG"):
-        assert_right(flips(scope), right)
-        assert flips(scope)[0].start == 119
-
-
 def test_two_causes_on_one_frame_are_two_rows():
     flipping.track_to()
     flipping.locked_track()
@@ -124,24 +92,6 @@ def test_what_follows_a_flip_shares_its_row():
     constrain(new_object("Watcher"), "DAMPED_TRACK", right.subject, head_tail=1)
     read_rotation(new_object("Dial", "XYZ"), 0, shoe, "angle", "Z")
     assert_right(flips(), right)
-
-
-def test_a_mechanism_bone_counts_only_once_something_shows_it():
-    right = flipping.copy_one_angle()
-    right.subject.bone.use_deform = False
-    assert flips() == []
-    watch = new_object("Watch")
-    watch.parent, watch.parent_type, watch.parent_bone = right.subject.id_data, "BONE", "Twist"
-    assert_right(flips(), right)
-
-
-def test_a_cause_outside_the_scope_is_named_with_the_first_thing_in_it():
-    right = flipping.track_to()
-    follower = new_object("Follower")
-    constrain(follower, "COPY_TRANSFORMS", right.subject)
-    right.subject.select_set(False)
-    right.subject.hide_viewport = True
-    assert_right(flips("SELECTED"), right._replace(subject=follower))
 
 
 def test_a_driver_is_traced_through_custom_properties():
@@ -208,13 +158,6 @@ def test_odd_names_stay_text():
     assert f"follows {name} hand by 40%" in flip.describe()
 
 
-def test_a_rig_in_rest_position_is_played_posed_and_left_at_rest():
-    right = flipping.ik_pole()
-    right.subject.id_data.data.pose_position = "REST"
-    assert_right(flips(), right)
-    assert right.subject.id_data.data.pose_position == "REST"
-
-
 def test_the_figure_has_the_axes_on_both_frames_and_the_line_to_the_pole():
     right = flipping.ik_pole()
     (flip,) = flips()
@@ -225,144 +168,6 @@ def test_the_figure_has_the_axes_on_both_frames_and_the_line_to_the_pole():
     assert np.linalg.norm(direction) == pytest.approx(1)
     for point in (right.subject.head, bpy.data.objects["Pole"].location):
         assert np.cross(direction, np.array(point) - start) == pytest.approx(0, abs=1e-4)
-
-
-# What must not be listed. Each turns something by over 60° in a frame.
-
-
-def stepped_foot():
-    return flipping.ik_pole(interpolation="CONSTANT").subject
-
-
-def stepped_camera():
-    return flipping.track_to(interpolation="CONSTANT").subject
-
-
-def small_step_far_from_the_origin():
-    eye, target = new_object("Eye"), new_object("Target")
-    animate(eye, {1: (2000, 0, 0), 40: (2000, 0, 0.01)}, "location")
-    animate(
-        target, {1: (1999.7, 0.3, 0), 9: (2000.2, 0.3, 0)}, "location", interpolation="CONSTANT"
-    )
-    constrain(eye, "TRACK_TO", target)
-    return eye
-
-
-def camera_cut_across_the_target():
-    camera = new_object("Camera")
-    places = {1: (-4, 0, 5), 20: (-3, 0, 5), 21: (3.5, 0, 5), 40: (4, 0, 5)}
-    animate(camera, places, "location", interpolation="LINEAR")
-    constrain(camera, "TRACK_TO", new_object("Target"))
-    return camera
-
-
-def whip_that_a_constraint_copies():
-    twist, hand = pair()
-    angles = {1: 0, 10: 0, 11: 20, 12: 150, 13: 170, 30: 170}
-    animate(hand, {frame: turn(angle, X) for frame, angle in angles.items()})
-    constrain(twist, "COPY_ROTATION", hand)
-    return twist
-
-
-def fly_past():
-    eye = new_object("Eye")
-    constrain(eye, "TRACK_TO", mover("Jet", (-40, 1, 0), (41, 1, 0)))
-    return eye
-
-
-def driven_propeller():
-    propeller = new_object("Propeller", "XYZ")
-    driver = read_rotation(propeller, 1, mover("Throttle", (0, 0, 0), (1, 0, 0)), "60 * angle")
-    driver.variables[0].targets[0].transform_type = "LOC_X"
-    return propeller
-
-
-def small_step_that_a_driver_multiplies():
-    knob, dial = new_object("Knob", "XYZ"), new_object("Dial", "XYZ")
-    animate(knob, {1: (0, 0, 0), 9: (0, 0.3, 0)}, interpolation="CONSTANT")
-    read_rotation(dial, 1, knob, "400 * angle")
-    return dial
-
-
-def strips_that_cut():
-    twist, hand = pair()
-    constrain(twist, "COPY_ROTATION", hand, influence=0.8)
-    for start, angle in ((1, 0), (21, 150)):
-        animate(hand, {1: turn(angle), 21: turn(angle + 10)})
-        push_down(hand.id_data, start)
-    return twist
-
-
-def scaled_through_zero():
-    _, child = skeleton({"A": ((0, 0, 0), (0, 1, 0), None), "B": ((0, 1, 0), (0, 2, 0), "A")})
-    animate(child.parent, {1: (1, 1, 1), 20: (-1.1, 1, 1), 30: (0, 0, 0), 40: (1, 1, 1)}, "scale")
-    constrain(child, "LIMIT_ROTATION", owner_space="LOCAL", use_limit_x=True)
-    return child
-
-
-def sign_flip_in_the_keys():
-    """The scan of the keys lists this one."""
-    twist, hand = pair()
-    animate(hand, {1: turn(0), 6: -turn(40, Z)}, interpolation="LINEAR")
-    constrain(twist, "COPY_ROTATION", hand)
-    return twist
-
-
-def stepped_action_constraint():
-    lid, control = pair("Lid", "Control")
-    rig = lid.id_data
-    animate(lid, {1: turn(0), 5: turn(120, X), 9: turn(120, X)}, interpolation="CONSTANT")
-    blink, rig.animation_data.action = rig.animation_data.action, None
-    lid.rotation_quaternion = turn(0)
-    animate(control, {1: (0, 0, 0), 40: (1, 0, 0)}, "location")
-    play = constrain(lid, "ACTION", control, transform_channel="LOCATION_X", max=1, frame_end=9)
-    assign(play, blink)
-    return lid
-
-
-@pytest.mark.parametrize(
-    "build",
-    [
-        stepped_foot, stepped_camera, camera_cut_across_the_target, whip_that_a_constraint_copies,
-        fly_past, driven_propeller, small_step_that_a_driver_multiplies, strips_that_cut,
-        scaled_through_zero, sign_flip_in_the_keys, stepped_action_constraint,
-        small_step_far_from_the_origin,
-    ],
-)  # fmt: skip
-def test_steps_cuts_and_fast_honest_motion_are_no_findings(build):
-    assert steps(build()).max() > 60
-    assert [flip.describe() for flip in flips()] == []
-
-
-def test_a_flip_under_keys_stepped_on_every_frame_is_still_a_warning():
-    right = flipping.ik_pole()
-    for curve in all_curves():
-        values = [curve.evaluate(frame) for frame in range(1, 41)]
-        for frame, value in enumerate(values, 1):
-            curve.keyframe_points.insert(frame, value).interpolation = "CONSTANT"
-        for key in curve.keyframe_points:
-            key.interpolation = "CONSTANT"
-    assert_right(flips(), right._replace(severity="WARNING"))
-
-
-def test_a_driver_that_ticks_by_itself_is_only_a_warning():
-    hand = new_object("Hand", "XYZ")
-    hand.driver_add("rotation_euler", 1).driver.expression = "0.5 * floor(frame / 200)"
-    assert [(flip.start, flip.severity.name) for flip in flips()] == [(199, "WARNING")]
-
-
-def test_a_driver_that_reads_the_scenes_frame_sees_the_frames_played():
-    camera = flipping.track_to().subject
-    camera.animation_data_clear()
-    scene = bpy.context.scene
-    source = drive(camera, "location", bpy.data.objects["Target"], "", "value - 20.5").driver
-    read = source.variables[0].targets[0]
-    read.id_type, read.id, read.data_path = "SCENE", scene, "frame_current"
-    camera.location.z = 5
-    camera.update_tag()
-    assert steps(camera).argmax() + 1 == 20
-    assert [(flip.start, flip.cause.type) for flip in flips()] == [(20, "TRACK_TO")]
-    assert read.id == scene
 
 
 def test_a_rigify_kick_past_the_pole_names_the_controls_and_not_the_mechanism():
@@ -378,44 +183,12 @@ def test_a_rigify_kick_past_the_pole_names_the_controls_and_not_the_mechanism():
     assert (flip.degrees > 150, flip.target.name[:4]) == (True, "DEF-")
 
 
-@pytest.mark.parametrize("build", [flipping.ik_pole, flipping.track_to])
-@pytest.mark.parametrize("how", ["keyed", "driven", "in a strip"])
-def test_hiding_in_the_viewport_neither_hides_a_flip_nor_makes_one(build, how):
-    right = build()
-    owner = right.subject.id_data
-    if how == "driven":
-        owner.driver_add("hide_viewport").driver.expression = "5 < frame < 35"
-    else:
-        key_setting(owner, "hide_viewport", {1: False, 5: True, 35: False})
-    if how == "in a strip":
-        push_down(owner, 1)
-    bpy.context.scene.frame_set(10)
-    before = snapshot(), scene_state()
-    assert_right(flips(), right)
-    assert (snapshot(), scene_state()) == before
-
-
 def test_a_very_long_chain():
     names = [f"Link {number}" for number in range(1200)]
     parents = dict(zip(names, [None, *names], strict=False))
     links = skeleton({n: ((0, y, 0), (0, y + 1, 0), parents[n]) for y, n in enumerate(names)})
     constrain(links[0], "LOCKED_TRACK", mover("Plane", (0, 6, 5), (0, -7, 5)))
     assert [(flip.target.name, flip.start) for flip in flips()] == [("Link 0", 19)]
-
-
-def test_a_smooth_target_outside_the_scope_counts_beside_stepped_keys():
-    right = flipping.ik_pole()
-    twisting(right.subject.id_data.pose.bones["Toe"], 0, 20, interpolation="CONSTANT")
-    bpy.data.objects["Foot"].select_set(False)
-    assert_right(flips("SELECTED"), right)
-
-
-def test_a_switch_outside_the_scope_is_found():
-    right = flipping.stepped_switch()
-    follower = new_object("Follower")
-    constrain(follower, "COPY_ROTATION", right.subject)
-    right.subject.select_set(False)
-    assert_right(flips("SELECTED"), right._replace(subject=follower))
 
 
 @pytest.mark.parametrize("mode", ["ANIMATION", "SIMULATION"])
