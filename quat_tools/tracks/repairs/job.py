@@ -25,6 +25,7 @@ class Options:
     only_selected_keys: bool = False
     frames: tuple[float, float] = (-np.inf, np.inf)
     """Only pairs of keys within these frames are repaired."""
+    keep_level: bool = False
 
     def covers(self, track: Track, starts: Array, ends: Array) -> Mask:
         inside = (starts >= self.frames[0] - SAME_FRAME) & (ends <= self.frames[1] + SAME_FRAME)

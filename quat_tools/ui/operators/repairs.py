@@ -31,7 +31,7 @@ from .base import FORGET, RepairOperator
 TIMINGS = (
     ("CONSTANT_SPEED", "Constant Speed", "Turn along the shortest arc at an even speed"),
     ("KEEP_EASING", "Keep Easing", "Turn along the shortest arc with the timing that it has now"),
-    ("SMOOTH", "Smooth", "Curve through the keys with no sudden change of speed or direction"),
+    ("SMOOTH", "Smooth Path", "Curve through the keys with no sudden change of speed or direction"),
 )
 _MODES = (
     ("QUATERNION", "Quaternion", "Convert to quaternions, which have no gimbal lock"),
@@ -40,6 +40,7 @@ _MODES = (
 )
 _WIDE_TURNS_TIP = "Also send turns that may be deliberate the short way"
 _SELECTED_KEYS_TIP = "Rebuild between selected keys, and leave the motion elsewhere as it is"
+_LEVEL_TIP = "Pan and tilt as on a tripod, so that the horizon does not roll between keys"
 
 
 def scope_option() -> Any:
@@ -139,12 +140,14 @@ class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
         timing: str
         tolerance: float
         only_selected_keys: bool
+        keep_level: bool
     else:
         timing: EnumProperty(name="Timing", items=TIMINGS, options=FORGET)
         tolerance: _tolerance_option()
         only_selected_keys: BoolProperty(
             name="Only Selected Keys", description=_SELECTED_KEYS_TIP, options=FORGET
         )
+        keep_level: BoolProperty(name="Keep Level", description=_LEVEL_TIP, options=FORGET)
 
     @classmethod
     def description(cls, _context: Context | None, properties: Any) -> str:
@@ -152,6 +155,7 @@ class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
 
     def run(self, context: Context, progress: Progress) -> Report:
         options = Options(self.wide_turns, self.tolerance, self.timing, self.only_selected_keys)
+        options = replace(options, keep_level=self.keep_level)
         report = repair(in_scope(self.scope), rebuild, options, progress)
         if report.changed or report.skipped:
             return report
