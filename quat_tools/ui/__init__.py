@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import menus, operators, overlay, panels, played, refresh, settings
+from . import live, menus, operators, overlay, panels, played, refresh, settings
 
 _CLASSES: tuple[Any, ...] = (
     settings.QuatToolsSettings,
@@ -13,7 +13,7 @@ _CLASSES: tuple[Any, ...] = (
     menus.QUAT_TOOLS_MT_main,
 )
 _PARTS = (settings, menus, overlay)
-_WATCHERS = (refresh, played)
+_WATCHERS = (live, refresh, played)
 
 
 def register() -> None:
@@ -24,6 +24,7 @@ def register() -> None:
     for watcher in _WATCHERS:
         for callbacks, callback in watcher.HANDLERS:
             callbacks.append(bpy.app.handlers.persistent(callback))
+    live.start()
 
 
 def unregister() -> None:

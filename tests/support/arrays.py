@@ -67,6 +67,15 @@ class PlainContext:
     def read_only_reason(self, _track):
         return ""
 
+    def record(self, _track):
+        return None
+
+    def record_fault(self, _track):
+        return ""
+
+    def turns_a_camera(self, _track):
+        return False
+
     def has_curves(self, _track, _rotation_type):
         return False
 

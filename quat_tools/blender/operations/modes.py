@@ -5,7 +5,7 @@ converted, those whose conversion the proof finds harmful, and those that share 
 What remains is written in one transaction.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from bpy.types import Object
 
@@ -96,12 +96,13 @@ class _Conversion:
             if not self.leave_entangled({}):
                 return
 
-    def write(self, converted: Mapping[Track, Track]) -> Report:
-        edits = {track: converted[track] for tracks in self.tracks.values() for track in tracks}
+    def write(self, job: Job) -> Report:
+        edits = {track: job.edits[track] for tracks in self.tracks.values() for track in tracks}
         # The report compares with the old curves, so it is made while they exist.
         report = _report(self, edits)
         with transaction() as changes:
             changes.write(edits)
+            changes.write_records({t: job.records[t] for t in edits if t in job.records}, edits)
             for target in self.tracks:
                 changes.switch_mode(target, self.mode)
         return report
@@ -117,19 +118,25 @@ class _Conversion:
 
 
 def convert_mode(
-    scope: str | TrackId, mode: str, options: Options = DEFAULTS, progress: Progress = unobserved
+    scope: str | Sequence[TrackId],
+    mode: str,
+    options: Options = DEFAULTS,
+    progress: Progress = unobserved,
 ) -> Report:
-    """`scope` may also be one track, to convert what it turns."""
+    """`scope` may also be some tracks, to convert what they turn."""
     with AnimationCache() as cache:
         survey = Survey(cache)
-        chosen = survey.in_scope(scope) if isinstance(scope, str) else survey.turned_by(scope)
+        if isinstance(scope, str):
+            chosen = survey.in_scope(scope)
+        else:
+            chosen = list(dict.fromkeys(each for name in scope for each in survey.turned_by(name)))
         conversion = _Conversion(survey, chosen, mode)
         job = Job(conversion.all_tracks, options, progress)
         convert(job, mode)
         conversion.leave_entangled(job.refused | new_errors(job.edits))
         with posing_kept(cache, conversion.objects, {track.path for track in job.edits}):
             conversion.leave_harmful(job.edits)
-            return conversion.write(job.edits)
+            return conversion.write(job)
 
 
 def _report(conversion: _Conversion, edits: Mapping[Track, Track]) -> Report:

@@ -50,7 +50,7 @@ REMEDIES: dict[Remedy, Run] = {
     lengths.EVEN_OUT: _between(normalize_keys),
     blends.FIX_BLEND: lambda name, _: repair(partial(_blending_tracks, name), fix_blends),
     loops.FIX_LOOP: _between(fix_loops),
-    gimbal.USE_QUATERNIONS: lambda name, _: modes.convert_mode(name, "QUATERNION"),
+    gimbal.USE_QUATERNIONS: lambda name, _: modes.convert_mode([name], "QUATERNION"),
     ignored.SWITCH_MODE: lambda name, _: switch_to_curves(name),
     ignored.CONVERT_CURVES: lambda name, _: convert_ignored_curves(name),
 }

@@ -12,7 +12,7 @@ from ..playing.proof import Proposal, find_damage
 from ..reading import AnimationCache, slot_of
 from ..reading.scope import tracks_in
 from ..writing.posing import posing_kept
-from ..writing.transaction import Transaction
+from ..writing.transaction import Transaction, transaction
 from .playback import disturbed_by_playing, flips_brought_on
 
 Chooser = Callable[[AnimationCache], Iterable[Track]]
@@ -22,6 +22,11 @@ _MOST_PASSES = 6
 
 def in_scope(scope: str, *, with_strips: bool = False) -> Chooser:
     return lambda cache: tracks_in(cache, scope, with_strips=with_strips)
+
+
+def named(names: Iterable[TrackId]) -> Chooser:
+    """Those of these tracks that still exist."""
+    return lambda cache: filter(None, map(cache.read, sorted(names)))
 
 
 def repair(
@@ -50,11 +55,24 @@ def repair(
             for _ in range(_MOST_PASSES):
                 if not (job.edits and (names := job.needs_another_pass)):
                     break
-                job = _proven(*plan(partial(_find_all, names)), operation)
+                job = _proven(*plan(named(names)), operation)
                 tally = tally.then(_write(job, undo), names)
             report = tally.report(summarize)
             undo.pop_all()
             return report.warning_of(new_flips)
+
+
+def repair_unasked(cache: AnimationCache, tracks: list[Track], operation: Repair) -> None:
+    """As safe as `repair`, in one pass, and without the work that only serves its report."""
+    job = Job(tracks)
+    operation(job)
+    owners = {owner: None for track in job.edits for owner in slot_of(track).owners}
+    if not job.same_numbers.issuperset(job.edits.values()):
+        owners |= dict.fromkeys(disturbed_by_playing())
+    with posing_kept(cache, owners, {track.path for track in job.edits}), transaction() as changes:
+        job = _proven(cache, job, operation)
+        changes.write(job.edits)
+        changes.write_records(job.records, job.edits)
 
 
 def _apply(job: Job, changes: Transaction) -> None:
@@ -65,11 +83,8 @@ def _apply(job: Job, changes: Transaction) -> None:
 def _write(job: Job, undo: ExitStack) -> Tally:
     tally, changes = job.tally(), Transaction(undo)
     _apply(job, changes)
+    changes.write_records(job.records, job.edits)
     return tally
-
-
-def _find_all(names: set[TrackId], cache: AnimationCache) -> Iterator[Track]:
-    return filter(None, map(cache.read, sorted(names)))
 
 
 def _proven(cache: AnimationCache, job: Job, operation: Repair) -> Job:
@@ -85,7 +100,8 @@ def _proven(cache: AnimationCache, job: Job, operation: Repair) -> Job:
         unproven = {old: new for old, new in job.edits.items() if old not in proven}
         harm = new_errors(unproven, job.error_free)
         if not harm:
-            harm = dict(_damage(cache, unproven, shorten_blends=job.shorten_blends))
+            doubtful = {old: new for old, new in unproven.items() if new not in job.same_numbers}
+            harm = dict(_damage(cache, doubtful, shorten_blends=job.shorten_blends))
             if not harm:
                 return job
             bones = {track.bone for track in harm}

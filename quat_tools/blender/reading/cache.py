@@ -13,6 +13,9 @@ from .slots import Slot
 
 
 class AnimationCache(AnimationIndex[Slot]):
+    open_count = 0
+    """While any is open an operation is under way, and the file may hold a trial's edits."""
+
     def _new_slot(self, key: SlotKey, channelbag: Channelbag) -> Slot:
         return Slot(self, key, channelbag)
 
@@ -20,9 +23,11 @@ class AnimationCache(AnimationIndex[Slot]):
         # Thousands of small objects would set off collection after collection, and none is garbage.
         self._collecting = gc.isenabled()
         gc.disable()
+        AnimationCache.open_count += 1
         return self
 
     def __exit__(self, *_: object) -> None:
+        AnimationCache.open_count -= 1
         if self._collecting:
             gc.enable()
         self.previews.close()

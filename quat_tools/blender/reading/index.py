@@ -18,6 +18,7 @@ from .drivers import Driver, drivers_of, find_animated
 from .ids import block_id
 from .nla_overlaps import NlaOverlap, overlaps
 from .nla_stack import Clip, SlotKey, layers
+from .records import TrackRecords
 from .slot_curves import SlotCurves
 from .users import Use
 
@@ -29,6 +30,7 @@ class AnimationIndex(ABC, Generic[SlotType]):
     def __init__(self) -> None:
         self.previews = PreviewAction()
         self._slots: dict[Action, dict[str, SlotType]] = {}
+        self._records: dict[Action, TrackRecords] = {}
         self._partners: dict[TrackId, Track | None] = {}
         self._modes: dict[Object, dict[str | None, tuple[str, ...]]] = {}
         self._stacks: dict[Object, tuple[list[list[Clip]], dict[Clip, SlotType]]] = {}
@@ -45,6 +47,11 @@ class AnimationIndex(ABC, Generic[SlotType]):
                 key = SlotKey(action, channelbag.slot)
                 slots[key.slot] = self._new_slot(key, channelbag)
         return slots
+
+    def records(self, action: Action) -> TrackRecords:
+        if action not in self._records:
+            self._records[action] = TrackRecords(action, self.slots(action))
+        return self._records[action]
 
     def slot(self, key: SlotKey) -> SlotType | None:
         return self.slots(key.action).get(key.slot)
@@ -86,6 +93,16 @@ class AnimationIndex(ABC, Generic[SlotType]):
     @cached_property
     def rigs(self) -> dict[Object, set[str | None]]:
         return {o: set(self.modes(o)) for o in bpy.data.objects if o.pose}
+
+    @cached_property
+    def camera_carriers(self) -> set[Object]:
+        """Cameras, their parents, and the parents of those."""
+        found: set[Object] = set()
+        generation = {o for o in bpy.data.objects if o.type == "CAMERA"}
+        while generation:
+            found |= generation
+            generation = {each.parent for each in generation if each.parent} - found
+        return found
 
     @cached_property
     def animated(self) -> list[tuple[ID, Any]]:

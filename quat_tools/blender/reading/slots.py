@@ -11,13 +11,15 @@ from bpy.types import Object
 from ...core.arrays import Array
 from ...core.euler import EULER_ORDERS
 from ...tracks.model import Blend, Curve, RotationType, Track, TrackId
+from ...tracks.model.record import Record
 from ..compat import POSE_ASSETS_CONVERT_MODES, Channelbag
 from ..fcurves.stored import StoredCurve, stored
 from .data_paths import MODE_PROPERTY, ROTATION_TYPES, bone_in, moves_a_pose, parse
 from .index import AnimationIndex
 from .nla_stack import SlotKey
+from .records import TrackRecords
 from .slot_curves import SlotCurves
-from .subjects import subject
+from .subjects import subject, world_axes
 from .users import Role, Use, active_use
 
 # In the order of the numbers that a keyed rotation mode stores, where axis-angle is -1.
@@ -197,3 +199,21 @@ class Slot(SlotCurves):
 
     def partner(self, track: TrackId) -> Track | None:
         return self.cache.partner(track)
+
+    def world_axes(self, track: Track) -> Array:
+        return world_axes(self.owners[0], track.bone) if self.owners else np.eye(3)
+
+    def turns_a_camera(self, track: Track) -> bool:
+        return track.bone is None and not self.cache.camera_carriers.isdisjoint(self.owners)
+
+    @cached_property
+    def records(self) -> TrackRecords:
+        return self.cache.records(self.key.action)
+
+    def record(self, track: Track) -> Record | None:
+        found = self.records.get(track)
+        return found if isinstance(found, Record) else None
+
+    def record_fault(self, track: Track) -> str:
+        found = self.records.get(track)
+        return found if isinstance(found, str) else ""

@@ -1,5 +1,6 @@
 """Change the file: all of a change, or after any failure, none of it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -9,10 +10,13 @@ from bpy.types import FCurve
 from ...core.arrays import as_vectors
 from ...tracks.model import Curve, EditedCurve, RotationType, Track
 from ...tracks.model.curve import FIELDS
+from ...tracks.model.record import Record
 from ...tracks.model.rotation_type import from_quaternions
+from ..fcurves.record import Place
 from ..fcurves.stored import StoredCurve, fill, solve_handles, stored, write_keys, write_modifiers
 from ..reading import RotationOwner, Slot, slot_of
 from ..reading.data_paths import MODE_PROPERTY
+from ..reading.records import TrackRecords, place_of
 from ..reading.subjects import delta_rotation, own_rotation
 
 _CURVE_SETTINGS = ("select", "hide", "color_mode")
@@ -70,6 +74,18 @@ class Transaction:
                 else:
                     self._edit(stored(old), new)
                     self._touched[slot] = stored(old).fcurve
+
+    def write_records(
+        self, records: Mapping[Track, Record | None], edits: Mapping[Track, Track]
+    ) -> None:
+        """`records` are by original. That of a converted track moves to its new curves."""
+        by_action: dict[TrackRecords, dict[Place, Record | None]] = defaultdict(dict)
+        for track, record in records.items():
+            changes = by_action[slot_of(track).records]
+            changes[place_of(track)] = None
+            changes[place_of(edits.get(track, track))] = record
+        for known, changes in by_action.items():
+            known.stored.write(dict.fromkeys(known.orphans) | changes, self._undo.callback)
 
     def _edit(self, old: StoredCurve, new: EditedCurve) -> None:
         for field in new.changes:

@@ -8,7 +8,7 @@ from ... import core
 from ...core.arrays import Array, Indices, Mask, inner, length
 from ..editing.keys import is_added
 from ..flips.intent import ALIKE, JUMP
-from ..model import KeyBatch, RotationType
+from ..model import KeyBatch, KeyType, RotationType
 from .finding import Check, Finding, Kind, Severity, Verdict
 
 POP = Kind("pop", "pop", explains_pop=True)
@@ -30,6 +30,8 @@ def _has_added_key(batch: KeyBatch, pairs: Indices) -> Mask:
     for track, share in batch.by_track(pairs):
         for row in (pairs[share], pairs[share] + 1):
             result[share] |= is_added(track.first_curve, batch.times[row])
+            if track.context.record(track):
+                result[share] |= track.first_curve.at("type", batch.times[row]) == KeyType.GENERATED
     return result
 
 

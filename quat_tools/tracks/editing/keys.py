@@ -4,7 +4,16 @@ import numpy as np
 
 from ...core.arrays import Array, Indices, Mask
 from ..model import Curve, Handle, Interpolation, KeyType, Track
-from ..model.curve import FIELDS, HANDLE_TYPES, HANDLES, POINTS, SELECTION, is_automatic, is_manual
+from ..model.curve import (
+    FIELDS,
+    HANDLE_TYPES,
+    HANDLES,
+    POINTS,
+    SELECTION,
+    among,
+    is_automatic,
+    is_manual,
+)
 from ..model.rotation_type import SAME_VALUE
 
 # Far more halvings than 32 bits can show.
@@ -60,9 +69,19 @@ def with_keys(curve: Curve, times: Array, values: Array, key_type: Array | int) 
     return _rearranged(curve, source, new, np.column_stack([times, values]), key_type)
 
 
+def in_time_order(curve: Curve) -> Curve:
+    """A script can leave keys unsorted."""
+    if (curve.times[1:] >= curve.times[:-1]).all():
+        return curve
+    return taking_keys(curve, curve.times.argsort(kind="stable"))
+
+
+def taking_keys(curve: Curve, keys: Indices) -> Curve:
+    return curve.edited(**{name: curve[name].take(keys, axis=0) for name in FIELDS})
+
+
 def without_keys(curve: Curve, times: Array) -> Curve:
-    unwanted = curve.key_before(times[curve.has_key(times)])
-    return curve.edited(**{name: np.delete(curve[name], unwanted, axis=0) for name in FIELDS})
+    return taking_keys(curve, np.flatnonzero(~among(curve.times, times)))
 
 
 def modelled_on(curve: Curve, times: Array, values: Array) -> Curve:

@@ -10,9 +10,9 @@ from .pieces import Pieces
 
 
 class PieceKeys:
-    """Made once for all the channels of a track. With `smooth`, added keys get Aligned handles."""
+    """Made once for all the channels of a track."""
 
-    def __init__(self, pieces: Pieces, key_count: int, *, smooth: bool) -> None:
+    def __init__(self, pieces: Pieces, key_count: int) -> None:
         count, joined = len(pieces.start), bool((pieces.start[1:] == pieces.end[:-1]).all())
         # Which of `times` each piece starts and ends at. Slices are much faster where they will do.
         self._starts: Indices | slice = slice(0, count)
@@ -29,7 +29,6 @@ class PieceKeys:
             self._curved[side] |= pieces.interpolation == Interpolation.BEZIER
         self._all_curved = bool(self._curved.all())
         self._covers_track = joined and len(times) - self._added.sum() == key_count
-        self._handle_type = np.where(self._added & smooth, Handle.ALIGNED, Handle.FREE).astype("u1")
         self._co, self._left, self._right = self._points(pieces)
 
     def _points(self, pieces: Pieces) -> tuple[Array, Array, Array]:
@@ -87,8 +86,8 @@ class PieceKeys:
     def _handle_types(self, old: Array, keys: Indices | slice) -> Array:
         """An automatic handle stays so where it touches no Bézier piece."""
         if self._all_curved:
-            return self._handle_type
-        return np.where(self._curved | is_manual(old[keys]), self._handle_type, old[keys])
+            return np.array(Handle.FREE)
+        return np.where(self._curved | is_manual(old[keys]), Handle.FREE, old[keys])
 
     def _handles(
         self, curve: Curve, channel: int, starts: Indices | slice, ends: Indices | slice

@@ -21,19 +21,19 @@ from .pieces import Pieces
 _OTHER_NUMBERS = 1e-3
 
 
-def placed(track: Track, pieces: Pieces, model: Track, *, smooth: bool = False) -> Track:
+def placed(track: Track, pieces: Pieces, model: Track) -> Track:
     """The track with the pieces in, and the motion of all other segments as it was.
 
     Keys away from the pieces get the handle types of `model`. If the pieces change nothing,
     the result is `track` itself.
     """
-    result, transform = with_pieces(track, pieces, smooth=smooth)
+    result, transform = with_pieces(track, pieces)
     if result is track:
         return track
     segment_count = 1 + np.count_nonzero(np.diff(pieces.segment))
     if is_partial := segment_count < len(track.keys.times) - 1:
         # Again, now that there is a change from which the other segments have to be shielded.
-        result, transform = with_pieces(pin_all_handles(track), pieces, smooth=smooth)
+        result, transform = with_pieces(pin_all_handles(track), pieces)
     if transform:
         result = transform_keys(result, transform)
     if is_partial:
@@ -73,16 +73,14 @@ def _require_rest_unchanged(before: Track, after: Track, pieces: Pieces) -> None
         )
 
 
-def with_pieces(
-    track: Track, pieces: Pieces, *, smooth: bool = False
-) -> tuple[Track, KeyTransform | None]:
+def with_pieces(track: Track, pieces: Pieces) -> tuple[Track, KeyTransform | None]:
     """The track with these pieces, and the transform that joins them up, if one is needed.
 
     Segments that have no piece keep their shape only after `pin_all_handles`.
     """
     pieces, transform = _ending_on_keys(track, pieces)
     times, curves = track.keys.times, list(track.curves)
-    keys = PieceKeys(pieces, len(times), smooth=smooth)
+    keys = PieceKeys(pieces, len(times))
     for channel, curve in enumerate(curves):
         if curve is None:
             rest = track.context.rest(track)[channel]

@@ -19,7 +19,7 @@ class Handle:
 
 
 class KeyType:
-    KEYFRAME, BREAKDOWN = 0, 2
+    KEYFRAME, BREAKDOWN, GENERATED = 0, 2, 5
 
 
 HANDLES = ("handle_left", "handle_right")
@@ -203,6 +203,13 @@ def share_frames(curves: Iterable[Curve | None]) -> bool:
 
 def in_order(times: Array, gap: float = 0) -> bool:
     return bool(np.isfinite(times.sum()) and (times[1:] - times[:-1] > gap).all())
+
+
+def among(times: Array, frames: Array) -> Mask:
+    """Whether each time is on one of the sorted frames."""
+    return np.asarray(
+        frames.searchsorted(times + SAME_FRAME, "right") > frames.searchsorted(times - SAME_FRAME)
+    )
 
 
 def is_manual(handle_types: Array) -> Mask:

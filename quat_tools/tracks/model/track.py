@@ -11,6 +11,7 @@ from ...core.euler import EULER_ORDERS
 from .curve import SAME_FRAME, Curve, Interpolation, in_order, share_frames
 from .ids import TrackId
 from .nla import Blend
+from .record import Record
 from .rotation_type import RotationType, is_number, key_lengths, to_quaternions
 
 
@@ -57,6 +58,17 @@ class TrackContext(Protocol):
 
     def partner(self, track: TrackId) -> "Track | None":
         """The other side of one of the `blends`."""
+
+    def world_axes(self, track: "Track") -> Array:
+        """``(3, 3)``: the world's axes as rows, in the space in which the track turns."""
+
+    def turns_a_camera(self, track: "Track") -> bool: ...
+
+    def record(self, track: "Track") -> Record | None:
+        """What the track's last rebuild left for the next. None if that is `record_fault`."""
+
+    def record_fault(self, track: "Track") -> str:
+        """Why the action's record cannot be read or written for this track, if so."""
 
 
 class Keys(NamedTuple):

@@ -6,15 +6,33 @@ import numpy as np
 
 from ...core.arrays import Mask
 from ..analysis import cycles
+from ..editing.keys import restore_auto_handles
 from ..editing.seams import with_even_seam
 from ..fitting.rebuilt import placed_by_rebuild
-from ..model import Curve, Handle, Track, counted
+from ..live.drafts import with_kept_segments, with_key_types, with_unchanged_curves_of
+from ..live.reconcile import reconcile
+from ..live.turns import kept_turns
+from ..model import Curve, Handle, KeyType, Track, counted
 from ..model.curve import HANDLE_TYPES, SAME_FRAME
+from ..model.record import Record
 from .job import Job
 from .report import Tally
 
 
+def _as_before_rebuild(track: Track, record: Record) -> Track:
+    """The animator's own keys. Added keys stay, as breakdowns, only where they carry a turn."""
+    own = reconcile(track, record)
+    result = source = own.source
+    if len(carrying := kept_turns(own)):
+        curves, result = source.playing, with_kept_segments(source, own.keyed, carrying)
+        result = result.map_channels(lambda i, c: restore_auto_handles(c, curves[i], np.empty(0)))
+        result = with_key_types(result, source, KeyType.BREAKDOWN)
+    return with_unchanged_curves_of(track, result)
+
+
 def _with_auto_handles(track: Track, placed: Mask) -> Track:
+    """For a track that an earlier release rebuilt, which left no record."""
+
     def automatic(curve: Curve) -> Curve:
         own = placed[:, track.keys.times.searchsorted(curve.times - SAME_FRAME)]
         types = np.where(own, np.uint8(Handle.AUTO_CLAMPED), [curve[name] for name in HANDLE_TYPES])
@@ -29,12 +47,17 @@ def _with_auto_handles(track: Track, placed: Mask) -> Track:
 
 def back_to_auto_handles(job: Job) -> None:
     for track in job.tracks:
-        if (placed := placed_by_rebuild(track)) is not None and placed.any():
+        if record := track.context.record(track):
+            if job.attempt(track, partial(_as_before_rebuild, record=record)):
+                job.records[track] = None
+        elif fault := track.context.record_fault(track):
+            job.refused[track] = f"the record of its rebuild {fault}"
+        elif (placed := placed_by_rebuild(track)) is not None and placed.any():
             job.attempt(track, partial(_with_auto_handles, placed=placed))
-    job.summarize = _summary
+    job.summarize = partial(_summary, released=len(job.records))
 
 
-def _summary(tally: Tally) -> str:
-    if tally.edited:
-        return f"Gave {counted(len(tally.edited), 'track')} automatic handles"
+def _summary(tally: Tally, released: int) -> str:
+    if count := max(len(tally.edited), released):
+        return f"Returned {counted(count, 'track')} to ordinary editing"
     return "Nothing was changed" if tally.left else "No rebuilt track here"

@@ -21,6 +21,7 @@ from ..fitting.pieces import Pieces
 from ..fitting.placing import with_pieces
 from ..fitting.request import FitRequest
 from ..flips.transform import transform_curves
+from ..live.converted import with_record
 from ..model import Curve, KeyType, RefusalError, RotationType, Track, frames_text, to_quaternions
 from ..model.batch import FIT_BATCH_KEYS, runs
 from ..model.rotation_type import SAME_VALUE
@@ -47,6 +48,10 @@ def convert(job: Job, mode: str) -> None:
             }
             if longer:
                 _convert_group(job, longer, mode)
+        for track in filter(job.edits.__contains__, chunk):
+            result, record = with_record(track, job.edits[track])
+            if record:
+                job.edits[track], job.records[track] = result, record
 
 
 def _frames_to_key(job: Job, track: Track) -> Array:

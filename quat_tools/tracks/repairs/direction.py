@@ -18,6 +18,7 @@ from ..fitting.request import FitRequest, Path
 from ..fitting.segment_arcs import segment_arcs
 from ..fitting.timing import played_angles
 from ..flips.intent import SLACK
+from ..live.drafts import without_added_keys_at
 from ..model import SAME_POSE, TURN, RefusalError, Track, counted, frames_text, in_degrees
 from ..model.batch import key_batches
 from ..model.curve import SAME_FRAME
@@ -37,18 +38,21 @@ class Direction(NamedTuple):
 
 def set_direction(job: Job, direction: Direction) -> None:
     (track,) = job.tracks
-    if job.attempt(track, partial(_directed, direction=direction, options=job.options)):
-        text = _summary(track, job.latest(track), _pair_around(track, direction.frame))
+    if job.attempt(
+        track, partial(_directed_between_poses, direction=direction, options=job.options)
+    ):
+        poses = without_added_keys_at(track, direction.frame)
+        text = _summary(track, poses, job.latest(track), _pair_around(poses, direction.frame))
         job.summarize = lambda _: text
 
 
-def _summary(track: Track, result: Track, frames: tuple[float, float]) -> str:
+def _summary(track: Track, poses: Track, result: Track, frames: tuple[float, float]) -> str:
     place = f"{track.target}, {frames_text(*frames)}"
     if result is track:
         return f"{place} already turns that way"
     segments, inside = _segments_in(result, Options(frames=frames))
     travel = float(np.degrees(segment_arcs(segments).arcs.angle[inside].sum()))
-    added = counted(result.key_count - track.key_count, "key")
+    added = counted(len(inside) - len(_segments_in(poses, Options(frames=frames))[1]), "key")
     return f"{place} turns {in_degrees(travel)}, with {added} added"
 
 
@@ -63,8 +67,19 @@ def _pair_around(track: Track, frame: float) -> tuple[float, float]:
     return float(times[pair]), float(times[pair + 1])
 
 
-def _directed(track: Track, direction: Direction, options: Options) -> Track:
+def _directed_between_poses(track: Track, direction: Direction, options: Options) -> Track:
+    """The keys that a rebuild added are no poses, and come back when it follows this edit."""
     require_fittable(track)
+    poses = without_added_keys_at(track, direction.frame)
+    if poses is not track and direction.long_way and not direction.extra_turns:
+        frames = _pair_around(poses, direction.frame)
+        if _plays_long(*_segments_in(poses, Options(frames=frames))):
+            return track
+    result = _directed(poses, direction, options)
+    return track if result is poses else result
+
+
+def _directed(track: Track, direction: Direction, options: Options) -> Track:
     require_sane_spin(np.array([direction.extra_turns * TURN]))
     options = replace(options, frames=_pair_around(track, direction.frame), wide_turns=True)
     segments, index = _segments_in(track, options)

@@ -13,6 +13,7 @@ from ..analysis.stand_ins import stand_ins
 from ..model import KeyBatch, RefusalError, RotationType, Track, TrackId
 from ..model.batch import BATCH_KEYS, chunks, key_batches
 from ..model.curve import SAME_FRAME
+from ..model.record import Record
 from . import outside
 from .report import Change, Skip, Tally, faults_fixed
 
@@ -26,16 +27,22 @@ class Options:
     frames: tuple[float, float] = (-np.inf, np.inf)
     """Only pairs of keys within these frames are repaired."""
     keep_level: bool = False
+    live: bool = True
+    left_out: Mapping[TrackId, Array] = field(default_factory=dict)
+    """For some tracks, the sorted first frames of segments that are not repaired."""
 
     def covers(self, track: Track, starts: Array, ends: Array) -> Mask:
         inside = (starts >= self.frames[0] - SAME_FRAME) & (ends <= self.frames[1] + SAME_FRAME)
         if self.only_selected_keys:
             inside &= track.selected(starts) & track.selected(ends)
+        if (left_out := self.left_out.get(track.id)) is not None:
+            first, last = left_out.searchsorted([starts - SAME_FRAME, ends - SAME_FRAME])
+            inside &= first == last
         return np.asarray(inside)
 
     @property
     def is_partial(self) -> bool:
-        return self.only_selected_keys or self.frames != Options.frames
+        return self.only_selected_keys or self.frames != Options.frames or bool(self.left_out)
 
 
 DEFAULTS = Options()
@@ -63,6 +70,9 @@ class Job:
     """Originals that stay exactly as they are, each with the reason."""
     edits: dict[Track, Track] = field(default_factory=dict)
     """From each original to its repaired version."""
+    records: dict[Track, Record | None] = field(default_factory=dict)
+    """What is to be stored for each of these originals, edited or not. None removes its record."""
+    warnings: list[str] = field(default_factory=list)
     shorten_blends: bool = False
     """Whether an NLA blend may change, by getting shorter."""
     keeps_cycles: bool = False
@@ -76,6 +86,10 @@ class Job:
     """Tracks in which these edits may bring out more to do. They get another pass."""
     error_free: set[Track] = field(default_factory=set)
     """Edited versions that by construction have no new error in their keys, and need no scan."""
+    unfitted: set[Track] = field(default_factory=set)
+    """Originals with a segment that only quaternions could follow."""
+    same_numbers: set[Track] = field(default_factory=set)
+    """Edited versions in which every pose has kept its numbers, and which need no proof."""
     _fixed: dict[Track, list[str]] = field(default_factory=dict)
     _notes: dict[Track, list[str]] = field(default_factory=dict)
     _original_of: dict[Track, Track] = field(default_factory=dict)
@@ -130,6 +144,7 @@ class Job:
         except RefusalError as refusal:
             self.refused[original] = str(refusal)
             self.edits.pop(original, None)
+            self.records.pop(original, None)
             return False
         self.edits[original] = result
         self._original_of[result] = original
@@ -168,7 +183,8 @@ class Job:
             largest_error=self.largest_error,
             largest_change=self.largest_change,
             wide_turns_kept=self.wide_turns_kept,
-            warnings=tuple(outside.warnings(self.edits, with_cycles=self.keeps_cycles)),
+            warnings=(*outside.warnings(self.edits, with_cycles=self.keeps_cycles), *self.warnings),
+            unfitted={track.id: track.target for track in self.unfitted if track in self.records},
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..model import TrackId, counted
@@ -29,6 +29,8 @@ class Report:
     """Changed, with a part that could not be done."""
     wide_turns_kept: int = 0
     warnings: tuple[str, ...] = ()
+    unfitted: Mapping[TrackId, str] = field(default_factory=dict)
+    """Tracks with a segment that only quaternions could follow, each with its bone or object."""
 
     def warning_of(self, more: tuple[str, ...]) -> "Report":
         return replace(self, warnings=self.warnings + more)
@@ -58,6 +60,7 @@ class Tally:
     largest_change: Change
     wide_turns_kept: int
     warnings: tuple[str, ...]
+    unfitted: Mapping[TrackId, str]
 
     def then(self, later: "Tally", revisited: Collection[TrackId]) -> "Tally":
         """With a later pass over some of the tracks, which may have mended what this one left."""
@@ -82,6 +85,7 @@ class Tally:
             unfinished=tuple(skip for name, skip in self.left.items() if name in self.edited),
             wide_turns_kept=self.wide_turns_kept,
             warnings=self.warnings,
+            unfitted=self.unfitted,
         )
 
 

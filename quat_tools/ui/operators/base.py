@@ -9,7 +9,7 @@ from bpy.types import Context, Operator
 from ...tracks.model import RefusalError, counted
 from ...tracks.repairs.job import Progress
 from ...tracks.repairs.report import Report
-from .. import refresh
+from .. import live, refresh
 from ..settings import redraw
 
 Outcome: TypeAlias = set[
@@ -88,8 +88,8 @@ class RepairOperator(QuatOperator):
         except Exception as error:
             traceback.print_exc()
             raise RefusalError(f"{self.bl_label} failed, and changed nothing: {error!r}") from error
-        if report.changed:
-            refresh.invalidate()
+        live.after_repair()
+        refresh.invalidate()
         text = report.summary()
         if kept := report.wide_turns_kept:
             text += f". Kept {counted(kept, 'wide turn')}: turn on Wide Turns to shorten"

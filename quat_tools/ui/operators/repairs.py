@@ -9,12 +9,14 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 from bpy.types import Context
 
 from ...blender.operations import modes
+from ...blender.operations.rebuilding import rebuild_or_convert
 from ...blender.operations.repairing import in_scope, repair
 from ...blender.reading import AnimationCache, active_subject
 from ...blender.reading.controls import control_of, driven_by
 from ...core import EULER_ORDERS
 from ...tracks.analysis.guards import DEFAULT_TOLERANCE
 from ...tracks.model import RefusalError, Track
+from ...tracks.model.record import TIMING_LABELS
 from ...tracks.repairs import fix_all
 from ...tracks.repairs.auto_handles import back_to_auto_handles
 from ...tracks.repairs.blends import fix_blends
@@ -28,11 +30,12 @@ from ..compared import action_time, active_track, shown_use
 from ..settings import SCOPES
 from .base import FORGET, RepairOperator
 
-TIMINGS = (
-    ("CONSTANT_SPEED", "Constant Speed", "Turn along the shortest arc at an even speed"),
-    ("KEEP_EASING", "Keep Easing", "Turn along the shortest arc with the timing that it has now"),
-    ("SMOOTH", "Smooth Path", "Curve through the keys with no sudden change of speed or direction"),
-)
+_TIMING_TIPS = {
+    "CONSTANT_SPEED": "Turn along the shortest arc at an even speed",
+    "KEEP_EASING": "Turn along the shortest arc with the timing of your own handles and easing",
+    "SMOOTH": "Curve through the keys with no sudden change of speed or direction",
+}
+TIMINGS = tuple((name, label, _TIMING_TIPS[name]) for name, label in TIMING_LABELS.items())
 _MODES = (
     ("QUATERNION", "Quaternion", "Convert to quaternions, which have no gimbal lock"),
     *((o, f"{o} Euler", f"Convert to Euler angles in {o} order") for o in EULER_ORDERS),
@@ -40,6 +43,8 @@ _MODES = (
 )
 _WIDE_TURNS_TIP = "Also send turns that may be deliberate the short way"
 _SELECTED_KEYS_TIP = "Rebuild between selected keys, and leave the motion elsewhere as it is"
+_LIVE_TIP = "Rebuild again by itself whenever the keys are edited"
+_QUATERNIONS_TIP = "Convert a bone or object to quaternions if its own mode cannot follow the path"
 _LEVEL_TIP = "Pan and tilt as on a tripod, so that the horizon does not roll between keys"
 
 
@@ -140,23 +145,32 @@ class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
         timing: str
         tolerance: float
         only_selected_keys: bool
+        live: bool
         keep_level: bool
+        use_quaternions: bool
     else:
         timing: EnumProperty(name="Timing", items=TIMINGS, options=FORGET)
         tolerance: _tolerance_option()
         only_selected_keys: BoolProperty(
             name="Only Selected Keys", description=_SELECTED_KEYS_TIP, options=FORGET
         )
+        live: BoolProperty(name="Live", description=_LIVE_TIP, default=True, options=FORGET)
         keep_level: BoolProperty(name="Keep Level", description=_LEVEL_TIP, options=FORGET)
+        use_quaternions: BoolProperty(
+            name="Quaternions If Needed", description=_QUATERNIONS_TIP, options=FORGET
+        )
 
     @classmethod
     def description(cls, _context: Context | None, properties: Any) -> str:
-        return next(tip for name, _, tip in TIMINGS if name == properties.timing)
+        return _TIMING_TIPS[properties.timing]
 
     def run(self, context: Context, progress: Progress) -> Report:
         options = Options(self.wide_turns, self.tolerance, self.timing, self.only_selected_keys)
-        options = replace(options, keep_level=self.keep_level)
-        report = repair(in_scope(self.scope), rebuild, options, progress)
+        options = replace(options, live=self.live, keep_level=self.keep_level)
+        if self.use_quaternions:
+            report = rebuild_or_convert(in_scope(self.scope), options, progress)
+        else:
+            report = repair(in_scope(self.scope), rebuild, options, progress)
         if report.changed or report.skipped:
             return report
         return replace(report, result=". ".join([report.result, *_why_not_keyed(context, report)]))
@@ -176,7 +190,9 @@ def _why_not_keyed(context: Context, report: Report) -> Iterator[str]:
 class QUAT_TOOLS_OT_auto_handles(_Scoped, RepairOperator):
     bl_idname = "quat_tools.auto_handles"
     bl_label = "Back to Auto Handles"
-    bl_description = "Give rebuilt curves automatic handles again, so that they follow your edits"
+    bl_description = (
+        "End the rebuild: remove its keys, and restore your handles and the earlier motion"
+    )
 
     def run(self, _context: Context, progress: Progress) -> Report:
         return repair(in_scope(self.scope), back_to_auto_handles, progress=progress)

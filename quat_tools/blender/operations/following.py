@@ -1,0 +1,124 @@
+"""Find the live tracks that were edited, and rebuild those alone."""
+
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, FCurve
+
+from ...core.arrays import Array
+from ...tracks.model import KeyType, Track
+from ...tracks.model.curve import among
+from ...tracks.model.record import RECORDED_FIELDS, key_set
+from ...tracks.repairs.rebuild import follow_edits
+from ..fcurves.key_memory import key_memory
+from ..fcurves.record import Place, has_record
+from ..reading import AnimationCache, Role, slot_of
+from ..reading.records import place_of
+from .repairing import repair_unasked
+
+
+def recorded_actions() -> list[Action]:
+    """Those with rebuilt tracks that can be edited in this file."""
+    return [a for a in bpy.data.actions if has_record(a) and not (a.library or a.override_library)]
+
+
+class Follower:
+    """Lasts as long as one file is open. It holds no reference to Blender's data."""
+
+    def __init__(self) -> None:
+        self._seen: dict[int, dict[Place, list[object]]] = {}
+        """By each action's `session_uid`, a copy of the keys of its live tracks."""
+        self._came_stale: set[int] = set()
+        """The states in which tracks were opened or appended, if those were already out of date.
+
+        They wait for a click or an edit, even when an undo leads back to them.
+        """
+        self._receive(recorded_actions())
+
+    def _receive(self, actions: list[Action]) -> None:
+        with AnimationCache() as cache:
+            tracks = [track for action in actions for track in self._changed(cache, action)]
+            self._came_stale.update(map(_state, filter(_differs_from_record, tracks)))
+
+    def catch_up(self, session_uids: Collection[int] | None = None) -> None:
+        """With these actions, or with all."""
+        actions = recorded_actions()
+        self._seen = {a.session_uid: self._seen[a.session_uid] for a in actions if self._knows(a)}
+        if appended := [a for a in actions if a.library_weak_reference and not self._knows(a)]:
+            self._receive(appended)
+        if session_uids is not None:
+            actions = [action for action in actions if action.session_uid in session_uids]
+        with AnimationCache() as cache:
+            changed = [track for action in actions for track in self._changed(cache, action)]
+            rekeyed = {t.id: frame for t in changed if len(frame := _rekeyed_frame(t))}
+            if edited := [t for t in changed if t.id in rekeyed or self._was_edited(t)]:
+                repair_unasked(cache, edited, partial(follow_edits, rekeyed=rekeyed))
+            for track in edited:
+                seen = self._seen[slot_of(track).key.action.session_uid]
+                seen[place_of(track)] = _copy(_keys(slot_of(track).fcurves[track.path]))
+            for action in actions:
+                cache.records(action).stored.save_places()
+
+    def _knows(self, action: Action) -> bool:
+        return action.session_uid in self._seen
+
+    def _was_edited(self, track: Track) -> bool:
+        """Selecting a key changes its memory too."""
+        if not _differs_from_record(track):
+            return False
+        return not (self._came_stale and _state(track) in self._came_stale)
+
+    def _changed(self, cache: AnimationCache, action: Action) -> Iterator[Track]:
+        """The live tracks whose keys differ in any way from when they were last seen."""
+        slots, stored = cache.slots(action), cache.records(action).stored
+        earlier = self._seen.get(action.session_uid, {})
+        seen = self._seen[action.session_uid] = {}
+        for place in list(stored.places):
+            slot = slots.get(place.slot)
+            if slot and (fcurves := slot.fcurves.get(place.path)):
+                keys = _keys(fcurves)
+                if place in earlier and earlier[place] == keys:
+                    seen[place] = earlier[place]
+                    continue
+                seen[place], track = _copy(keys), slot.read(place.path)
+                if (record := slot.record(track)) and record.live:
+                    yield track
+
+
+def _keys(fcurves: list[FCurve]) -> list[object]:
+    return [*map(key_memory, fcurves), bytes([fcurve.mute for fcurve in fcurves])]
+
+
+def _copy(keys: list[Any]) -> list[object]:
+    # Of Python's types, only `bytearray` compares itself with foreign memory in one call.
+    return list(map(bytearray, keys))
+
+
+def _differs_from_record(track: Track) -> bool:
+    record = track.context.record(track)
+    return record is not None and not record.has_keys_of(track.curves, RECORDED_FIELDS)
+
+
+def _state(track: Track) -> int:
+    record = track.context.record(track)
+    assert record is not None
+    key_sets = (*record.rebuilt, *map(key_set, track.curves))
+    return hash(tuple(column.tobytes() for keys in key_sets for column in keys.values()))
+
+
+def _rekeyed_frame(track: Track) -> Array:
+    """An added key that is keyed again with the same pose only becomes selected, at the playhead."""
+    selected = [
+        curve.times[(curve["type"] == KeyType.GENERATED) & curve["select_control_point"]]
+        for curve in track.playing.values()
+    ]
+    scene = bpy.context.scene
+    if scene is None or {len(frames) for frames in selected} != {1} or _differs_from_record(track):
+        return np.empty(0)
+    now = np.array([scene.frame_current_final])
+    playheads = [use.to_action(now) for use in slot_of(track).uses if use.role is Role.ACTIVE]
+    frame = selected[0].astype(float)
+    return np.asarray(frame[among(frame, np.sort(np.ravel(playheads)))])

@@ -1,0 +1,103 @@
+"""Which entry of an action's record belongs to which track, whatever was renamed since."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+from bpy.types import Action
+
+from ...tracks.model import Track
+from ...tracks.model.record import Record, recorded_field
+from ..fcurves.record import ActionRecord, Place, RecordError
+from .data_paths import parse
+from .slot_curves import SlotCurves
+
+# A track that was both renamed and edited is known by having this share of an entry's handles.
+_MANY, _HANDLE = 1 / 3, "handle_right"
+
+
+def place_of(track: Track) -> Place:
+    return Place(track.id.slot, track.path)
+
+
+class TrackRecords:
+    """Reading changes nothing in the file."""
+
+    def __init__(self, action: Action, slots: Mapping[str, SlotCurves]) -> None:
+        self.stored, self._slots = ActionRecord(action), slots
+        self._read: dict[Place, Record | str] = {}
+        self._has_searched = False
+        if not all(map(self._exists, self.stored.places)):
+            self._find_renamed()
+
+    def _exists(self, place: Place) -> bool:
+        return place.slot in self._slots and place.path in self._slots[place.slot].fcurves
+
+    def get(self, track: Track) -> Record | str | None:
+        """The track's record, why it cannot be read, or None if it has none."""
+        place = place_of(track)
+        if self.stored.fault or place not in self.stored.places:
+            return self.stored.fault or None
+        if place not in self._read and not self._has_searched and self._has_other_name(track):
+            self._find_renamed()
+            return self.get(track)
+        if place not in self._read:
+            try:
+                self._read[place] = self.stored.read(place, track.type.size)
+            except RecordError as error:
+                self._read[place] = str(error)
+        return self._read[place]
+
+    def _has_other_name(self, track: Track) -> bool:
+        """Whether it has the keys of another entry, as after Flip Names."""
+        points = _points(track)
+        return points != self.stored.rebuilt_points(place_of(track)) and points in self._recorded
+
+    @cached_property
+    def _recorded(self) -> list[bytes]:
+        return list(map(self.stored.rebuilt_points, self.stored.places))
+
+    def _find_renamed(self) -> None:
+        self._has_searched = True
+        entries = {place: self.stored.rebuilt_points(place) for place in self.stored.places}
+        slots = self._slots.items()
+        read = {Place(name, path): slot.read(path) for name, slot in slots for path in slot.paths()}
+        tracks = {place: _points(track) for place, track in read.items()}
+        moves: dict[Place, Place] = {}
+        # From the surest sign to the weakest.
+        for belongs in (
+            lambda old, new: old == new and entries[old] == tracks[new],
+            lambda old, new: entries[old] == tracks[new],
+            lambda old, new: old == new,
+            lambda old, new: _shares_handles(self.stored.rebuilt_points(old, _HANDLE), read[new]),
+        ):
+            for old in list(entries):
+                alike = (new for new in tracks if belongs(old, new) and _same_property(old, new))
+                if (new := next(alike, None)) is not None:
+                    moves[old] = new
+                    del entries[old], tracks[new]
+        self.stored.move(moves)
+        self._read.clear()
+
+    @property
+    def orphans(self) -> list[Place]:
+        """Entries whose curves were deleted."""
+        return [place for place in self.stored.places if not self._exists(place)]
+
+
+def _points(track: Track) -> bytes:
+    return b"".join(curve.co.tobytes() for curve in track.curves if curve)
+
+
+def _same_property(first: Place, second: Place) -> bool:
+    return (
+        len({found and found.property_name for found in map(parse, (first.path, second.path))}) == 1
+    )
+
+
+def _shares_handles(recorded: bytes, track: Track) -> bool:
+    """Not its values: the bone on the other side of the body may have those as well."""
+    values = np.frombuffer(recorded, np.float32, len(recorded) // 4)[1::2]
+    values = np.setdiff1d(values, (-1, 0, 1))
+    keyed = [recorded_field(curve, _HANDLE)[:, 1] for curve in track.curves if curve]
+    return bool(keyed and np.isin(values, np.concatenate(keyed)).sum() > _MANY * len(values))

@@ -1,0 +1,84 @@
+"""The record with which a rebuilt track goes on in another rotation mode."""
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import Array, Mask
+from ..editing.keys import taking_keys
+from ..model import Curve, Handle, KeyType, RefusalError, Track, to_quaternions
+from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, among, is_manual
+from ..model.key_transform import values_near
+from ..model.record import NOT_REBUILT, Record
+from ..model.rotation_type import SAME_VALUE
+from .curve_edits import handle_offsets
+from .drafts import record_of, with_key_types
+from .reconcile import reconcile
+
+
+def with_record(original: Track, converted: Track) -> tuple[Track, Record | None]:
+    """The converted track, in which the keys between its poses are a rebuild's, and its record."""
+    record = original.context.record(original)
+    if record is None:
+        return converted, None
+    try:
+        own = reconcile(original, record)
+    except RefusalError:
+        return converted, None
+    frames, times = own.source.keys.times, converted.keys.times
+    if len(frames) < 2:
+        return converted, None
+    # One more entry at each end, for keys that continue the motion beyond the poses.
+    replaceable = own.styles.are_rebuilt(frames[:-1]) & ~_need_their_keys(converted, frames)
+    replaceable = np.concatenate([[False], replaceable, [False]])
+    beside = replaceable[frames.searchsorted([times - SAME_FRAME, times + SAME_FRAME])]
+    is_pose = among(times, frames)
+    kept = np.flatnonzero(is_pose | ~beside[1])
+    model = max(own.source.playing.values(), key=lambda curve: np.ptp(curve.values))
+
+    def source_curve(curve: Curve) -> Curve:
+        curve = _shaped_like(taking_keys(curve, kept), model, beside[:, kept])
+        return curve.edited(
+            type=np.where(is_pose[kept], curve["type"], np.uint8(KeyType.BREAKDOWN))
+        )
+
+    source, starts = converted.map_curves(source_curve), times[kept][:-1]
+    inside = (starts >= frames[0] - SAME_FRAME) & (starts < frames[-1] - SAME_FRAME)
+    numbers = np.where(inside, own.styles.at(starts), NOT_REBUILT)
+    styles = own.styles._replace(starts=starts, numbers=numbers)
+    result = with_key_types(converted, source)
+    return result, record_of(source, result, styles, live=record.live)._replace(stale=own.moved)
+
+
+def _need_their_keys(track: Track, frames: Array) -> Mask:
+    """For each segment between `frames`, whether its two ends alone would lose a turn or a spin."""
+    times, values, _ = track.keys
+    rows, poses = times.searchsorted(frames - SAME_FRAME), to_quaternions(values, track.mode)
+    travel = np.append(0, core.angle_between(poses[:-1], poses[1:], shortest=False).cumsum())
+    start, end = values[:, rows[:-1]], values[:, rows[1:]]
+    other_numbers = (np.abs(values_near(track.mode, end, start) - end) > SAME_VALUE).any(axis=0)
+    return np.asarray(other_numbers | (np.diff(travel[rows]) > np.pi))
+
+
+def _shaped_like(curve: Curve, model: Curve, sides: Mask) -> Curve:
+    """With the model's interpolation and kinds of handle on some `sides`, ``(2, keys)``.
+
+    A hand-made handle keeps its length in time, and takes the slope that the motion has now.
+    """
+    key = np.maximum(model.key_before(curve.times), 0)
+    fields = {
+        "interpolation": np.where(sides[1], model["interpolation"][key], curve["interpolation"])
+    }
+    if not curve.extrapolates:
+        # The outermost handles shape nothing, and go with their partners.
+        sides = sides.copy()
+        sides[0, 0], sides[1, -1] = sides[1, 0], sides[0, -1]
+    columns = zip(
+        sides, HANDLES, HANDLE_TYPES, handle_offsets(curve), handle_offsets(model), strict=True
+    )
+    for side, name, type_name, offset, wanted in columns:
+        is_shaped = side & is_manual(model[type_name][key]) & (offset[:, 0] != 0)
+        stretch = np.divide(wanted[key, 0], offset[:, 0], out=np.ones(len(key)), where=is_shaped)
+        fields[name] = (curve.co + offset * stretch[:, None]).astype(np.float32)
+        types = np.where(is_shaped, np.uint8(Handle.FREE), model[type_name][key])
+        fields[type_name] = np.where(side, types, curve[type_name])
+    return curve.edited(**fields)

@@ -1,0 +1,110 @@
+"""The curves into which a rebuild puts its pieces, and what it records once they are in."""
+
+import numpy as np
+
+from ...core.arrays import Array, Mask
+from ..editing.keys import handles_to_edit, modelled_on, pin_all_handles, without_keys
+from ..model import Curve, Handle, KeyType, Track
+from ..model.curve import FIELDS, HANDLE_TYPES, HANDLES, SAME_FRAME, among
+from ..model.record import RECORDED_FIELDS, Record, SegmentStyles, key_set, recorded_field
+from .matching import same_values
+from .reconcile import reconcile
+
+
+def with_kept_segments(source: Track, keyed: Track, starts: Array) -> Track:
+    """`source`, playing as `keyed` in the segments that begin at `starts`, with pinned handles."""
+    pinned = pin_all_handles(source)
+    if keyed is source or not len(starts):
+        return pinned
+    frames, kept_curves = source.keys.times, pin_all_handles(keyed).playing
+    # One more entry at each end, for the frames outside the keys.
+    kept = np.concatenate([[False], among(frames[:-1], starts), [False]])
+
+    def sides(times: Array) -> Mask:
+        """``(2, keys)``: whether the segments before and after each key are kept."""
+        return np.asarray(kept[frames.searchsorted([times - SAME_FRAME, times + SAME_FRAME])])
+
+    def merged(channel: int, curve: Curve) -> Curve:
+        other = kept_curves[channel]
+        beside = sides(other.times)
+        inserted = np.flatnonzero(beside.any(axis=0) & ~among(other.times, curve.times))
+        places = curve.key_before(other.times[inserted]) + 1
+        fields = {n: np.insert(curve[n], places, other[n][inserted], axis=0) for n in FIELDS}
+        times = fields["co"][:, 0]
+        beside, partner = sides(times), other.key_before(times)
+        fields["interpolation"][beside[1]] = other["interpolation"][partner[beside[1]]]
+        for side, name, type_name in zip(beside, HANDLES, HANDLE_TYPES, strict=True):
+            fields[name][side] = other[name][partner[side]]
+            fields[type_name][side] = other[type_name][partner[side]]
+            # The two handles of a key on the edge come from two curves, and are not in line.
+            fields[type_name][beside[0] != beside[1]] = Handle.FREE
+        return curve.edited(**fields)
+
+    return pinned.map_channels(merged)
+
+
+def without_added_keys_at(track: Track, frame: float) -> Track:
+    """With a straight line in place of the keys that a rebuild added between two poses."""
+    record = track.context.record(track)
+    poses = reconcile(track, record).source.keys.times if record else track.keys.times
+    if len(poses) < 2:
+        return track
+    last = int(np.clip(poses.searchsorted(frame + SAME_FRAME, "right"), 1, len(poses) - 1))
+    ends, times = poses[last - 1 : last + 1], track.keys.times
+    added = times[(times > ends[0] + SAME_FRAME) & (times < ends[1] - SAME_FRAME)]
+
+    def straightened(curve: Curve) -> Curve:
+        curve = without_keys(curve, added)
+        first, second = curve.key_before(ends).tolist()
+        fields = handles_to_edit(curve, [first, second], Handle.FREE)
+        third = (curve.co[second] - curve.co[first]) / 3
+        fields["handle_right"][first] = curve.co[first] + third
+        fields["handle_left"][second] = curve.co[second] - third
+        return curve.edited(**fields)
+
+    return track.map_curves(straightened) if len(added) else track
+
+
+def with_channels_of(rebuilt: Track, source: Track) -> Track:
+    """`source`, with a curve at rest for each channel that the rebuild had to add."""
+    times, values, _ = source.keys
+    pairs = enumerate(zip(source.curves, rebuilt.curves, strict=True))
+    return source.with_curves(
+        [
+            own or (new and modelled_on(source.first_curve, times, values[i]))
+            for i, (own, new) in pairs
+        ]
+    )
+
+
+def with_key_types(rebuilt: Track, source: Track, added_type: int = KeyType.GENERATED) -> Track:
+    """Keys have their type in `source`, and those that it lacks get `added_type`."""
+
+    def typed(channel: int, curve: Curve) -> Curve:
+        own, types = source.playing[channel], source.playing[channel]["type"]
+        if len(own.co) != len(curve.co):
+            added = ~among(curve.times, own.times)
+            types = np.where(added, np.uint8(added_type), own.at("type", curve.times))
+        return curve if types.tobytes() == curve["type"].tobytes() else curve.edited(type=types)
+
+    return rebuilt.map_channels(typed)
+
+
+def with_unchanged_curves_of(stored: Track, rebuilt: Track) -> Track:
+    """`rebuilt`, or `stored` itself as far as only rounding and the selection tell them apart."""
+
+    def is_same(old: Curve, new: Curve) -> bool:
+        return old.co.shape == new.co.shape and all(
+            same_values(recorded_field(old, n).astype(float), recorded_field(new, n)).all()
+            for n in RECORDED_FIELDS
+        )
+
+    pairs = zip(stored.curves, rebuilt.curves, strict=True)
+    return stored.with_curves(
+        [old if old and new and is_same(old, new) else new for old, new in pairs]
+    )
+
+
+def record_of(source: Track, rebuilt: Track, styles: SegmentStyles, *, live: bool) -> Record:
+    keys = ([key_set(curve) for curve in track.curves] for track in (source, rebuilt))
+    return Record(live, styles, *keys)
