@@ -4,16 +4,18 @@ The update comes after the edit's undo step, and has none of its own. An undo or
 leads to the edit alone, and the same update is made again.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from threading import current_thread, main_thread
 from typing import Any
 
 import bpy
 from bpy.app import handlers, timers
-from bpy.types import Action, Depsgraph, Scene, Window
+from bpy.types import Action, Scene, Window
 
 from ..blender.operations.following import Follower, recorded_actions
 from ..blender.reading import AnimationCache
+from ..tracks.model import TrackId
 
 _POLL = 0.05  # seconds
 
@@ -47,30 +49,32 @@ def _edit_is_under_way() -> bool:
     return any("UNDO" in operator.bl_options for operator in operators)
 
 
-def _note_all() -> None:
-    _state.waiting.update(action.session_uid for action in recorded_actions())
-
-
-def catch_up() -> None:
-    """Follow the edits that are waiting, or have a timer do so as soon as that is safe."""
-    if not _state.waiting or AnimationCache.open_count:
+def _catch_up(actions: set[int], *, is_unevaluated: bool = False) -> None:
+    """Follow the edits of these actions, or have a timer do so as soon as that is safe."""
+    if AnimationCache.open_count or bpy.app.is_job_running("RENDER") or _edit_is_under_way():
+        _catch_up_soon(actions)
         return
-    if bpy.app.is_job_running("RENDER") or _edit_is_under_way():
-        _catch_up_soon()
-        return
-    waiting, _state.waiting = _state.waiting, set()
-    _begin_watching()
-    assert _state.follower is not None
-    with bpy.context.temp_override(**_shown_context()):
-        _state.follower.catch_up(waiting)
-    # The update has set off the handlers too.
-    _state.waiting.clear()
+    try:
+        with bpy.context.temp_override(**_shown_context()):
+            _follower().catch_up(actions, is_unevaluated=is_unevaluated)
+    finally:
+        _state.waiting = _state.waiting - actions
 
 
-def after_repair() -> None:
+def _catch_up_with_all(*_: object) -> None:
+    if actions := {action.session_uid for action in recorded_actions()}:
+        _catch_up_soon(actions)
+        if bpy.context.view_layer:
+            # What is still to be evaluated comes through `_before_evaluation`, which is cheaper.
+            bpy.context.view_layer.update()
+        if _state.waiting:
+            _catch_up(_state.waiting)
+
+
+def after_repair(recorded: Iterable[TrackId]) -> None:
     """A repair is an edit like any other, and its update belongs in the repair's undo step."""
-    _note_all()
-    catch_up()
+    _follower().accept(recorded)
+    _catch_up_with_all()
 
 
 def _shown_context() -> dict[str, Any]:
@@ -80,53 +84,41 @@ def _shown_context() -> dict[str, Any]:
     return {"scene": scene, "view_layer": view_layer} if view_layer else {}
 
 
-def _catch_up_soon() -> None:
+def _catch_up_soon(actions: set[int]) -> None:
+    _state.waiting = _state.waiting | actions
     if not timers.is_registered(_tick):
         timers.register(_tick, first_interval=_POLL)
 
 
 def _tick() -> float | None:
-    _begin_watching()
-    catch_up()
+    _catch_up(_state.waiting)
     return _POLL if _state.waiting else None
 
 
-def _begin_watching() -> None:
+def _follower() -> Follower:
     _state.follower = _state.follower or Follower()
+    return _state.follower
 
 
-def _on_update(_scene: Scene, depsgraph: Depsgraph) -> None:
+def _before_evaluation(scene: Scene, *_: object) -> None:
+    """Also before a frame change, which evaluates an edit without the other handlers."""
+    # During a render, handlers run on its thread.
     if current_thread() is not main_thread():
         return
-    if depsgraph.id_type_updated("ACTION") and (recorded := recorded_actions()):
-        updated = {u.id.original for u in depsgraph.updates if isinstance(u.id, Action)}
-        # Actions that nothing here plays are not named. Only a script can edit one, or a tool in
-        # another window, whose own update is still to come.
-        all_count = bpy.app.background or not updated
-        _state.waiting.update(a.session_uid for a in recorded if all_count or a in updated)
-        if not updated and len({window.view_layer for window in _windows()}) > 1:
-            _catch_up_soon()
-            return
-        if not AnimationCache.open_count:
-            _state.shown_in = depsgraph.scene.name, depsgraph.view_layer.name
-    catch_up()
-
-
-def _before_frame(scene: Scene, *_: object) -> None:
-    """An edit that is followed at once by a frame change never reaches `_on_update`."""
-    if current_thread() is main_thread():
-        graphs = filter(None, (view_layer.depsgraph for view_layer in scene.view_layers))
-        if any(depsgraph.id_type_updated("ACTION") for depsgraph in graphs):
-            _note_all()
-            catch_up()
-
-
-def _on_undo(*_: object) -> None:
-    """At once, because the redo panel goes straight on to run its operator again."""
-    _note_all()
-    if _state.waiting and bpy.context.view_layer:
-        bpy.context.view_layer.update()
-        catch_up()
+    graphs = filter(None, (view_layer.depsgraph for view_layer in scene.view_layers))
+    depsgraph = next((each for each in graphs if each.id_type_updated("ACTION")), None)
+    if depsgraph is None or not (recorded := recorded_actions()):
+        return
+    updated = {u.id.original for u in depsgraph.updates if isinstance(u.id, Action)}
+    # Actions that this scene does not play are not named. Only a script can edit one of those, or
+    # a tool in another window, whose own turn is still to come.
+    edited = {a.session_uid for a in recorded if a in updated or not updated or bpy.app.background}
+    if not updated and len({window.view_layer for window in _windows()}) > 1:
+        _catch_up_soon(edited)
+        return
+    if not AnimationCache.open_count:
+        _state.shown_in = scene.name, depsgraph.view_layer.name
+    _catch_up(edited, is_unevaluated=True)
 
 
 def _on_load(*_: object) -> None:
@@ -135,10 +127,11 @@ def _on_load(*_: object) -> None:
 
 
 HANDLERS: tuple[tuple[Any, Any], ...] = (
-    (handlers.depsgraph_update_post, _on_update),
-    (handlers.frame_change_pre, _before_frame),
-    (handlers.undo_post, _on_undo),
-    (handlers.redo_post, _on_undo),
+    (handlers.depsgraph_update_pre, _before_evaluation),
+    (handlers.frame_change_pre, _before_evaluation),
+    # At once, because the redo panel goes straight on to run its operator again.
+    (handlers.undo_post, _catch_up_with_all),
+    (handlers.redo_post, _catch_up_with_all),
     (handlers.load_post, _on_load),
 )
 
@@ -146,9 +139,9 @@ HANDLERS: tuple[tuple[Any, Any], ...] = (
 def start() -> None:
     # While Blender enables an add-on, it hides the file from it.
     if hasattr(bpy.data, "actions"):
-        _begin_watching()
+        _follower()
     else:
-        _catch_up_soon()
+        _catch_up_soon(set())
 
 
 def stop() -> None:

@@ -66,14 +66,15 @@ def transform_keys(owner, start, end, time=lambda t: t, value=lambda v: v):
 
 def in_dope_sheet(owner, selected, *operators):
     select_only(owner)
-    for curve in curves_of(owner):
-        curve.select = True
+    for curve in all_curves():
+        curve.select = curve.id_data == owner.animation_data.action
         for key in curve.keyframe_points:
-            chosen = selected[0] <= key.co.x <= selected[1]
+            chosen = curve.select and selected[0] <= key.co.x <= selected[1]
             key.select_control_point = key.select_left_handle = key.select_right_handle = chosen
     window = bpy.context.window_manager.windows[0]
     area = window.screen.areas[0]
     area.type = "DOPESHEET_EDITOR"
+    area.spaces.active.dopesheet.show_only_selected = True
     with bpy.context.temp_override(window=window, area=area):
         for operator in operators:
             assert operator() == {"FINISHED"}

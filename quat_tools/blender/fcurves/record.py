@@ -3,7 +3,9 @@
 This is the only module that reads or writes it. `docs/stored-data.md` gives the format.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate, count, pairwise
 from typing import Any, NamedTuple
 
@@ -47,6 +49,11 @@ def has_record(action: Action) -> bool:
     return PROPERTY in action
 
 
+def checksum_of(points: Iterable[Array]) -> int:
+    """From each channel's frames and values. Blender's integers have 31 bits and a sign."""
+    return zlib.crc32(b"".join(each.tobytes() for each in points)) >> 1
+
+
 class ActionRecord:
     """One action's entries, by the names under which their tracks were last seen."""
 
@@ -79,12 +86,21 @@ class ActionRecord:
         except _MALFORMED:
             raise RecordError(_DAMAGED) from None
 
-    def rebuilt_points(self, place: Place, field: str = "co") -> bytes:
-        """The keys or handles of all channels, by which a renamed track is known again."""
+    @cached_property
+    def checksums(self) -> dict[str, object]:
+        return {name: entry.get("checksum") for name, entry in self._entries.items()}
+
+    def checksum(self, place: Place) -> object:
+        """The `checksum_of` its keys as they were rebuilt, by which a renamed track is known."""
+        return self.checksums[self._names[place]]
+
+    def handle_values(self, place: Place) -> Array:
+        """Those of the right handles that the rebuild placed, on all channels."""
         try:
-            return bytes(memoryview(self._entries[self._names[place]]["rebuilt"][field]))
+            column = self._entries[self._names[place]]["rebuilt"]["handle_right"]
+            return np.frombuffer(column, "<f4")[1::2]
         except _MALFORMED:
-            return b""
+            return np.empty(0)
 
     def move(self, moves: Mapping[Place, Place]) -> None:
         """Follow renamed tracks. The action itself learns of it from `save_places`."""
@@ -143,6 +159,7 @@ def _encoded(record: Record) -> dict[str, Any]:
     starts, numbers, styles = record.styles
     return {
         "live": record.live,
+        "checksum": checksum_of(keys["co"] for keys in record.rebuilt),
         "stale": record.stale,
         "styles": [style._asdict() for style in styles],
         "segment_starts": starts.astype("<f4").tobytes(),
@@ -183,6 +200,8 @@ def _decoded(entry: Any, channels: int) -> Record:
         raise ValueError
     source = _decoded_keys(fields["rebuilt"] | fields["source"], channels)
     rebuilt = _decoded_keys(fields["rebuilt"], channels)
+    if checksum_of(keys["co"] for keys in rebuilt) != fields["checksum"]:
+        raise ValueError
     live, stale = bool(fields["live"]), bool(fields["stale"])
     return Record(live, SegmentStyles(starts, numbers, styles), source, rebuilt, stale)
 

@@ -185,19 +185,21 @@ def fill(fcurve: FCurve, curve: Curve, fields: Iterable[str] = FIELDS) -> None:
     solve_handles(fcurve.keyframe_points, curve)
 
 
+def has_solved_handles(curve: Curve) -> bool:
+    """Whether any is of a type that Blender places itself."""
+    types = curve.handle_types
+    return Handle.AUTO_CLAMPED in types or Handle.AUTO in types or Handle.VECTOR in types
+
+
 def solve_handles(points: Any, curve: Curve) -> None:
     """Let Blender place the automatic handles, and only those.
 
     `FCurve.update` would also merge keys that are close together. One non-finite key would
     spread through the solver to every handle of the curve.
     """
-    types = curve.handle_types
-    if (
-        not (Handle.AUTO_CLAMPED in types or Handle.AUTO in types or Handle.VECTOR in types)
-        or not curve.finite
-    ):
+    if not (has_solved_handles(curve) and curve.finite):
         return
-    if Handle.ALIGNED not in types:
+    if Handle.ALIGNED not in curve.handle_types:
         points.handles_recalc()
         return
     # Solving also realigns aligned handles, by a side that depends on the selection.

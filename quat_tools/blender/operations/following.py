@@ -1,6 +1,6 @@
 """Find the live tracks that were edited, and rebuild those alone."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,14 +9,13 @@ import numpy as np
 from bpy.types import Action, FCurve
 
 from ...core.arrays import Array
-from ...tracks.model import KeyType, Track
+from ...tracks.model import KeyType, Track, TrackId
 from ...tracks.model.curve import among
 from ...tracks.model.record import RECORDED_FIELDS, key_set
 from ...tracks.repairs.rebuild import follow_edits
 from ..fcurves.key_memory import key_memory
 from ..fcurves.record import Place, has_record
 from ..reading import AnimationCache, Role, slot_of
-from ..reading.records import place_of
 from .repairing import repair_unasked
 
 
@@ -43,22 +42,31 @@ class Follower:
             tracks = [track for action in actions for track in self._changed(cache, action)]
             self._came_stale.update(map(_state, filter(_differs_from_record, tracks)))
 
-    def catch_up(self, session_uids: Collection[int] | None = None) -> None:
-        """With these actions, or with all."""
+    def accept(self, names: Iterable[TrackId]) -> None:
+        """These tracks were just written together with their records, and need no second look."""
+        with AnimationCache() as cache:
+            self._remember(cache, names)
+
+    def _remember(self, cache: AnimationCache, names: Iterable[TrackId]) -> None:
+        for name in names:
+            if (slot := cache.find_slot(name)) and (fcurves := slot.fcurves.get(name.path)):
+                seen = self._seen.setdefault(slot.key.action.session_uid, {})
+                seen[Place(name.slot, name.path)] = _copy(_keys(fcurves))
+
+    def catch_up(self, session_uids: Collection[int], *, is_unevaluated: bool) -> None:
+        """With the edits of these actions, which Blender may have yet to evaluate."""
         actions = recorded_actions()
         self._seen = {a.session_uid: self._seen[a.session_uid] for a in actions if self._knows(a)}
         if appended := [a for a in actions if a.library_weak_reference and not self._knows(a)]:
             self._receive(appended)
-        if session_uids is not None:
-            actions = [action for action in actions if action.session_uid in session_uids]
+        actions = [action for action in actions if action.session_uid in session_uids]
         with AnimationCache() as cache:
             changed = [track for action in actions for track in self._changed(cache, action)]
             rekeyed = {t.id: frame for t in changed if len(frame := _rekeyed_frame(t))}
             if edited := [t for t in changed if t.id in rekeyed or self._was_edited(t)]:
-                repair_unasked(cache, edited, partial(follow_edits, rekeyed=rekeyed))
-            for track in edited:
-                seen = self._seen[slot_of(track).key.action.session_uid]
-                seen[place_of(track)] = _copy(_keys(slot_of(track).fcurves[track.path]))
+                operation = partial(follow_edits, rekeyed=rekeyed)
+                repair_unasked(cache, edited, operation, is_unevaluated=is_unevaluated)
+                self._remember(cache, (track.id for track in edited))
             for action in actions:
                 cache.records(action).stored.save_places()
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 
+import bpy
+
 from ...tracks.model import Track, TrackId
 from ...tracks.repairs.job import DEFAULTS, Job, Options, Progress, Repair, unobserved
 from ...tracks.repairs.new_errors import new_errors
@@ -12,7 +14,7 @@ from ..playing.proof import Proposal, find_damage
 from ..reading import AnimationCache, slot_of
 from ..reading.scope import tracks_in
 from ..writing.posing import posing_kept
-from ..writing.transaction import Transaction, transaction
+from ..writing.transaction import Transaction, can_write_unnoticed, transaction
 from .playback import disturbed_by_playing, flips_brought_on
 
 Chooser = Callable[[AnimationCache], Iterable[Track]]
@@ -62,14 +64,27 @@ def repair(
             return report.warning_of(new_flips)
 
 
-def repair_unasked(cache: AnimationCache, tracks: list[Track], operation: Repair) -> None:
-    """As safe as `repair`, in one pass, and without the work that only serves its report."""
+def repair_unasked(
+    cache: AnimationCache, tracks: list[Track], operation: Repair, *, is_unevaluated: bool
+) -> None:
+    """As safe as `repair`, in one pass, and without the work that only serves its report.
+
+    `is_unevaluated` says that the tracks' actions have edits which Blender is about to evaluate.
+    """
     job = Job(tracks)
     operation(job)
+    needs_proof = not job.same_numbers.issuperset(job.edits.values())
+    # Blender then evaluates both edits at once, and throws away no posing on account of this one.
+    unnoticed = is_unevaluated and not needs_proof and can_write_unnoticed(job.edits)
     owners = {owner: None for track in job.edits for owner in slot_of(track).owners}
-    if not job.same_numbers.issuperset(job.edits.values()):
-        owners |= dict.fromkeys(disturbed_by_playing())
-    with posing_kept(cache, owners, {track.path for track in job.edits}), transaction() as changes:
+    owners |= dict.fromkeys(disturbed_by_playing() if needs_proof else ())
+    if is_unevaluated and not unnoticed and bpy.context.view_layer:
+        # Until then, what the user's edit has yet to move would pass for unkeyed posing.
+        bpy.context.view_layer.update()
+    with (
+        posing_kept(cache, () if unnoticed else owners, {track.path for track in job.edits}),
+        transaction(notify=not unnoticed) as changes,
+    ):
         job = _proven(cache, job, operation)
         changes.write(job.edits)
         changes.write_records(job.records, job.edits)

@@ -1,19 +1,19 @@
 """Which entry of an action's record belongs to which track, whatever was renamed since."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 from bpy.types import Action
 
+from ...core.arrays import Array
 from ...tracks.model import Track
 from ...tracks.model.record import Record, recorded_field
-from ..fcurves.record import ActionRecord, Place, RecordError
+from ..fcurves.record import ActionRecord, Place, RecordError, checksum_of
 from .data_paths import parse
 from .slot_curves import SlotCurves
 
 # A track that was both renamed and edited is known by having this share of an entry's handles.
-_MANY, _HANDLE = 1 / 3, "handle_right"
+_MANY = 1 / 3
 
 
 def place_of(track: Track) -> Place:
@@ -50,26 +50,24 @@ class TrackRecords:
 
     def _has_other_name(self, track: Track) -> bool:
         """Whether it has the keys of another entry, as after Flip Names."""
-        points = _points(track)
-        return points != self.stored.rebuilt_points(place_of(track)) and points in self._recorded
-
-    @cached_property
-    def _recorded(self) -> list[bytes]:
-        return list(map(self.stored.rebuilt_points, self.stored.places))
+        own = _checksum(track)
+        return (
+            own != self.stored.checksum(place_of(track)) and own in self.stored.checksums.values()
+        )
 
     def _find_renamed(self) -> None:
         self._has_searched = True
-        entries = {place: self.stored.rebuilt_points(place) for place in self.stored.places}
+        entries = {place: self.stored.checksum(place) for place in self.stored.places}
         slots = self._slots.items()
         read = {Place(name, path): slot.read(path) for name, slot in slots for path in slot.paths()}
-        tracks = {place: _points(track) for place, track in read.items()}
+        tracks = {place: _checksum(track) for place, track in read.items()}
         moves: dict[Place, Place] = {}
         # From the surest sign to the weakest.
         for belongs in (
             lambda old, new: old == new and entries[old] == tracks[new],
             lambda old, new: entries[old] == tracks[new],
             lambda old, new: old == new,
-            lambda old, new: _shares_handles(self.stored.rebuilt_points(old, _HANDLE), read[new]),
+            lambda old, new: _shares_handles(self.stored.handle_values(old), read[new]),
         ):
             for old in list(entries):
                 alike = (new for new in tracks if belongs(old, new) and _same_property(old, new))
@@ -85,8 +83,8 @@ class TrackRecords:
         return [place for place in self.stored.places if not self._exists(place)]
 
 
-def _points(track: Track) -> bytes:
-    return b"".join(curve.co.tobytes() for curve in track.curves if curve)
+def _checksum(track: Track) -> int:
+    return checksum_of(curve.co for curve in track.curves if curve)
 
 
 def _same_property(first: Place, second: Place) -> bool:
@@ -95,9 +93,8 @@ def _same_property(first: Place, second: Place) -> bool:
     )
 
 
-def _shares_handles(recorded: bytes, track: Track) -> bool:
+def _shares_handles(recorded: Array, track: Track) -> bool:
     """Not its values: the bone on the other side of the body may have those as well."""
-    values = np.frombuffer(recorded, np.float32, len(recorded) // 4)[1::2]
-    values = np.setdiff1d(values, (-1, 0, 1))
-    keyed = [recorded_field(curve, _HANDLE)[:, 1] for curve in track.curves if curve]
+    values = np.setdiff1d(recorded, (-1, 0, 1))
+    keyed = [recorded_field(curve, "handle_right")[:, 1] for curve in track.curves if curve]
     return bool(keyed and np.isin(values, np.concatenate(keyed)).sum() > _MANY * len(values))

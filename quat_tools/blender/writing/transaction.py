@@ -13,7 +13,15 @@ from ...tracks.model.curve import FIELDS
 from ...tracks.model.record import Record
 from ...tracks.model.rotation_type import from_quaternions
 from ..fcurves.record import Place
-from ..fcurves.stored import StoredCurve, fill, solve_handles, stored, write_keys, write_modifiers
+from ..fcurves.stored import (
+    StoredCurve,
+    fill,
+    has_solved_handles,
+    solve_handles,
+    stored,
+    write_keys,
+    write_modifiers,
+)
 from ..reading import RotationOwner, Slot, slot_of
 from ..reading.data_paths import MODE_PROPERTY
 from ..reading.records import TrackRecords, place_of
@@ -25,8 +33,8 @@ _CURVE_SETTINGS = ("select", "hide", "color_mode")
 class Transaction:
     """Steps that can be taken back come first; those that cannot wait for the end."""
 
-    def __init__(self, undo: ExitStack) -> None:
-        self._undo = undo
+    def __init__(self, undo: ExitStack, *, notify: bool = True) -> None:
+        self._undo, self._notify = undo, notify
         self._edited: list[tuple[StoredCurve, EditedCurve]] = []
         self._solved = 0
         self._replaced: list[tuple[Slot, StoredCurve]] = []
@@ -122,7 +130,7 @@ class Transaction:
             if new.modifiers is not old.modifiers:
                 write_modifiers(old.fcurve, old.modifiers, new.modifiers)
             solve_handles(old.points, new)
-        for fcurve in self._touched.values():
+        for fcurve in self._touched.values() if self._notify else ():
             # Bulk writes tell nobody, and `update_tag` does not refresh the pose. This does.
             fcurve.mute = fcurve.mute
 
@@ -142,9 +150,18 @@ class Transaction:
                     solve_handles(old.points, old)
 
 
+def can_write_unnoticed(edits: Mapping[Track, Track]) -> bool:
+    """Adding keys or curves, or placing automatic handles, has Blender play the action afresh."""
+    return all(
+        new is old or (old and new and len(old.co) == len(new.co) and not has_solved_handles(new))
+        for original, track in edits.items()
+        for old, new in zip(original.curves, track.curves, strict=True)
+    )
+
+
 @contextmanager
-def transaction() -> Iterator[Transaction]:
+def transaction(*, notify: bool = True) -> Iterator[Transaction]:
     with ExitStack() as undo:
-        changes = Transaction(undo)
+        changes = Transaction(undo, notify=notify)
         yield changes
         changes.finish()

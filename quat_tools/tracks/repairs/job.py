@@ -184,6 +184,7 @@ class Job:
             largest_change=self.largest_change,
             wide_turns_kept=self.wide_turns_kept,
             warnings=(*outside.warnings(self.edits, with_cycles=self.keeps_cycles), *self.warnings),
+            recorded=frozenset(track.id for track in self.records),
             unfitted={track.id: track.target for track in self.unfitted if track in self.records},
         )
 

@@ -31,6 +31,8 @@ class Report:
     warnings: tuple[str, ...] = ()
     unfitted: Mapping[TrackId, str] = field(default_factory=dict)
     """Tracks with a segment that only quaternions could follow, each with its bone or object."""
+    recorded: frozenset[TrackId] = frozenset()
+    """Tracks whose record was written."""
 
     def warning_of(self, more: tuple[str, ...]) -> "Report":
         return replace(self, warnings=self.warnings + more)
@@ -61,6 +63,7 @@ class Tally:
     wide_turns_kept: int
     warnings: tuple[str, ...]
     unfitted: Mapping[TrackId, str]
+    recorded: frozenset[TrackId]
 
     def then(self, later: "Tally", revisited: Collection[TrackId]) -> "Tally":
         """With a later pass over some of the tracks, which may have mended what this one left."""
@@ -86,6 +89,7 @@ class Tally:
             wide_turns_kept=self.wide_turns_kept,
             warnings=self.warnings,
             unfitted=self.unfitted,
+            recorded=self.recorded,
         )
 
 

@@ -88,7 +88,7 @@ class RepairOperator(QuatOperator):
         except Exception as error:
             traceback.print_exc()
             raise RefusalError(f"{self.bl_label} failed, and changed nothing: {error!r}") from error
-        live.after_repair()
+        live.after_repair(report.recorded)
         refresh.invalidate()
         text = report.summary()
         if kept := report.wide_turns_kept:
