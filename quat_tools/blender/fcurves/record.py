@@ -88,7 +88,8 @@ class ActionRecord:
 
     @cached_property
     def checksums(self) -> dict[str, object]:
-        return {name: entry.get("checksum") for name, entry in self._entries.items()}
+        entries = self._entries.items() if self._names else ()
+        return {name: entry.get("checksum") for name, entry in entries}
 
     def checksum(self, place: Place) -> object:
         """The `checksum_of` its keys as they were rebuilt, by which a renamed track is known."""

@@ -14,7 +14,7 @@ from ...tracks.model.curve import among
 from ...tracks.model.record import RECORDED_FIELDS, key_set
 from ...tracks.repairs.rebuild import follow_edits
 from ..fcurves.key_memory import key_memory
-from ..fcurves.record import Place, has_record
+from ..fcurves.record import ActionRecord, Place, has_record
 from ..reading import AnimationCache, Role, slot_of
 from .repairing import repair_unasked
 
@@ -56,9 +56,12 @@ class Follower:
     def catch_up(self, session_uids: Collection[int], *, is_unevaluated: bool) -> None:
         """With the edits of these actions, which Blender may have yet to evaluate."""
         actions = recorded_actions()
-        self._seen = {a.session_uid: self._seen[a.session_uid] for a in actions if self._knows(a)}
-        if appended := [a for a in actions if a.library_weak_reference and not self._knows(a)]:
-            self._receive(appended)
+        # An undo may bring back what has gone, which is then still known.
+        present = {action.session_uid for action in actions}
+        self._seen = {uid: seen if uid in present else {} for uid, seen in self._seen.items()}
+        if new := [action for action in actions if action.session_uid not in self._seen]:
+            known = [action for action in actions if action not in new]
+            self._receive([action for action in new if not _is_copy(action, known)])
         actions = [action for action in actions if action.session_uid in session_uids]
         with AnimationCache() as cache:
             changed = [track for action in actions for track in self._changed(cache, action)]
@@ -69,9 +72,6 @@ class Follower:
                 self._remember(cache, (track.id for track in edited))
             for action in actions:
                 cache.records(action).stored.save_places()
-
-    def _knows(self, action: Action) -> bool:
-        return action.session_uid in self._seen
 
     def _was_edited(self, track: Track) -> bool:
         """Selecting a key changes its memory too."""
@@ -94,6 +94,15 @@ class Follower:
                 seen[place], track = _copy(keys), slot.read(place.path)
                 if (record := slot.record(track)) and record.live:
                     yield track
+
+
+def _is_copy(action: Action, others: list[Action]) -> bool:
+    """A script may edit a copy before it is first seen, which is no reason to leave it stale."""
+
+    def checksums(action: Action) -> list[object]:
+        return list(ActionRecord(action).checksums.values())
+
+    return checksums(action) in map(checksums, others)
 
 
 def _keys(fcurves: list[FCurve]) -> list[object]:

@@ -13,7 +13,7 @@ from .data_paths import parse
 from .slot_curves import SlotCurves
 
 # A track that was both renamed and edited is known by having this share of an entry's handles.
-_MANY = 1 / 3
+_MANY, _SAMPLED_HANDLES = 1 / 3, 24
 
 
 def place_of(track: Track) -> Place:
@@ -49,11 +49,13 @@ class TrackRecords:
         return self._read[place]
 
     def _has_other_name(self, track: Track) -> bool:
-        """Whether it has the keys of another entry, as after Flip Names."""
-        own = _checksum(track)
-        return (
-            own != self.stored.checksum(place_of(track)) and own in self.stored.checksums.values()
-        )
+        """Whether it may belong to another entry, as after Flip Names."""
+        own, place = _checksum(track), place_of(track)
+        if own == self.stored.checksum(place):
+            return False
+        handles = self.stored.handle_values(place)
+        is_unlike = handles.any() and not _shares_handles(handles, track)
+        return bool(is_unlike or own in self.stored.checksums.values())
 
     def _find_renamed(self) -> None:
         self._has_searched = True
@@ -95,6 +97,6 @@ def _same_property(first: Place, second: Place) -> bool:
 
 def _shares_handles(recorded: Array, track: Track) -> bool:
     """Not its values: the bone on the other side of the body may have those as well."""
-    values = np.setdiff1d(recorded, (-1, 0, 1))
+    values = np.setdiff1d(recorded[:: len(recorded) // _SAMPLED_HANDLES + 1], (-1, 0, 1))
     keyed = [recorded_field(curve, "handle_right")[:, 1] for curve in track.curves if curve]
     return bool(keyed and np.isin(values, np.concatenate(keyed)).sum() > _MANY * len(values))

@@ -5,11 +5,11 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, Mask
 from ..editing.keys import taking_keys
-from ..model import Curve, Handle, KeyType, RefusalError, Track, to_quaternions
+from ..flips.transform import transform_curves
+from ..model import Curve, Handle, KeyTransform, KeyType, RefusalError, Track, to_quaternions
 from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, among, is_manual
-from ..model.key_transform import values_near
+from ..model.key_transform import nearest_correction
 from ..model.record import NOT_REBUILT, Record
-from ..model.rotation_type import SAME_VALUE
 from .curve_edits import handle_offsets
 from .drafts import record_of, with_key_types
 from .reconcile import reconcile
@@ -28,7 +28,7 @@ def with_record(original: Track, converted: Track) -> tuple[Track, Record | None
     if len(frames) < 2:
         return converted, None
     # One more entry at each end, for keys that continue the motion beyond the poses.
-    replaceable = own.styles.are_rebuilt(frames[:-1]) & ~_need_their_keys(converted, frames)
+    replaceable = own.styles.are_rebuilt(frames[:-1]) & ~_turn_far(converted, frames)
     replaceable = np.concatenate([[False], replaceable, [False]])
     beside = replaceable[frames.searchsorted([times - SAME_FRAME, times + SAME_FRAME])]
     is_pose = among(times, frames)
@@ -42,6 +42,7 @@ def with_record(original: Track, converted: Track) -> tuple[Track, Record | None
         )
 
     source, starts = converted.map_curves(source_curve), times[kept][:-1]
+    source = _in_nearest_numbers(source, frames, replaceable[1:-1])
     inside = (starts >= frames[0] - SAME_FRAME) & (starts < frames[-1] - SAME_FRAME)
     numbers = np.where(inside, own.styles.at(starts), NOT_REBUILT)
     styles = own.styles._replace(starts=starts, numbers=numbers)
@@ -49,14 +50,21 @@ def with_record(original: Track, converted: Track) -> tuple[Track, Record | None
     return result, record_of(source, result, styles, live=record.live)._replace(stale=own.moved)
 
 
-def _need_their_keys(track: Track, frames: Array) -> Mask:
+def _turn_far(track: Track, frames: Array) -> Mask:
     """For each segment between `frames`, whether its two ends alone would lose a turn or a spin."""
     times, values, _ = track.keys
-    rows, poses = times.searchsorted(frames - SAME_FRAME), to_quaternions(values, track.mode)
+    poses = to_quaternions(values, track.mode)
     travel = np.append(0, core.angle_between(poses[:-1], poses[1:], shortest=False).cumsum())
-    start, end = values[:, rows[:-1]], values[:, rows[1:]]
-    other_numbers = (np.abs(values_near(track.mode, end, start) - end) > SAME_VALUE).any(axis=0)
-    return np.asarray(other_numbers | (np.diff(travel[rows]) > np.pi))
+    return np.asarray(np.diff(travel[times.searchsorted(frames - SAME_FRAME)]) > np.pi)
+
+
+def _in_nearest_numbers(source: Track, frames: Array, chosen: Mask) -> Track:
+    """Without the keys between them, poses that an arc joins past gimbal lock look like a flip."""
+    times, values, _ = source.keys
+    starts, ends = frames[:-1][chosen], frames[1:][chosen]
+    first, last = (values[:, times.searchsorted(each - SAME_FRAME)] for each in (starts, ends))
+    transform = KeyTransform.chained(starts, ends, *nearest_correction(source.mode, last, first))
+    return transform_curves(source, transform)
 
 
 def _shaped_like(curve: Curve, model: Curve, sides: Mask) -> Curve:
