@@ -15,9 +15,11 @@ from ..blender.reading import scope as scopes
 from ..blender.reading.ids import BlockId, block_id
 from ..blender.reading.subjects import in_pose_mode
 from ..core.arrays import Array
+from ..tracks.checks import findings_in
 from ..tracks.checks.finding import Finding, Remedy, Severity, Verdict, counts_text
-from ..tracks.model import TrackId, counted
+from ..tracks.model import Track, TrackId, counted
 from ..tracks.model.batch import BATCH_KEYS
+from ..tracks.model.record import TIMING_LABELS
 from .memo import Memo
 
 
@@ -31,6 +33,13 @@ class Row(NamedTuple):
     @property
     def remedies(self) -> list[Remedy]:
         return [r for r in self.finding.verdict.remedies if r.for_groups or self.total == 1]
+
+
+class Rebuilt(NamedTuple):
+    target: str
+    timing: str
+    """In words."""
+    live: bool
 
 
 @dataclass
@@ -48,6 +57,8 @@ class Results:
     """Scene frames from and to, and severity, of findings in the selection's active actions."""
     flagged: dict[TrackId, Array] = field(default_factory=dict)
     """The frames to mark, for each track that has findings and plays."""
+    rebuilt: list[Rebuilt] = field(default_factory=list)
+    """The tracks in scope that have a record of their rebuild, the live ones first."""
     made: Memo = field(default_factory=Memo)
 
     def matching(self, text: str, kind: str) -> list[Row]:
@@ -93,7 +104,10 @@ class ResultsBuilder:
         """Scan about this many keys, and say whether all is done."""
         listed = bool(self._listed.waiting)
         by_track: dict[TrackId, list[Finding]] = {}
-        for finding in (self._listed if listed else self._others).step(cache, keys):
+        tracks = (self._listed if listed else self._others).next_tracks(cache, keys)
+        if listed:
+            self._results.rebuilt += filter(None, map(_rebuilt, tracks))
+        for finding in findings_in(tracks):
             by_track.setdefault(finding.track, []).append(finding)
         self._record(cache, by_track, listed)
         return not self._remaining()
@@ -125,6 +139,7 @@ class ResultsBuilder:
         order = np.lexsort(np.concatenate(self._ranks).T[::-1])
         results.rows = [results.rows[index] for index in order.tolist()]
         results.bands = np.concatenate(self._bands)
+        results.rebuilt.sort(key=lambda each: not each.live)
         results.elsewhere = len(self._outside)
         results.summary = self._summary(results.counts, self._outside)
         return results
@@ -159,6 +174,15 @@ class ResultsBuilder:
         elsewhere = f"in {counted(len(others), 'other action')}"
         where = "elsewhere in the rig" if others & actions else elsewhere
         return f"{text}; {counted(len(outside), noun)} {where}"
+
+
+def _rebuilt(track: Track) -> Rebuilt | None:
+    record = track.context.record(track)
+    if record is None or not (styles := record.styles.in_use.values()):
+        return None
+    timings = {TIMING_LABELS[style.timing] for style in styles}
+    timing = timings.pop() if len(timings) == 1 else "Mixed"
+    return Rebuilt(track.target, timing, record.live)
 
 
 def _marks(findings: list[Finding]) -> Array:

@@ -17,9 +17,9 @@ class Scan:
     def __init__(self, tracks: Iterable[TrackId]) -> None:
         self.waiting = deque(tracks)
 
-    def step(self, cache: AnimationCache, keys: int = BATCH_KEYS) -> list[Finding]:
-        """The findings in the next tracks, which have about this many keys in all."""
-        return list(findings_in(next(chunks(self._tracks(cache), keys), [])))
+    def next_tracks(self, cache: AnimationCache, keys: int = BATCH_KEYS) -> list[Track]:
+        """They have about this many keys in all."""
+        return next(chunks(self._tracks(cache), keys), [])
 
     def _tracks(self, cache: AnimationCache) -> Iterator[Track]:
         while self.waiting:
@@ -32,5 +32,5 @@ def scan(scope: str) -> list[Finding]:
     with AnimationCache() as cache:
         running, findings = Scan(track_ids_in(cache, scope)), []
         while running.waiting:
-            findings += running.step(cache)
+            findings += findings_in(running.next_tracks(cache))
     return sorted(findings, key=Finding.rank)

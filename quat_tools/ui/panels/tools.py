@@ -1,10 +1,17 @@
 """The closed subpanels under Findings."""
 
+from bisect import bisect
+
 from bpy.types import Context, UILayout
 
+from ...tracks.model import counted
+from .. import refresh
 from ..operators.repairs import TIMINGS
+from ..results import Rebuilt
 from ..settings import settings
-from .layout import button, paragraph
+from .layout import button, paragraph, table
+
+_MOST_LISTED = 8
 
 
 def repair_buttons(layout: UILayout, scope: str) -> None:
@@ -25,7 +32,26 @@ def draw_repairs(layout: UILayout, context: Context) -> None:
 
 def draw_rebuild(layout: UILayout, context: Context) -> None:
     rebuild_buttons(layout.column(align=True), settings(context).scope)
-    paragraph(layout, context, "Rebuild again after you edit keys")
+    results = refresh.findings(context)
+    if results and results.rebuilt:
+        _draw_rebuilt(layout, context, results.rebuilt)
+
+
+def _draw_rebuilt(layout: UILayout, context: Context, tracks: list[Rebuilt]) -> None:
+    live = bisect(tracks, False, key=lambda each: not each.live)
+    follow = f"{counted(live, 'live track')} {'follows' if live == 1 else 'follow'} your edits"
+    paragraph(
+        layout,
+        context,
+        follow if live else "No track here is live",
+        "LINKED" if live else "UNLINKED",
+    )
+    rows = [
+        (each.target, each.timing if each.live else "Not live") for each in tracks[:_MOST_LISTED]
+    ]
+    table(layout, rows, 0.5)
+    if unlisted := len(tracks) - len(rows):
+        layout.label(text=f"and {unlisted:,} more")
 
 
 def draw_direction(layout: UILayout, context: Context) -> None:
