@@ -21,8 +21,8 @@ _UNUSABLE = 3
 # A piece is back at its start once it is this share of its furthest angle away.
 _RETURNED = 0.02
 _ROUNDING = 1e-14  # of a cosine
-# To match the speed, the outer samples move to this fraction from the ends and get this weight.
-_AT_THE_END, _END_WEIGHT = 1e-4, 1e7
+# The speed at an end is measured over this fraction of the piece.
+_AT_THE_END = 1e-4
 
 
 class Candidates:
@@ -30,11 +30,16 @@ class Candidates:
         self._request, self._representation = request, Representation.of(request.mode)
         # Chebyshev points crowd towards the ends, where a corner would otherwise slip through.
         self._u: Array = (1 - np.cos(np.pi * (np.arange(samples) + 1 / 2) / samples)) / 2
-        weights = np.ones(samples)
         if request.match_speed:
-            self._u[[0, -1]], weights[[0, -1]] = (_AT_THE_END, 1 - _AT_THE_END), _END_WEIGHT
+            self._u = np.r_[0, _AT_THE_END, self._u[1:-1], 1 - _AT_THE_END, 1]
         self._handle_weights = bernstein(self._u)[1:3]
-        self._solution = np.linalg.pinv(self._handle_weights * weights) * weights[:, None]
+        self._solution = np.linalg.pinv(self._handle_weights)
+        """``(samples, 2)``: from a straight line's misses to the bends of its two handles."""
+        if request.match_speed:
+            # Both samples of a slope come from the path: a key's rounding would swamp it.
+            slopes = np.zeros_like(self._solution)
+            slopes[:2, 0], slopes[-2:, 1] = (-1, 1), (1, -1)
+            self._solution = slopes @ np.linalg.inv(self._handle_weights @ slopes)
 
     def fit(self, begun: Pieces, end: Array) -> Pieces:
         """Pieces that start as `begun` do, and end at these frames."""
@@ -88,7 +93,9 @@ class Candidates:
         bends = (wanted - bezier(controls, self._u)) @ self._solution
         controls[1:3] += np.moveaxis(bends, -1, 0)
         error = self._error(controls, wanted)
-        if self._request.mode == "QUATERNION" and (poor := error > self._request.limit).any():
+        # Handles that match the speed have no freedom left to use.
+        free = self._request.mode == "QUATERNION" and not self._request.match_speed
+        if free and (poor := error > self._request.limit).any():
             controls[..., poor] = self._with_free_length(controls[..., poor], wanted[:, poor])
             error[poor] = self._error(controls[..., poor], wanted[:, poor])
         return controls, error

@@ -12,8 +12,8 @@ from ..model import to_quaternions
 from .representations import Representation
 from .request import Path
 
-# Nearer to gimbal lock, keys between frames would only chase angles that swing wildly.
-IN_LOCK = np.radians(5)
+# A key in gimbal lock keeps its numbers unless better ones differ by more than this.
+_OTHER_ANGLES = np.radians(5)
 # Unit axes closer than this are the same.
 _SAME_AXIS = 1e-4
 # The fractions of a segment at which its path shows how it leaves one key and reaches the next.
@@ -45,7 +45,7 @@ def with_useful_locks(segments: Segments, path: Path) -> Channels:
         return values
     suited = key_values(segments, path, segments.mode)
     useful = core.nearest_euler(suited.T, values.T, segments.mode).T
-    differs = np.abs(useful - values).max(axis=0) > IN_LOCK
+    differs = np.abs(useful - values).max(axis=0) > _OTHER_ANGLES
     return np.where(locked & differs, useful.astype(np.float32), values)
 
 

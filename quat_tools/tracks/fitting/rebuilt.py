@@ -13,8 +13,9 @@ from ..analysis.segments import Segments
 from ..editing.keys import is_added, is_added_by_smooth
 from ..model import Curve, Handle, Interpolation, RefusalError, Track
 from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME
+from .first_smooth import first_smooth_path
+from .paths import rebuild_path
 from .segment_arcs import segment_arcs
-from .spline import smooth
 from .timing import constant_speed, deviation, keep_easing
 
 # So near the ends of a segment, only the handle at that end has a say.
@@ -72,6 +73,8 @@ def _inner_handles(track: Track, segments: Segments) -> Mask | None:
         return None
 
     # The other segments were edited since. Their handles are judged by the commonest timing.
+    # A spline that keeps the ease is no evidence, as automatic handles follow it beside a hold.
+    timed = np.concatenate([timed, _eased_spline_misses(segments)[None]])
     votes = (timed[:, moving] <= _ON_PATH).sum(axis=(1, 2))
     miss = timed[votes.argmax()] if votes.max() > moving.sum() else on_arc
     on_path = miss <= _ON_PATH
@@ -85,10 +88,19 @@ def _inner_handles(track: Track, segments: Segments) -> Mask | None:
 def _misses(segments: Segments) -> tuple[Array, Array]:
     """Angles ``(segments, 2)`` near the ends: from each of the fixed timings, and from the arc."""
     route, index = segment_arcs(segments, keep_turns=True), np.arange(len(segments))
-    timings = (constant_speed(route.arcs), smooth(segments, route.arcs, DEFAULT_TOLERANCE)[0])
+    timings = (
+        constant_speed(route.arcs),
+        first_smooth_path(segments, route.arcs, DEFAULT_TOLERANCE),
+    )
     timed = [deviation(segments, path, index, _NEAR_THE_ENDS) for path in timings]
     eased = keep_easing(segments, route)
     return np.array(timed), deviation(segments, eased, index, _NEAR_THE_ENDS)
+
+
+def _eased_spline_misses(segments: Segments) -> Array:
+    route = segment_arcs(segments, keep_turns=True)
+    path = rebuild_path(segments, route, "SMOOTH", keep_level=False).path
+    return deviation(segments, path, np.arange(len(segments)), _NEAR_THE_ENDS)
 
 
 def _all_automatic(curve: Curve) -> Curve:

@@ -1,5 +1,8 @@
 """Paths along the segments' arcs, and how far the curves now are from one."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
 from ... import core
@@ -10,6 +13,14 @@ from ..model import TURN, RotationType, to_quaternions
 from .request import Path
 from .segment_arcs import SegmentArcs
 
+Easing: TypeAlias = Callable[[Indices, Array], Array]
+"""The share ``(segments, samples)`` of their way that sorted segments have gone at fractions."""
+
+# The speed at an end is measured over one and two of these fractions of the segment.
+_SPEED_STEP = 1 / 64
+# As shares of the mean speed: what that measure cannot tell from a full ease or from none, and
+# the speed beyond which a cubic overshoots its other key.
+_SAME_SPEED, _FASTEST_END = 0.01, 3
 # A segment that is left as it is must do this much better than the tolerance on these samples.
 _CLOSE_LOOK, _MARGIN = (np.arange(48) + 1 / 2) / 48, 0.98
 
@@ -39,6 +50,28 @@ def played_angles(segments: Segments, route: SegmentArcs, index: Indices, u: Arr
         counted = guess + core.wrap_angle(played[doubtful] - guess, 2 * TURN)
         result[doubtful] = np.where(opposed[doubtful, None], guess, counted)
     return np.where(segments.linear[index, None] | (angle < STILL), angle * u, result)
+
+
+def played_easing(segments: Segments, route: SegmentArcs) -> Easing:
+    def easing(index: Indices, u: Array) -> Array:
+        angle = route.arcs.angle[index, None]
+        shares = played_angles(segments, route, index, u) / np.maximum(angle, STILL)
+        return np.where(angle < STILL, u, shares)
+
+    return easing
+
+
+def end_speeds(easing: Easing, index: Indices) -> Array:
+    """``(2, segments)``: how fast each leaves and arrives, as a share of its mean speed."""
+    if not len(index):
+        return np.ones((2, 0))
+    steps = _SPEED_STEP * np.array([1, 2])
+    shares = easing(index, np.append(steps, 1 - steps)).T
+    near, far = np.stack([shares[:2], 1 - shares[2:]], axis=1)
+    # The slope of the parabola through the end and the two samples.
+    speeds = np.clip((4 * near - far) / (2 * _SPEED_STEP), -_FASTEST_END, _FASTEST_END)
+    nearest = np.clip(np.rint(speeds), 0, 1)
+    return np.where(np.abs(speeds - nearest) < _SAME_SPEED, nearest, speeds)
 
 
 def keep_easing(segments: Segments, route: SegmentArcs) -> Path:

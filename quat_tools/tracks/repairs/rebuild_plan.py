@@ -1,7 +1,7 @@
 """Which pieces a rebuild gives each segment of some tracks.
 
-Stepped segments stay stepped. Quaternion slerp and a turn on one axis have exact answers. Whatever
-remains, and does not follow its path already, goes to the fitter.
+Stepped segments stay stepped. Quaternion slerp, a turn on one axis and a path that is one cubic have
+exact answers. Whatever remains, and does not follow its path already, goes to the fitter.
 """
 
 import numpy as np
@@ -10,18 +10,17 @@ from ... import core
 from ...core.arrays import Channels, Indices, Mask
 from ..analysis.arcs import STILL
 from ..analysis.guards import FINEST_TOLERANCE
-from ..analysis.orders import arc_lock_distance
 from ..analysis.segments import Segments, bezier, straight
 from ..fitting.fitter import fit
-from ..fitting.key_values import IN_LOCK, with_useful_axes, with_useful_locks
+from ..fitting.key_values import with_useful_axes, with_useful_locks
+from ..fitting.paths import rebuild_path
 from ..fitting.pieces import Pieces
 from ..fitting.request import FitRequest
 from ..fitting.segment_arcs import segment_arcs
 from ..fitting.slerp_handles import slerp_controls
-from ..fitting.spline import smooth
-from ..fitting.timing import already_follows, constant_speed, keep_easing
+from ..fitting.timing import already_follows
 from ..flips import long_steps
-from ..flips.intent import WIDEST_TURN
+from ..flips.intent import JUMP, WIDEST_TURN
 from ..model import Interpolation, RotationType, to_quaternions
 from ..model.batch import runs
 from ..model.rotation_type import SAME_VALUE, key_lengths, unit_keys
@@ -44,13 +43,9 @@ class Plan:
         self.segments, self.options = segments, options
         self.route = segment_arcs(segments, keep_turns=not options.wide_turns)
         self.smooth = options.timing == "SMOOTH"
-        self.path = constant_speed(self.route.arcs)
-        self._is_slerp = np.ones(len(segments), bool)
-        if self.smooth:
-            curve = smooth(segments, self.route.arcs, options.tolerance)
-            self.path, self._is_slerp, self._cubics = curve
-        elif options.timing == "KEEP_EASING":
-            self.path, self._is_slerp = keep_easing(segments, self.route), segments.linear
+        self.path, self._is_slerp, self._cubics = rebuild_path(
+            segments, self.route, options.timing, options.keep_level
+        )
 
         covered, no_arc = self._covered(), self.route.multi_axis_spins & ~segments.stepped
         self.todo, self.multi_axis_spins = covered & ~no_arc, np.flatnonzero(covered & no_arc)
@@ -110,10 +105,13 @@ class Plan:
 
         parts = [Pieces.stepped(segments, take(segments.stepped), self.values)]
         still = self.route.arcs.angle < STILL
+        cubics = self._cubics
+        has_cubic = np.zeros_like(still) if cubics is None else ~np.isnan(cubics[0, 0])
         if segments.type is RotationType.QUATERNION:
             even = np.abs(key_lengths(last) / key_lengths(first) - 1) < _EQUAL_LENGTH
-            exact = still | self._is_slerp & even & (self.route.arcs.angle < _WIDEST_EXACT)
-            parts.append(self._exact_quaternions(take(exact | self.smooth), first, last))
+            slerp = self._is_slerp & (self.route.arcs.angle < _WIDEST_EXACT)
+            index = take(still | even & (has_cubic | slerp))
+            parts.append(self._exact_quaternions(index, has_cubic[index], first, last))
         else:
             changing = np.abs(last - first) > _UNCHANGED
             one_axis = changing.sum(axis=0) <= 1
@@ -122,18 +120,26 @@ class Plan:
             index = take(one_axis & (still | self._is_slerp))
             lines = straight(first[:, index], last[:, index])
             parts.append(Pieces.whole(segments, index, lines, Interpolation.LINEAR))
+            if cubics is not None:
+                index = take(has_cubic)
+                controls = cubics.take(index, axis=-1)
+                controls[0], controls[3] = first[:, index], last[:, index]
+                kind = Interpolation.BEZIER if self.smooth else Interpolation.LINEAR
+                parts.append(Pieces.whole(segments, index, controls, kind))
         if todo.any():
             parts.append(self._fitted(np.flatnonzero(todo)))
         return Pieces.merged(parts)
 
-    def _exact_quaternions(self, index: Indices, first: Channels, last: Channels) -> Pieces:
-        segments = self.segments
+    def _exact_quaternions(
+        self, index: Indices, has_cubic: Mask, first: Channels, last: Channels
+    ) -> Pieces:
+        segments, arcs = self.segments, self.route.arcs
         first, last = first.take(index, axis=-1), last.take(index, axis=-1)
-        if self.smooth:
-            controls = self._cubics.take(index, axis=-1)
-        else:
-            arcs = self.route.arcs
+        if self._cubics is None:
             controls = slerp_controls(arcs if len(index) == len(segments) else arcs.take(index))
+        else:
+            controls = self._cubics.take(index, axis=-1)
+            controls[..., ~has_cubic] = slerp_controls(arcs.take(index[~has_cubic]))
         controls[1] *= key_lengths(first)
         controls[2] *= key_lengths(last)
         controls[0], controls[3] = first, last
@@ -161,8 +167,9 @@ class Plan:
 
     def _fitted(self, index: Indices) -> Pieces:
         segments, options = self.segments, self.options
-        quaternions, tolerance = segments.type is RotationType.QUATERNION, options.tolerance
-        if quaternions and options.timing == "CONSTANT_SPEED":
+        tolerance = options.tolerance
+        plain_quaternions = segments.type is RotationType.QUATERNION and not options.keep_level
+        if plain_quaternions and options.timing == "CONSTANT_SPEED":
             # To match the exact handles of the other segments, whatever was asked.
             tolerance = FINEST_TOLERANCE
         moved = (self.values != segments.keys.values).any(axis=0)
@@ -171,15 +178,13 @@ class Plan:
         fine[already_follows(segments, self.path, steady, tolerance)] = True
         index = index[~fine[index]]
 
+        jumps = segments.dense & (self.route.arcs.angle > JUMP)
         request = FitRequest.along(segments, self.path, tolerance, self._non_polynomial)._replace(
             values=self.values,
-            # Angles that are keyed on every frame get no keys between the frames.
-            may_split=quaternions | ~segments.dense,
+            # Keys inside a pop or a cut would hide it from the check.
+            may_split=plain_quaternions | ~jumps,
             prefer_linear=segments.dense & (not self.smooth),
             match_speed=self.smooth,
         )
-        if segments.type is RotationType.EULER:
-            clear_of_lock = arc_lock_distance(self.route.arcs, segments.mode) > IN_LOCK
-            request = request._replace(may_use_subframes=clear_of_lock)
         pieces, self.failed = fit(request, index)
         return pieces
