@@ -8,7 +8,7 @@ A segment, from one key to the next, is covered greedily with pieces:
 4. Keep the longest, and start the next piece where it ends. Each such joint becomes a new key.
 
 A segment fails, and gets no pieces at all, when even the shortest piece that may end at a key does
-not fit: keys keep `KEY_GAP` apart, and the request may forbid subframes or any added key.
+not fit: keys keep `KEY_GAP` apart, and the request may forbid any added key.
 
 All segments take their steps together, so a step costs the same few NumPy calls however many
 there are. `representations.py` has what differs between rotation modes.
@@ -34,12 +34,17 @@ def fit(request: FitRequest, index: Indices) -> tuple[Pieces, Indices]:
     A segment's last piece may reach its key's pose in other numbers, such as the other sign.
     """
     pieces, failed = _fit_once(request, index)
+    corners = request.non_polynomial
     # The longest piece may end too near a corner for the next. Shorter ones end elsewhere.
-    if not len(again := failed[request.non_polynomial[failed]]):
-        return pieces, failed
     stricter = request._replace(tolerance=request.tolerance * _SECOND_TRY)
-    more, failed_again = _fit_once(stricter, again)
-    return Pieces.merged([pieces, more]), np.union1d(np.setdiff1d(failed, again), failed_again)
+    # Beside gimbal lock even a smooth path swings the angles as sharply as a corner does.
+    closer = request._replace(non_polynomial=np.ones_like(corners))
+    for retry, chosen in ((stricter, corners), (closer, ~corners & request.may_split)):
+        if len(again := failed[chosen[failed]]):
+            more, failed_again = _fit_once(retry, again)
+            pieces = Pieces.merged([pieces, more])
+            failed = np.union1d(np.setdiff1d(failed, again), failed_again)
+    return pieces, failed
 
 
 def _fit_once(request: FitRequest, index: Indices) -> tuple[Pieces, Indices]:

@@ -9,6 +9,7 @@ import numpy as np
 from ... import core
 from ...core.arrays import TINY, Array, Indices, Mask, Quaternions, inner, join, length, split
 from ..analysis.arcs import NO_AXIS, STILL, Arcs
+from ..analysis.orders import NEAR_LOCK
 from ..analysis.segments import Segments, bezier, straight
 from ..analysis.velocity import blended_velocity
 from ..model import TURN
@@ -19,7 +20,7 @@ from .timing import played_easing
 
 _TILT, _ROLL, _PAN = range(3)
 # Rolled further, tilt and pan turn about nearly the same axis, and there is no horizon to keep.
-_STEEPEST_ROLL = np.radians(80)
+_STEEPEST_ROLL = np.pi / 2 - NEAR_LOCK
 # Radians. A keyed step this near to the tripod's differs by rounding, and not by a half turn.
 _SAME_STEP = 1e-3
 # Each squares the error for a pose that lies on the path.

@@ -27,7 +27,6 @@ class FitRequest(NamedTuple):
     non_polynomial: Mask
     """The path may have corners, so it is sampled more densely and searched more exactly."""
     may_split: Mask
-    may_use_subframes: Mask
     prefer_linear: Mask
     match_speed: bool = False
     """Each piece leaves and arrives at the path's own speed."""
@@ -37,7 +36,7 @@ class FitRequest(NamedTuple):
         """Through the segments' own keys, in Bézier pieces that may end anywhere."""
         given = segments, path, segments.mode, segments.keys.values, tolerance, non_polynomial
         always = np.ones(len(segments), bool)
-        return cls(*given, may_split=always, may_use_subframes=always, prefer_linear=~always)
+        return cls(*given, may_split=always, prefer_linear=~always)
 
     @property
     def limit(self) -> float:

@@ -100,7 +100,7 @@ class Search:
         # Between frames is the last resort: a piece that fits up to a whole frame ends there.
         between = np.clip(guess, earliest, latest).astype(np.float32)
         none_fitted, off_frame = low == start, low % 1 != 0
-        allowed = request.may_use_subframes[index] & (none_fitted | off_frame)
+        allowed = none_fitted | off_frame
         allowed &= (earliest <= latest) & (between > low) & (between < high)
         frame = np.where(first_whole <= last_whole, whole, np.where(allowed, between, np.nan))
         return np.where(request.may_split[index], frame, np.nan)

@@ -20,7 +20,8 @@ from .timing import Easing, end_speeds
 class Spline:
     """Slerp, bent just enough that both sides of every key have the same angular velocity.
 
-    An end with no neighbour to blend with takes its speed from `easing`, or else stays slerp.
+    An end with no neighbour to blend with takes its speed from `easing`. With none, this is the
+    first release's spline, which stays slerp there.
     """
 
     def __init__(self, segments: Segments, arcs: Arcs, easing: Easing | None = None) -> None:
@@ -30,7 +31,8 @@ class Spline:
         """``(segments, 3)``: the angular velocity of plain slerp."""
         self.earlier, self.later = earlier, later = _joints(segments, arcs)
         """The two segments at each key through which the motion runs on."""
-        self._span, self._is_quaternion = span, segments.type is RotationType.QUATERNION
+        self._span = span
+        self._in_angles = easing is not None and segments.type is not RotationType.QUATERNION
         # The extra turn, over each segment's length, with which it leaves and arrives.
         self._bends = np.zeros((2, len(span), 3))
         self._leaving, self._arriving = self._bends
@@ -40,7 +42,6 @@ class Spline:
         if easing:
             index, extra = self.extra_end_speeds(easing)
             self._bends[:, index] = extra[..., None] * turn[index]
-        self._eased = self._open.any(axis=0) & bool(easing)
         shared = blended_velocity(self.mean[earlier], span[earlier], self.mean[later], span[later])
         self.set_velocities(slice(None), shared)
 
@@ -72,11 +73,9 @@ class Spline:
     def bent_by_pose(self) -> Mask:
         # One cubic cannot go round and round.
         result = self._arcs.angle > WIDEST_TURN
-        if not self._is_quaternion:
-            # An ease about one axis is then a cubic in the angle, which needs no added keys.
-            index = np.flatnonzero(self._eased)
-            sideways = length(cross(self._bends[:, index], unit(self.mean[index], 0)))
-            result[index] |= sideways.sum(axis=0) < NO_AXIS
+        if self._in_angles:
+            # A turn about one axis is then a cubic in its angle, which needs no added keys.
+            result |= length(cross(self._bends, unit(self.mean, 0))).sum(axis=0) < NO_AXIS
         return np.asarray(result)
 
     def path(self, index: Indices, u: Array) -> Quaternions:

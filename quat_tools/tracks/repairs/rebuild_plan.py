@@ -1,7 +1,7 @@
 """Which pieces a rebuild gives each segment of some tracks.
 
-Stepped segments stay stepped. Quaternion slerp, a turn on one axis and a path that is one cubic have
-exact answers. Whatever remains, and does not follow its path already, goes to the fitter.
+Stepped segments stay stepped. Quaternion slerp, a turn on one axis and a path that is one cubic
+have exact answers. Whatever remains, and does not follow its path already, goes to the fitter.
 """
 
 import numpy as np
@@ -64,7 +64,8 @@ class Plan:
             # An added key takes its length from the keys beside it, and is normalised next time.
             off_unit = np.abs(key_lengths(self.values) - 1) > SAME_VALUE
             uneven = segments.touching(off_unit) & (segments.type is RotationType.QUATERNION)
-            result |= split & (uneven | self._non_polynomial)
+            # A spline through the added keys as well would be another path.
+            result |= split & (uneven | self._non_polynomial) & (not self.smooth)
         return np.asarray(result)
 
     @property

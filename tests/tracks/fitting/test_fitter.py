@@ -91,12 +91,10 @@ def test_keys_land_on_whole_frames_where_that_is_enough():
     assert (pieces.end % 1 == 0).all()
 
 
-def test_keys_go_between_frames_only_if_allowed_and_never_close_enough_to_merge():
+def test_keys_go_between_frames_where_need_be_and_never_close_enough_to_merge():
     pieces, _ = fitted([wobble], frames=(1, 3))
     assert degrees_off(pieces, wobble, frames=(1, 3)) <= 0.05
     assert (pieces.end - pieces.start).min() >= KEY_GAP
-    pieces, failed = fitted([wobble], frames=(1, 3), may_use_subframes=False)
-    assert (len(pieces.start), failed.tolist()) == (0, [0])
 
 
 def test_a_segment_that_fails_gets_no_pieces_and_spares_the_others():

@@ -3,6 +3,7 @@ from itertools import pairwise
 import bpy
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from quat_tools.core import EULER_ORDERS
 from tests.support.examples import TIMINGS
@@ -199,6 +200,16 @@ def velocities(owner, time, step=1 / 64):
     return 1.5 * b - 0.5 * a, 1.5 * c - 0.5 * d
 
 
+def handle_velocities(curves, index, order, step=1e-6):
+    """Like `velocities`, from the slopes of an Euler key's two handles."""
+    keys = [curves["XYZ".index(axis)].keyframe_points[index] for axis in order]
+    co = np.array([key.co for key in keys], float)
+    for side in ("handle_left", "handle_right"):
+        run, rise = (np.array([getattr(key, side) for key in keys], float) - co).T
+        now, soon = Rotation.from_euler(order.lower(), co[:, 1] + np.outer([0, step], rise / run))
+        yield np.degrees((soon * now.inv()).as_rotvec()) / step
+
+
 def assert_smooths(run, poses, mode, **settings):
     before = without_flips(run, poses, mode, **settings)
     owner, curves = keyed(poses, mode, **settings)
@@ -209,9 +220,13 @@ def assert_smooths(run, poses, mode, **settings):
     changed = segments_off(after, before, 0.001)
     missed = [segment for segment in SEGMENTS if segment not in changed]
     assert_left_at_lock(report, missed, mode, poses, before, after)
-    for key in curves[0].keyframe_points[1:-1]:
-        if not any(key.co.x in segment for segment in missed):
-            arriving, leaving = velocities(owner, key.co.x)
+    frames = [key.co.x for key in curves[0].keyframe_points]
+    for index, frame in enumerate(frames[1:-1], 1):
+        if not any(frame in segment for segment in missed):
+            arriving, leaving = velocities(owner, frame)
+            if min(np.diff(frames[index - 1 : index + 2])) < 1 / 4:
+                # Such short pieces bend too much within the steps of `velocities`.
+                arriving, leaving = handle_velocities(curves, index, mode)
             assert np.linalg.norm(arriving - leaving) < 0.02
             assert np.linalg.norm(leaving) > 0.1
     return missed
@@ -259,8 +274,8 @@ def test_other_modes_are_fitted_or_left_with_a_reason(run, mode, seed):
 
 @pytest.mark.parametrize("check", [assert_slerps, assert_keeps_easing, assert_smooths])
 @pytest.mark.parametrize("mode", ["XYZ", "ZXY"])
-def test_only_the_segment_that_grazes_gimbal_lock_is_left(run, mode, check):
-    assert check(run, past_lock(mode), mode) == [(8, 20)]
+def test_a_segment_that_grazes_gimbal_lock_is_fitted(run, mode, check):
+    assert check(run, past_lock(mode), mode) == []
 
 
 def test_an_arc_needs_few_euler_keys_on_whole_frames(run):
@@ -286,9 +301,10 @@ def test_euler_spins_keep_their_turns(run, timing, start, end, degrees):
 
 
 @pytest.mark.parametrize("span", [1, 4])
-def test_near_gimbal_lock_the_segment_is_left(run, span):
+def test_a_segment_too_fast_past_gimbal_lock_is_left(run, span):
+    """Its outer angles would have to swing half a turn in less time than two keys keep apart."""
     owner, curves = thing(
-        {1: (0, 0, 0), 11: (0, 60, 0), 11 + span: (170, 50, 170), 40: (170, 0, 120)}, "XYZ"
+        {1: (0, 0, 0), 11: (0, 60, 0), 11 + span: (179.7, 50, 179.7), 40: (170, 0, 120)}, "XYZ"
     )
     set_keys(curves, handles="FREE")
     run("fix_euler")
