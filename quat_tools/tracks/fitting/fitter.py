@@ -39,7 +39,11 @@ def fit(request: FitRequest, index: Indices) -> tuple[Pieces, Indices]:
     stricter = request._replace(tolerance=request.tolerance * _SECOND_TRY)
     # Beside gimbal lock even a smooth path swings the angles as sharply as a corner does.
     closer = request._replace(non_polynomial=np.ones_like(corners))
-    for retry, chosen in ((stricter, corners), (closer, ~corners & request.may_split)):
+    retries = [(stricter, corners), (closer, ~corners & request.may_split)]
+    if request.match_speed:
+        # Slight jumps in speed, within the tolerance, are better than a segment left off the path.
+        retries.append((closer._replace(match_speed=False), request.may_split))
+    for retry, chosen in retries:
         if len(again := failed[chosen[failed]]):
             more, failed_again = _fit_once(retry, again)
             pieces = Pieces.merged([pieces, more])

@@ -12,6 +12,7 @@ from ..analysis.arcs import NO_AXIS, STILL, Arcs
 from ..analysis.orders import NEAR_LOCK
 from ..analysis.segments import Segments, bezier, straight
 from ..analysis.velocity import blended_velocity
+from ..flips.intent import is_tumble
 from ..model import TURN
 from .request import Path
 from .segment_arcs import SegmentArcs
@@ -128,6 +129,16 @@ def horizon_roll(segments: Segments, path: Path, index: Indices) -> tuple[Array,
     outside = np.abs(rolls - np.clip(rolls, low, high))
     frames = segments.start[index] + segments.span[index] * _ROLL_SAMPLES[outside.argmax(axis=1)]
     return outside.max(axis=1) * (_has_horizon(first, last) & ~segments.stepped[index]), frames
+
+
+def level_moves(segments: Segments, route: SegmentArcs, tolerance: float) -> Mask:
+    """The multi-axis spins that only look like one: level keys either side of an order's lock."""
+    index = np.flatnonzero(route.multi_axis_spins & ~route.spins)
+    result = np.zeros(len(segments), bool)
+    if len(index):
+        rolls = np.abs([_roll(poses[index]) for poses in segments.end_poses]).max(axis=0)
+        result[index] = (rolls <= tolerance) & ~is_tumble(segments.keys, segments.first[index])
+    return result
 
 
 def _roll(poses: Quaternions) -> Array:

@@ -27,6 +27,7 @@ def rebuild_path(
     segments: Segments, route: SegmentArcs, timing: str, keep_level: bool
 ) -> RebuildPath:
     tripod, cubics = Tripod(segments, route) if keep_level else None, None
+    path: Path
     if timing == "SMOOTH":
         spline = Spline(segments, route.arcs, played_easing(segments, route))
         if tripod:
@@ -49,11 +50,12 @@ def _kept_level(
     level_path = tripod.eased_poses if eased else tripod.poses
 
     def path(index: Indices, u: Array) -> Quaternions:
-        poses, level = np.empty((len(index), u.shape[-1], 4)), tripod.applies[index]
+        poses: Array = np.empty((len(index), u.shape[-1], 4))
+        level = tripod.applies[index]
         for rows, own in ((level, level_path), (~level, ordinary.path)):
             if rows.any():
                 poses[rows] = own(index[rows], u if u.ndim == 1 else u[rows])
-        return poses
+        return np.asarray(poses)
 
     even = segments.linear if eased else tripod.unbent
     is_slerp = np.where(tripod.applies, even & tripod.on_one_axis, ordinary.is_slerp)

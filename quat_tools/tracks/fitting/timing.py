@@ -71,7 +71,7 @@ def end_speeds(easing: Easing, index: Indices) -> Array:
     # The slope of the parabola through the end and the two samples.
     speeds = np.clip((4 * near - far) / (2 * _SPEED_STEP), -_FASTEST_END, _FASTEST_END)
     nearest = np.clip(np.rint(speeds), 0, 1)
-    return np.where(np.abs(speeds - nearest) < _SAME_SPEED, nearest, speeds)
+    return np.asarray(np.where(np.abs(speeds - nearest) < _SAME_SPEED, nearest, speeds))
 
 
 def keep_easing(segments: Segments, route: SegmentArcs) -> Path:

@@ -13,6 +13,7 @@ from ..analysis.guards import FINEST_TOLERANCE
 from ..analysis.segments import Segments, bezier, straight
 from ..fitting.fitter import fit
 from ..fitting.key_values import with_useful_axes, with_useful_locks
+from ..fitting.level import level_moves
 from ..fitting.paths import rebuild_path
 from ..fitting.pieces import Pieces
 from ..fitting.request import FitRequest
@@ -48,6 +49,8 @@ class Plan:
         )
 
         covered, no_arc = self._covered(), self.route.multi_axis_spins & ~segments.stepped
+        if options.keep_level:
+            no_arc &= ~level_moves(segments, self.route, options.tolerance)
         self.todo, self.multi_axis_spins = covered & ~no_arc, np.flatnonzero(covered & no_arc)
         self.failed = self.multi_axis_spins[:0]
         self.values = self._key_values(changeable)

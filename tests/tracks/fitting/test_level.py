@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from mathutils import Euler, Quaternion
 from scipy.spatial.transform import Rotation
 
 from quat_tools.core import EULER_ORDERS
@@ -34,7 +35,12 @@ def tripod(angles):
 
 
 def camera(angles, mode, **settings):
+    """In another Euler order, each key has the angles nearest to the last, as Blender keys them."""
     values = angles if mode == "XYZ" else as_values(tripod(angles), mode)
+    if mode in EULER_ORDERS[1:]:
+        for key, pose in enumerate(tripod(angles)[1:], 1):
+            last = Euler(np.radians(values[key - 1]), mode)
+            values[key] = np.degrees(Quaternion(pose).to_euler(mode, last))
     return thing(spaced(values, 24), mode, **settings)
 
 
@@ -94,6 +100,14 @@ def test_an_xyz_camera_needs_no_added_keys(run, timing, angles):
     assert key_counts(curves) == [len(angles)] * 3
     if timing != "SMOOTH" or len(angles) == 2:
         assert_plays(owner, between(1, 25), evenly(angles, between(1, 25)))
+
+
+def test_level_keys_in_different_euler_solutions_are_no_tumble(run):
+    angles = [(85, 0, 0), (50, 0, 100)]
+    owner, _ = thing(spaced([(85, 0, 0), (230, 180, 80)], 24), "XZY")
+    assert "more than one axis" in run("rebuild_slerp").skipped[0].reason
+    assert_done(run("rebuild_slerp", keep_level=True))
+    assert_plays(owner, between(1, 25), evenly(angles, between(1, 25)), 0.05)
 
 
 def test_a_plain_pan_needs_no_added_quaternion_keys(run):
