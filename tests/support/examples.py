@@ -34,7 +34,7 @@ FLIP = spaced([turn(0), -turn(20)])
 WRAP = yaws(100, 170, -170)
 NEAR_LOCK = spaced([(0, 60, 0), (40, 120, 10)])
 # In XYZ order, the arc of the middle segment grazes gimbal lock.
-PAST_LOCK = {1: (0, 0, 0), 11: (0, 60, 0), 15: (170, 50, 170), 40: (170, 0, 120)}
+PAST_LOCK = {1: (0, 0, 0), 11: (0, 60, 0), 15: (179.7, 50, 179.7), 40: (170, 0, 120)}
 EULER_KEYS = spaced(
     [(0, 0, 0), (40, 30, 80), (-20, 50, 130), (10, -30, 60), (70, 10, 0), (0, 0, -40)], 12
 )

@@ -85,7 +85,3 @@ def world_matrix(subject: Subject) -> Matrix:
     if isinstance(subject, PoseBone):
         return owner_of(subject).matrix_world @ subject.matrix
     return subject.matrix_world
-
-
-def world_axes(owner, bone):
-    return None

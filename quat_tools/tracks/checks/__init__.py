@@ -11,7 +11,7 @@ from .pops import without_explained_pops
 # Findings of equal rank are listed in this order.
 _FILES = (
     "flips", "invalid_keys", "loops", "half_turns", "lengths", "gimbal", "blends", "ignored",
-    "pops",
+    "pops", "stale",
 )  # fmt: skip
 CHECKS: list[Check] = [import_module(f".{name}", __name__).CHECK for name in _FILES]
 EDIT_CHECKS = [check for check in CHECKS if check.judges_edits]

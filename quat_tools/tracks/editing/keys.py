@@ -25,15 +25,12 @@ _RESTORE_ROUNDS = 4
 
 
 def is_added(curve: Curve, times: Array) -> Mask:
-    """Whether the key at or before each time is a breakdown, as all are that a fit adds.
-
-    Nothing else records who made a key, so an animator's own breakdowns count too.
-    """
+    """Whether the key at or before each time is a breakdown, as those are that carry a turn."""
     return np.asarray(curve.at("type", times) == KeyType.BREAKDOWN)
 
 
 def is_added_by_smooth(curve: Curve, times: Array, side: str = "handle_left_type") -> Mask:
-    """Smooth gives the keys that it adds Aligned handles. The other timings give Free ones."""
+    """Before rebuilds kept a record, Smooth added breakdowns with Aligned handles."""
     return is_added(curve, times) & (curve.at(side, times) == Handle.ALIGNED)
 
 

@@ -1,6 +1,6 @@
-"""Which Free handles a rebuild placed, as opposed to an animator.
+"""Which Free handles a rebuild placed, in a track from a release that kept no record.
 
-Nothing records that, so it is read from the curves. A rebuild keys all channels together, and its
+That is read from the curves. A rebuild keys all channels together, and its
 handles make the track leave and reach each key along one of the three timings. A key that was
 moved afterwards puts both handles of its segments off that path; a dragged handle, only itself.
 """
@@ -14,7 +14,6 @@ from ..editing.keys import is_added, is_added_by_smooth
 from ..model import Curve, Handle, Interpolation, RefusalError, Track
 from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME
 from .first_smooth import first_smooth_path
-from .paths import rebuild_path
 from .segment_arcs import segment_arcs
 from .timing import constant_speed, deviation, keep_easing
 
@@ -73,8 +72,6 @@ def _inner_handles(track: Track, segments: Segments) -> Mask | None:
         return None
 
     # The other segments were edited since. Their handles are judged by the commonest timing.
-    # A spline that keeps the ease is no evidence, as automatic handles follow it beside a hold.
-    timed = np.concatenate([timed, _eased_spline_misses(segments)[None]])
     votes = (timed[:, moving] <= _ON_PATH).sum(axis=(1, 2))
     miss = timed[votes.argmax()] if votes.max() > moving.sum() else on_arc
     on_path = miss <= _ON_PATH
@@ -95,12 +92,6 @@ def _misses(segments: Segments) -> tuple[Array, Array]:
     timed = [deviation(segments, path, index, _NEAR_THE_ENDS) for path in timings]
     eased = keep_easing(segments, route)
     return np.array(timed), deviation(segments, eased, index, _NEAR_THE_ENDS)
-
-
-def _eased_spline_misses(segments: Segments) -> Array:
-    route = segment_arcs(segments, keep_turns=True)
-    path = rebuild_path(segments, route, "SMOOTH", keep_level=False).path
-    return deviation(segments, path, np.arange(len(segments)), _NEAR_THE_ENDS)
 
 
 def _all_automatic(curve: Curve) -> Curve:

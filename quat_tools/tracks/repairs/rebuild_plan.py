@@ -24,7 +24,7 @@ from ..flips import long_steps
 from ..flips.intent import JUMP, WIDEST_TURN
 from ..model import Interpolation, RotationType, to_quaternions
 from ..model.batch import runs
-from ..model.rotation_type import SAME_VALUE, key_lengths, unit_keys
+from ..model.rotation_type import key_lengths, unit_keys
 from .job import Options
 
 # Linear keys stay within half of 0.001° of slerp up to this angle.
@@ -55,21 +55,6 @@ class Plan:
         self.failed = self.multi_axis_spins[:0]
         self.values = self._key_values(changeable)
         self.pieces = self._pieces()
-
-    @property
-    def may_be_replanned(self) -> Mask:
-        """The segments that may be judged differently once their track is rebuilt."""
-        segments = self.segments
-        result = ~self.todo | self.route.spins | (self.route.arcs.angle > np.pi)
-        result[self.failed] = True
-        split = np.bincount(self.pieces.segment, minlength=len(segments)) > 1
-        if split.any():
-            # An added key takes its length from the keys beside it, and is normalised next time.
-            off_unit = np.abs(key_lengths(self.values) - 1) > SAME_VALUE
-            uneven = segments.touching(off_unit) & (segments.type is RotationType.QUATERNION)
-            # A spline through the added keys as well would be another path.
-            result |= split & (uneven | self._non_polynomial) & (not self.smooth)
-        return np.asarray(result)
 
     @property
     def _non_polynomial(self) -> Mask:

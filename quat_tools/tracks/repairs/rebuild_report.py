@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.arrays import Array, Indices, Quaternions
 from ..analysis.segments import OFF_CENTRE, Segments
+from ..fitting.level import horizon_roll
 from ..fitting.request import Path
 from ..fitting.timing import deviation
 from ..model import RotationType, Track, counted, frame_text, frames_text, in_degrees
@@ -105,7 +106,10 @@ def _largest_roll(plan: Plan, index: Indices) -> Change:
     index = index[cameras[segments.owner[index]]]
     if plan.options.keep_level or not len(index):
         return Change()
-    return Change()  # ROLL
+    angles, frames = horizon_roll(segments, plan.path, index)
+    worst = angles.argmax()
+    target = segments.tracks[segments.owner[index[worst]]].target
+    return Change(float(angles[worst]), target, float(frames[worst]))
 
 
 def _largest_change(drafts: list[Draft], plan: Plan, index: Indices, so_far: Change) -> Change:

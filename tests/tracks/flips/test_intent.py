@@ -74,9 +74,7 @@ def test_a_deliberate_turn_keeps_its_way(run, case, name, options):
     owner, _ = thing(keys, mode, interpolation="LINEAR")
     before = net_turn(owner, keys)
     assert kinds(["ERROR"]) == []
-    # Smooth cannot fit a whip in Euler mode, since it adds no keys between neighboring frames.
-    unfit = "whip" in case and options.get("timing") == "SMOOTH"
-    assert bool(run(name, **options).skipped) == unfit
+    assert not run(name, **options).skipped
     assert np.linalg.norm(net_turn(owner, keys) - before, axis=1).max() < (
         30 if "tilted full" in case else 1
     )

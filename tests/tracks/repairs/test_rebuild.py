@@ -261,7 +261,7 @@ def assert_slerps(run, poses, mode):
     assert owner.rotation_mode == mode
     assert_plays(owner, FRAMES, poses)
     assert all(
-        (key.type == "BREAKDOWN") == (key.co.x not in FRAMES) for key in curves[0].keyframe_points
+        (key.type == "GENERATED") == (key.co.x not in FRAMES) for key in curves[0].keyframe_points
     )
     return missed
 
