@@ -3,9 +3,11 @@
 from math import cos, sin
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from bpy.types import Object, PoseBone, ViewLayer
 from mathutils import Euler, Matrix, Quaternion, Vector
 
+from ...core.arrays import Array, unit
 from ...tracks.model import RotationType
 
 Subject: TypeAlias = Object | PoseBone
@@ -85,3 +87,19 @@ def world_matrix(subject: Subject) -> Matrix:
     if isinstance(subject, PoseBone):
         return owner_of(subject).matrix_world @ subject.matrix
     return subject.matrix_world
+
+
+def world_axes(owner: Object, bone: str | None) -> Array:
+    """``(3, 3)``: the world's axes as unit rows, in the space in which the object or bone turns.
+
+    An object's parent counts as it stands now, and the bones above a bone as they are at rest.
+    """
+    space = Matrix()
+    if bone is not None:
+        posed = subject(owner, bone)
+        rest = posed.bone.matrix_local if isinstance(posed, PoseBone) else Matrix()
+        space = owner.matrix_world @ rest
+    elif owner.parent:
+        parent = subject(owner.parent, owner.parent_bone) if owner.parent_type == "BONE" else None
+        space = world_matrix(parent or owner.parent) @ owner.matrix_parent_inverse
+    return unit(np.array(space.to_3x3().inverted_safe()).T, np.eye(3))
