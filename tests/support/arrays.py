@@ -61,6 +61,9 @@ class PlainContext:
     def rest_is_certain(self, _track):
         return True
 
+    def world_axes(self, _track):
+        return np.eye(3)
+
     def blends(self, _track):
         return ()
 

@@ -17,7 +17,7 @@ from .data_paths import MODE_PROPERTY, ROTATION_TYPES, bone_in, moves_a_pose, pa
 from .index import AnimationIndex
 from .nla_stack import SlotKey
 from .slot_curves import SlotCurves
-from .subjects import subject
+from .subjects import subject, world_axes
 from .users import Role, Use, active_use
 
 # In the order of the numbers that a keyed rotation mode stores, where axis-angle is -1.
@@ -143,6 +143,9 @@ class Slot(SlotCurves):
             for slot in self.cache.stacked_slots(owner).values()
             for fcurve in slot.fcurves.get(track.path, ())
         )
+
+    def world_axes(self, track: Track) -> Array:
+        return world_axes(self.owners[0], track.bone) if self.owners else np.eye(3)
 
     @cached_property
     def stacked_owners(self) -> list[Object]:

@@ -47,6 +47,9 @@ class TrackContext(Protocol):
     def rest_is_certain(self, track: "Track") -> bool:
         """False if `rest` depends on where the action is used."""
 
+    def world_axes(self, track: "Track") -> Array:
+        """``(3, 3)``: the world's axes as rows, in the space in which the track turns."""
+
     def blends(self, track: "Track") -> Sequence[Blend]: ...
 
     def read_only_reason(self, track: "Track") -> str:
