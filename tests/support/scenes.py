@@ -278,6 +278,7 @@ def fingerprint():
     parts = [each.rotation_mode for each in bpy.data.objects]
     parts += [b.rotation_mode for each in bpy.data.objects if each.pose for b in each.pose.bones]
     for curve in all_curves():
+        parts += [curve.mute]
         parts += [curve.data_path, *(getattr(m, "mode_after", m.type) for m in curve.modifiers)]
         points = curve.keyframe_points
         for name in KEY_FIELDS[:6]:
