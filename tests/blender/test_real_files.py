@@ -14,6 +14,7 @@ from tests.support.scenes import (
     all_curves,
     assign,
     between,
+    findings,
     kinds,
     open_real,
     played,
@@ -45,12 +46,18 @@ def test_the_knight_rolls_between_two_idles(run, operators, fade, fix_first):
 
 COUNTS = {
     "quaternius_knight.blend": {"sign_flip": 4},
-    "quaternius_bat.blend": {"sign_flip": 1, "wide_turn": 1, "non_unit": 1},
+    "quaternius_bat.blend": {"sign_flip": 1, "wide_turn": 1, "non_unit": 1, "muted_channel": 2},
     "m2m_human_backflip.blend": {"wide_turn": 4},
     "yofrankie_sheep.blend": {"wide_turn": 5, "loop_seam": 2},
     "cmu_05_06.bvh": {"sign_flip": 40, "pop": 16},
-    "quaternius_man.blend": {"sign_flip": 2, "wide_turn": 1, "loop_seam": 8, "pop": 2},
-    "quaternius_robot.blend": {"pop": 1},
+    "quaternius_man.blend": {
+        "sign_flip": 2,
+        "wide_turn": 1,
+        "loop_seam": 8,
+        "pop": 2,
+        "muted_channel": 1,
+    },
+    "quaternius_robot.blend": {"pop": 1, "muted_channel": 1},
     "m2m_fox_fall.blend": {},
     "chronolooper_character.blend": {},
     "cmu_49_08.fbx": {"pop": 17},
@@ -259,3 +266,25 @@ def test_motion_capture_near_gimbal_lock_converts_to_quaternions(run):
     assert run("convert_mode", mode="QUATERNION").skipped == ()
     assert bone.rotation_mode == "QUATERNION"
     assert degrees_apart(before, played(bone, times)).max() < 0.05
+
+
+@pytest.mark.parametrize("name", [name for name in COUNTS if "muted_channel" in COUNTS[name]])
+def test_unmuting_changes_what_the_rows_say_and_lets_rebuild_through(run, name):
+    open_real(name)
+    rig = next(each for each in bpy.data.objects if each.pose and each.animation_data)
+
+    def motion(row):
+        action = bpy.data.actions[row.action]
+        assign(rig.animation_data, action)
+        return played(rig.pose.bones[row.target], between(*action.frame_range, 1))
+
+    before = {}
+    for action in [row.action for row in findings() if row.kind == "muted_channel"]:
+        # A muted channel keeps what the last action left in it, so the row is read once assigned.
+        assign(rig.animation_data, bpy.data.actions[action])
+        (row,) = (row for row in findings() if row.kind == "muted_channel" and row.action == action)
+        before[row] = motion(row)
+    assert run("fix_every", scope="FILE", remedy="UNMUTE").skipped == ()
+    for row, poses in before.items():
+        assert degrees_apart(poses, motion(row)).max() == pytest.approx(row.degrees, abs=0.01)
+    assert not [s for s in run("rebuild_slerp", scope="FILE").skipped if "muted" in s.reason]

@@ -1,81 +1,137 @@
-"""Turn on curves that the rotation mode ignores."""
+"""Turn on curves that the rotation mode ignores. A track that cannot be done holds up no other."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections import defaultdict
 
 from ...tracks.checks.ignored import is_ignored
-from ...tracks.model import RefusalError, RotationType, Track, TrackId
+from ...tracks.model import RefusalError, RotationType, Track, TrackId, counted
+from ...tracks.repairs import outside
 from ...tracks.repairs.convert import convert
-from ...tracks.repairs.job import Job
+from ...tracks.repairs.job import Job, Progress
 from ...tracks.repairs.report import Report
 from ..playing.proof import Proposal, find_damage
-from ..reading import AnimationCache, path_to, slot_of
-from ..writing.posing import posing_kept
-from ..writing.transaction import Transaction, transaction
-from .playback import disturbed_by_playing, flips_brought_on
+from ..reading import AnimationCache, RotationOwner, path_to, slot_of
+from ..writing.transaction import Transaction
+from .repairing import Chooser
 from .survey import Survey
+from .turning_on import carry_out, named, posing_kept_around, skips
 
 
-def _require_harmless(damage: Mapping[Proposal, str]) -> None:
-    for reason in damage.values():
-        raise RefusalError(f"Nothing was changed, because {reason}")
+class _Switch:
+    """A track plays only if all that it turns is switched, and each of those takes one mode."""
+
+    def __init__(self, cache: AnimationCache, tracks: list[Track]) -> None:
+        self._cache, survey = cache, Survey(cache)
+        self.targets: dict[Track, list[RotationOwner]] = {}
+        self.left: dict[Track, str] = {}
+        claimed: dict[RotationOwner, Track] = {}
+        for track in tracks:
+            targets = survey.turned_by(track.id)
+            try:
+                for target in targets:
+                    _require_switchable(survey, target, track, claimed.get(target, track))
+            except RefusalError as refusal:
+                self.left[track] = str(refusal)
+            else:
+                self.targets[track] = targets
+                claimed |= dict.fromkeys(targets, track)
+
+    @property
+    def modes(self) -> dict[RotationOwner, str]:
+        return {each: track.mode for track, targets in self.targets.items() for each in targets}
+
+    def leave_harmful(self) -> None:
+        """The poses are meant to change, so only a driver that would go dead is harm."""
+        while True:
+            proposals = {Proposal(switch=each): each[0] for each in self.modes.items()}
+            damage = find_damage(self._cache, list(proposals), drivers_only=True)
+            reasons = {proposals[proposal]: reason for proposal, reason in damage.items()}
+            for track, targets in list(self.targets.items()):
+                if reason := next(filter(None, map(reasons.get, targets)), ""):
+                    self.left[track] = f"in that mode, {reason}"
+                    del self.targets[track]
+            # What remains has been played, unless a harmless switch left with a harmful one.
+            if len(self.modes) == len(proposals) - len(damage):
+                return
+
+    def write(self, changes: Transaction) -> None:
+        for target, mode in self.modes.items():
+            changes.switch_mode(target, mode)
+        # The switch carries the old pose over. Touching a curve makes Blender play the action anew.
+        for slot in {slot_of(track) for track in self.targets}:
+            fcurve = slot.channelbag.fcurves[0]
+            changes.assign(fcurve, "mute", fcurve.mute)
+
+    def summary(self) -> str:
+        if not (modes := self.modes):
+            return "No rotation mode was switched"
+        labels = " or ".join(sorted({track.type.label for track in self.targets}))
+        if len(modes) == 1:
+            return f"{next(iter(modes)).name} is now in {labels} mode"
+        return f"{counted(len(modes), 'rotation')} are now in {labels} mode"
 
 
-def _posing_kept(cache: AnimationCache, track: Track) -> AbstractContextManager[None]:
-    return posing_kept(cache, {*slot_of(track).owners, *disturbed_by_playing()}, {track.path})
+def _require_switchable(survey: Survey, target: RotationOwner, track: Track, rival: Track) -> None:
+    """`rival` is the track for which the target is being switched already."""
+    survey.require_changeable(target, track.mode)
+    playing = [slot.id.action for slot, _ in survey.playing(target)]
+    if rival.mode != track.mode:
+        playing.append(rival.id.action)
+    if playing:
+        loss = f"its curves in {playing[0]} would then be ignored"
+        raise RefusalError(f"{loss}: convert these instead")
 
 
-def switch_to_curves(name: TrackId) -> Report:
+def switch_to_curves(choose: Chooser, _progress: Progress) -> Report:
     """Put what the curves animate in their mode."""
     with AnimationCache() as cache:
-        survey, track = Survey(cache), _ignored_track(cache, name)
-        targets = survey.turned_by(name)
-        for target in targets:
-            survey.require_changeable(target, track.mode)
-            if playing := survey.playing(target):
-                loss = f"Its curves in {playing[0][0].id.action} would then be ignored"
-                raise RefusalError(f"{loss}: convert these instead")
-
-        def switch(changes: Transaction) -> None:
-            for target in targets:
-                changes.switch_mode(target, track.mode)
-
-        with _posing_kept(cache, track):
-            proposals = [Proposal(switch=(target, track.mode)) for target in targets]
-            _require_harmless(find_damage(cache, proposals, drivers_only=True))
-            warnings = flips_brought_on(cache, [track], switch)
-            with transaction() as changes:
-                switch(changes)
-        text = f"{track.target} is now in {track.type.label} mode"
-        return Report(text, changed=True, warnings=warnings)
+        tracks = list(filter(is_ignored, choose(cache)))
+        switch = _Switch(cache, tracks)
+        with posing_kept_around(cache, switch.targets):
+            switch.leave_harmful()
+            report = Report(switch.summary(), bool(switch.targets), len(tracks), skips(switch.left))
+            return report.warning_of(carry_out(cache, switch.targets, switch.write))
 
 
-def convert_ignored_curves(name: TrackId) -> Report:
+def convert_ignored_curves(choose: Chooser, progress: Progress) -> Report:
     """Convert them to the mode of what they animate."""
     with AnimationCache() as cache:
-        track = _ignored_track(cache, name)
+        tracks = list(filter(is_ignored, choose(cache)))
+        edits, left = _converted(tracks, progress)
+        with posing_kept_around(cache, edits):
+            # The new curves are meant to turn it. Losing the old ones must move nothing.
+            while damage := find_damage(cache, [Proposal({old: None}) for old in edits]):
+                left |= {old: why for proposal, why in damage.items() for old in proposal.edits}
+                edits = {old: new for old, new in edits.items() if old not in left}
+            text = f"Converted the curves of {named(edits)}" if edits else "Nothing was converted"
+            # These compare with the old curves, so they are made while those exist.
+            warnings = tuple(outside.warnings(edits, with_cycles=True))
+            report = Report(text, bool(edits), len(tracks), skips(left), warnings=warnings)
+            return report.warning_of(carry_out(cache, edits, lambda changes: changes.write(edits)))
+
+
+def _converted(
+    tracks: list[Track], progress: Progress
+) -> tuple[dict[Track, Track], dict[Track, str]]:
+    """From each original to its new version, and from each of the others to the reason."""
+    edits: dict[Track, Track] = {}
+    left: dict[Track, str] = {}
+    by_mode: dict[str, list[Track]] = defaultdict(list)
+    claimed: set[TrackId] = set()
+    for track in tracks:
         mode = track.context.modes(track)[0]
         rotation_type, delta = RotationType.of(mode), "delta_" * track.path.startswith("delta_")
-        if path_to(track.bone, delta + rotation_type.property_name) in slot_of(track).fcurves:
+        name = track.id._replace(path=path_to(track.bone, delta + rotation_type.property_name))
+        if name.path in slot_of(track).fcurves or name in claimed:
             label = rotation_type.label
-            raise RefusalError(f"This action has {label} curves for it too, which would be lost")
-        if delta and rotation_type is RotationType.AXIS_ANGLE:
-            raise RefusalError("Axis-angle mode has no delta rotation: switch the mode instead")
-        job = Job([track])
+            left[track] = f"this action has {label} curves for it too, which would be lost"
+        elif delta and rotation_type is RotationType.AXIS_ANGLE:
+            left[track] = "axis-angle mode has no delta rotation: switch the mode instead"
+        else:
+            claimed.add(name)
+            by_mode[mode].append(track)
+    for mode, group in by_mode.items():
+        job = Job(group, progress=progress)
         convert(job, mode)
-        text = f"Converted the curves of {track.target}" if job.edits else "Nothing was converted"
-        report = job.tally().report(lambda _: text)
-        with _posing_kept(cache, track):
-            # The new curves are meant to turn it. Losing the old ones must move nothing.
-            _require_harmless(find_damage(cache, [Proposal({old: None}) for old in job.edits]))
-            warnings = flips_brought_on(cache, job.edits, lambda trial: trial.write(job.edits))
-            with transaction() as changes:
-                changes.write(job.edits)
-        return report.warning_of(warnings)
-
-
-def _ignored_track(cache: AnimationCache, name: TrackId) -> Track:
-    track = cache.read(name)
-    if track is None or not is_ignored(track):
-        raise RefusalError("These curves are gone, or are no longer ignored")
-    return track
+        edits |= job.edits
+        left |= job.refused
+    return edits, left

@@ -3,23 +3,38 @@
 from collections.abc import Callable
 from functools import partial
 
-from ...tracks.checks import blends, flips, gimbal, half_turns, ignored, lengths, loops
-from ...tracks.checks.finding import Remedy
+from ...tracks.checks import (
+    blends,
+    findings_in,
+    flips,
+    gimbal,
+    half_turns,
+    ignored,
+    lengths,
+    loops,
+    muted,
+    straying,
+)
+from ...tracks.checks.finding import Remedy, Verdict
 from ...tracks.model import Track, TrackId
 from ...tracks.repairs.blends import fix_blends
 from ...tracks.repairs.direction import Direction, set_direction
 from ...tracks.repairs.flips import fix_flips
-from ...tracks.repairs.job import Options, Repair
+from ...tracks.repairs.job import Options, Progress, Repair, unobserved
 from ...tracks.repairs.lengths import normalize_keys
 from ...tracks.repairs.loops import fix_loops
+from ...tracks.repairs.rebuild import rebuild
 from ...tracks.repairs.report import Report
 from ..reading import AnimationCache, slot_of
+from ..reading.scope import tracks_in
 from . import modes
 from .ignored_curves import convert_ignored_curves, switch_to_curves
+from .muted_channels import unmute
 from .repairing import Chooser, repair
 
 Frames = tuple[float, float]
 Run = Callable[[TrackId, Frames], Report]
+BulkRun = Callable[[Chooser, Progress], Report]
 
 
 def _only(name: TrackId) -> Chooser:
@@ -28,6 +43,14 @@ def _only(name: TrackId) -> Chooser:
 
 def _between(operation: Repair, *, wide_turns: bool = False) -> Run:
     return lambda name, frames: repair(_only(name), operation, Options(wide_turns, frames=frames))
+
+
+def _straighten(name: TrackId, frames: Frames) -> Report:
+    return repair(_only(name), rebuild, Options(timing="KEEP_EASING", frames=frames))
+
+
+def _on_one_track(run: BulkRun) -> Run:
+    return lambda name, _: run(_only(name), unobserved)
 
 
 def _long_way(name: TrackId, frames: Frames, *, only_if_long: bool) -> Report:
@@ -42,6 +65,12 @@ def _blending_tracks(name: TrackId, cache: AnimationCache) -> list[Track]:
     return [slot.read(name.path) for slot in slots if name.path in slot.fcurves]
 
 
+# These act on whole tracks, and on any number at once. A line here gives both kinds of button.
+BULK_REMEDIES: dict[Remedy, BulkRun] = {
+    ignored.SWITCH_MODE: switch_to_curves,
+    ignored.CONVERT_CURVES: convert_ignored_curves,
+    muted.UNMUTE: unmute,
+}
 REMEDIES: dict[Remedy, Run] = {
     flips.FIX_FLIP: _between(fix_flips),
     flips.SHORTEN: _between(fix_flips, wide_turns=True),
@@ -50,8 +79,23 @@ REMEDIES: dict[Remedy, Run] = {
     lengths.EVEN_OUT: _between(normalize_keys),
     blends.FIX_BLEND: lambda name, _: repair(partial(_blending_tracks, name), fix_blends),
     loops.FIX_LOOP: _between(fix_loops),
+    straying.STRAIGHTEN: _straighten,
     gimbal.USE_QUATERNIONS: lambda name, _: modes.convert_mode(name, "QUATERNION"),
-    ignored.SWITCH_MODE: lambda name, _: switch_to_curves(name),
-    ignored.CONVERT_CURVES: lambda name, _: convert_ignored_curves(name),
+    **{remedy: _on_one_track(run) for remedy, run in BULK_REMEDIES.items()},
 }
 REMEDY_NAMED = {remedy.name: remedy for remedy in REMEDIES}
+
+
+def offered_in_bulk(verdict: Verdict) -> list[Remedy]:
+    return [remedy for remedy in verdict.remedies if verdict.in_bulk and remedy in BULK_REMEDIES]
+
+
+def fix_every(scope: str, remedy: Remedy, progress: Progress = unobserved) -> Report:
+    """Scan the scope afresh, and run one of the `BULK_REMEDIES` on all tracks that offer it."""
+
+    def offering(cache: AnimationCache) -> list[Track]:
+        tracks = list(tracks_in(cache, scope))
+        names = {f.track for f in findings_in(tracks) if remedy in offered_in_bulk(f.verdict)}
+        return [track for track in tracks if track.id in names]
+
+    return BULK_REMEDIES[remedy](offering, progress)

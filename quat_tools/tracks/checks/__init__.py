@@ -7,11 +7,12 @@ from ..model import Track
 from ..model.batch import chunks, key_batches
 from .finding import Check, Finding, Kind
 from .pops import without_explained_pops
+from .wobble import without_explained_wobbles
 
 # Findings of equal rank are listed in this order.
 _FILES = (
-    "flips", "invalid_keys", "loops", "half_turns", "lengths", "gimbal", "blends", "ignored",
-    "pops",
+    "flips", "invalid_keys", "loops", "half_turns", "lengths", "gimbal", "wobble", "blends",
+    "ignored", "muted", "pops",
 )  # fmt: skip
 CHECKS: list[Check] = [import_module(f".{name}", __name__).CHECK for name in _FILES]
 EDIT_CHECKS = [check for check in CHECKS if check.judges_edits]
@@ -24,4 +25,4 @@ def findings_in(tracks: Iterable[Track], checks: Sequence[Check] = CHECKS) -> It
     for chunk in chunks(tracks):
         for batch in key_batches(chunk):
             found = [f for check in checks if batch.type in check.types for f in check.find(batch)]
-            yield from without_explained_pops(found)
+            yield from without_explained_wobbles(without_explained_pops(found))

@@ -55,6 +55,8 @@ class Verdict:
     remedies: tuple[Remedy, ...] = ()
     hidden: bool = False
     """Does not show on whole frames. A track's findings with such a verdict share one row."""
+    in_bulk: bool = True
+    """Whether a remedy that is run on a whole scope takes in these findings."""
 
     def on(self, track: Track, frames: Iterable[float], angle: float = 0, *names: str) -> "Finding":
         """A finding from one frame to another, about an angle in radians."""

@@ -1,7 +1,6 @@
 """Euler tracks that gimbal lock bends away from the direct path.
 
-Playing a curve is slow, so the keys first rule out most pairs. The rest are played, and a track's
-worst pair is reported if it both comes near lock and strays visibly from its arc.
+A track's worst pair is reported if it both comes near lock and strays visibly from its arc.
 """
 
 from collections.abc import Iterator
@@ -11,31 +10,25 @@ import numpy as np
 
 from ...core.arrays import Array, Indices, Mask
 from ...core.euler import order_axes
-from ..analysis.arcs import Arcs
 from ..analysis.orders import NEAR_LOCK, best_order, lock_distance, order_table
-from ..flips import long_steps
-from ..flips.intent import SLACK
-from ..model import KeyBatch, RotationType, Track, to_quaternions
+from ..model import KeyBatch, RotationType, Track
+from ..model.batch import key_batches
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
+from .straying import (
+    STRAIGHTEN,
+    largest_strays,
+    pairs_that_may_stray,
+    path_between,
+    without_long_or_stepped,
+)
 
 GIMBAL_LOCK = Kind("gimbal_lock", "gimbal lock")
-_TOOLTIP = "Convert to quaternions, which cannot lock, keeping the motion as it is now"
+_TOOLTIP = "Convert to quaternions, which cannot lock, and straighten the turns that lock has bent"
 USE_QUATERNIONS = Remedy("QUATERNION", "Use Quaternions", _TOOLTIP)
-_warning = partial(Verdict, GIMBAL_LOCK, Severity.WARNING, remedies=(USE_QUATERNIONS,))
+_warning = partial(Verdict, GIMBAL_LOCK, Severity.WARNING, remedies=(STRAIGHTEN, USE_QUATERNIONS))
 _IN_THIS_ORDER = _warning("gimbal lock bends the path by {degrees}; {0} order avoids it")
 _IN_ANY_ORDER = _warning("gimbal lock bends the path by {degrees}; quaternions avoid it")
 _VISIBLE_STRAY = np.radians(5)
-_FRACTIONS = np.linspace(0, 1, 17)[1:-1]
-
-
-def _pairs_that_may_stray(batch: KeyBatch) -> Indices:
-    size = np.abs(batch.steps)
-    # A turn on one axis is a perfect arc, so it takes a second angle that changes visibly.
-    pairs = np.flatnonzero(np.sort(size, axis=0)[1] > _VISIBLE_STRAY)
-    # Long steps have findings of their own.
-    pairs = pairs[size[:, pairs].max(axis=0, initial=0) <= np.pi + SLACK]
-    pairs = pairs[~batch.within_a_frame(pairs)]
-    return np.setdiff1d(pairs, next(long_steps(batch)).pairs) if len(pairs) else pairs
 
 
 def _may_reach_lock(batch: KeyBatch, pairs: Indices, order: str) -> Mask:
@@ -47,28 +40,40 @@ def _may_reach_lock(batch: KeyBatch, pairs: Indices, order: str) -> Mask:
 
 def _strays_near_lock(batch: KeyBatch, track: Track, pairs: Indices) -> Array:
     """The largest angle between each pair's motion and its arc; 0 if it stays clear of lock."""
-    times = batch.times[pairs, None] + batch.gaps(pairs)[:, None] * _FRACTIONS
-    played = track.sample(times.ravel()).reshape(3, *times.shape)
-    arcs = Arcs.between(batch.poses(pairs), batch.poses(pairs + 1))
-    strays = arcs.distance(to_quaternions(played, track.mode)).max(axis=1)
-    axis = order_axes(track.mode)[1]
-    middle = np.hstack([played[axis], batch.ends(pairs)[axis].T])
-    return np.where(lock_distance(middle).min(axis=1) < NEAR_LOCK, strays, 0)
+    path, axis = path_between(batch, track, pairs), order_axes(track.mode)[1]
+    middle = np.hstack([path[axis], batch.ends(pairs)[axis].T])
+    near = lock_distance(middle).min(axis=1) < NEAR_LOCK
+    return np.where(near, largest_strays(batch, pairs, path, track.mode), 0)
 
 
-def _find(batch: KeyBatch) -> Iterator[Finding]:
-    suspects = _pairs_that_may_stray(batch)
+def _bent_pairs(batch: KeyBatch) -> Iterator[tuple[Track, Indices, Array]]:
+    """Each track that lock bends visibly, with those pairs and how far each strays."""
+    suspects = pairs_that_may_stray(batch, _VISIBLE_STRAY)
+    suspects = without_long_or_stepped(batch, suspects)
     for track, share in batch.by_track(suspects):
         if not (order := track.known_mode):
             continue
-        pairs = suspects[share][_may_reach_lock(batch, suspects[share], order)]
-        pairs = pairs[~track.stepped(batch.times[pairs])]
-        if len(pairs) and (strays := _strays_near_lock(batch, track, pairs)).max() > _VISIBLE_STRAY:
-            best = best_order(order_table(batch.poses(batch.rows[track])))
-            helps = best.order != order and best.lock_distance > NEAR_LOCK
-            verdict = _IN_THIS_ORDER if helps else _IN_ANY_ORDER
-            worst = pairs[strays.argmax()]
-            yield verdict.on(track, batch.times[worst : worst + 2], strays.max(), best.order)
+        if len(pairs := suspects[share][_may_reach_lock(batch, suspects[share], order)]):
+            strays = _strays_near_lock(batch, track, pairs)
+            if (visible := strays > _VISIBLE_STRAY).any():
+                yield track, pairs[visible], strays[visible]
+
+
+def straying_pairs(track: Track) -> Array:
+    """The start frames, in order, of all the pairs of keys that gimbal lock bends visibly."""
+    for batch in key_batches([track], [RotationType.EULER]):
+        for _, pairs, _ in _bent_pairs(batch):
+            return batch.frames(pairs)[0]
+    return np.empty(0)
+
+
+def _find(batch: KeyBatch) -> Iterator[Finding]:
+    for track, pairs, strays in _bent_pairs(batch):
+        best = best_order(order_table(batch.poses(batch.rows[track])))
+        helps = best.order != track.mode and best.lock_distance > NEAR_LOCK
+        verdict = _IN_THIS_ORDER if helps else _IN_ANY_ORDER
+        worst = pairs[strays.argmax()]
+        yield verdict.on(track, batch.times[worst : worst + 2], strays.max(), best.order)
 
 
 CHECK = Check(_find, (GIMBAL_LOCK,), [RotationType.EULER])

@@ -14,7 +14,12 @@ _CONVERT_TIP = "Convert these curves to the current rotation mode"
 SWITCH_MODE = Remedy("SWITCH_MODE", "Switch Mode", _SWITCH_TIP)
 CONVERT_CURVES = Remedy("CONVERT_CURVES", "Convert Curves", _CONVERT_TIP)
 _MESSAGE = "its {0} curves do nothing in {1} mode"
-_VERDICTS = [Verdict(IGNORED_CURVES, s, _MESSAGE, (SWITCH_MODE, CONVERT_CURVES)) for s in Severity]
+_REMEDIES = (SWITCH_MODE, CONVERT_CURVES)
+# A note's curves are leftovers, which nobody misses.
+_VERDICTS = [
+    Verdict(IGNORED_CURVES, severity, _MESSAGE, _REMEDIES, in_bulk=severity is not Severity.NOTE)
+    for severity in Severity
+]
 _SAMPLES_WITHOUT_KEYS = 7
 
 

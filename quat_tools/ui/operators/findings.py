@@ -7,14 +7,14 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context
 
 from ...blender.operations import navigation
-from ...blender.operations.remedies import REMEDIES, REMEDY_NAMED
+from ...blender.operations.remedies import BULK_REMEDIES, REMEDIES, REMEDY_NAMED, fix_every
 from ...tracks.model import TrackId
 from ...tracks.repairs.job import Progress
 from ...tracks.repairs.report import Report
 from .. import played, refresh
 from ..results import Row
 from ..settings import settings
-from .base import HIDDEN, ProgressCursor, QuatOperator, RepairOperator
+from .base import FORGET, HIDDEN, ProgressCursor, QuatOperator, RepairOperator
 from .repairs import scope_option
 
 
@@ -105,3 +105,28 @@ class QUAT_TOOLS_OT_fix_finding(_OnRow, RepairOperator):
     def run(self, _context: Context, _progress: Progress) -> Report:
         name, frames, _ = self.referred()
         return REMEDIES[REMEDY_NAMED[self.remedy]](name, frames)
+
+
+class QUAT_TOOLS_OT_fix_every(RepairOperator):
+    bl_idname = "quat_tools.fix_every"
+    bl_label = "Fix Every Track"
+    bl_description = "Run one remedy on every track whose finding offers it"
+
+    if TYPE_CHECKING:
+        scope: str
+        remedy: str
+    else:
+        scope: scope_option()
+        remedy: EnumProperty(
+            name="Remedy",
+            items=[(r.name, r.label, r.tooltip) for r in BULK_REMEDIES],
+            options=FORGET,
+        )
+
+    @classmethod
+    def description(cls, _context: Context | None, properties: Any) -> str:
+        tooltip = REMEDY_NAMED[properties.remedy].tooltip
+        return f"{tooltip}, on every track in the scope that needs it"
+
+    def run(self, _context: Context, progress: Progress) -> Report:
+        return fix_every(self.scope, REMEDY_NAMED[self.remedy], progress)

@@ -1,7 +1,11 @@
 """The Findings panel: a summary, one main button, and a page of the list."""
 
+from collections import Counter
+
 from bpy.types import Context, UILayout
 
+from ...blender.operations.remedies import offered_in_bulk
+from ...tracks.checks.finding import Remedy
 from ...tracks.model import frames_text
 from .. import played, refresh
 from ..operators.findings import reference_to
@@ -39,10 +43,27 @@ def draw(layout: UILayout, context: Context) -> None:
         main = layout.row()
         main.scale_y = 1.4
         button(main, "fix_all", scope=chosen.scope)
+        _draw_bulk_remedies(layout, results, chosen.scope)
     if verdict:
         pose_flips.draw_verdict(layout, context, verdict)
     if results.rows or played.flips():
         _draw_list(layout, context, results)
+
+
+def _shared_remedies(rows: list[Row]) -> dict[Remedy, int]:
+    """Those that can be run on several rows at once, each with its number of rows."""
+    counts: Counter[Remedy] = Counter()
+    for verdict, count in Counter(row.finding.verdict for row in rows).items():
+        counts.update(dict.fromkeys(offered_in_bulk(verdict), count))
+    return {remedy: count for remedy, count in counts.items() if count > 1}
+
+
+def _draw_bulk_remedies(layout: UILayout, results: Results, scope: str) -> None:
+    if shared := results.made.get("remedies", None, lambda: _shared_remedies(results.rows)):
+        column = layout.column(align=True)
+        for remedy, count in shared.items():
+            text = f"{remedy.label}: {count:,} Tracks"
+            button(column, "fix_every", text, scope=scope, remedy=remedy.name)
 
 
 def _draw_list(layout: UILayout, context: Context, results: Results) -> None:

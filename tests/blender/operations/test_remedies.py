@@ -3,6 +3,7 @@ import pytest
 
 from tests.support.examples import NEAR_LOCK, flipped_rig
 from tests.support.layouts import settled
+from tests.support.reports import assert_refused
 from tests.support.rotations import turn
 from tests.support.scenes import (
     add_cycles,
@@ -37,6 +38,7 @@ REMEDIES = [
     (lambda: add_cycles(thing(turns(0, 120, 240, 360))[1]), "Fix"),
     (two_strips, "Fix"),
     (lambda: thing(NEAR_LOCK, "XYZ"), "Use Quaternions"),
+    (lambda: thing(NEAR_LOCK, "XYZ"), "Straighten"),
 ]
 
 
@@ -64,13 +66,13 @@ def test_ignored_curves_are_turned_on(label, mode):
     assert_plays(owner, [1, 6, 11], [turn(20), turn(50), turn(80)], 0.05)
 
 
-def test_switching_mode_never_silences_another_action():
+def test_switching_mode_never_silences_another_action(run):
     owner, _ = thing(yaws(0, 90), "XYZ")
     push_down(owner).mute = True
     new_action(owner)
     animate(owner, turns(20, 80), "rotation_quaternion")
-    with pytest.raises(RuntimeError, match="would then be ignored"):
-        click_remedy("Switch Mode")
+    (row,) = (button for button in settled("Findings").buttons if button.text == "Switch Mode")
+    assert_refused(run("fix_finding", **row.options), "would then be ignored")
 
 
 @pytest.mark.parametrize("label", ["Upper", "Fix"])

@@ -73,3 +73,20 @@ def test_hidden_flips_are_grouped_and_the_list_filters_and_pages():
     settled("Findings").buttons[-1].click()
     assert len(kinds()) == 7 * 19
     assert "No finding matches the filter" in settled("Findings").texts
+
+
+def test_a_remedy_that_several_rows_offer_gets_one_button():
+    def shared():
+        return [b.text for b in settled("Findings").buttons if b.idname.endswith("fix_every")]
+
+    rig = new_rig(["A", "B", "Still"], "XYZ")
+    first, second, still = rig.pose.bones
+    animate(first, turns(0, 30), "rotation_quaternion")
+    animate(still, turns(0, 0), "rotation_quaternion")
+    assert shared() == []
+    animate(second, turns(0, 30), "rotation_quaternion")
+    rig.animation_data.action.update_tag()
+    assert shared() == ["Switch Mode: 2 Tracks", "Convert Curves: 2 Tracks"]
+    settled("Findings").click("Switch Mode: 2")
+    assert [bone.rotation_mode for bone in rig.pose.bones] == ["QUATERNION", "QUATERNION", "XYZ"]
+    assert shared() == []
