@@ -2,12 +2,13 @@
 
 Handlers only note that something changed. A redraw asks for what it shows, and a timer then
 does the work in short steps, so nothing is computed while no panel or overlay is visible.
+Each view layer that a window shows has results of its own.
 """
 
 from dataclasses import dataclass, field
 from threading import current_thread, main_thread
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeAlias
 
 import bpy
 from bpy.app import handlers, timers
@@ -23,51 +24,87 @@ from .settings import redraw, settings
 _PAUSE = 0.15
 _STEP = 0.01
 _STEP_KEYS = 5000
+_EVERYTHING = frozenset({"findings", "comparison"})
+_ViewKey: TypeAlias = tuple[int, str]
+"""A scene's `session_uid`, which survives an undo, and the name of one of its view layers."""
 
 
 @dataclass
-class _State:
+class _View:
+    """What is on show for one view layer, in however many windows."""
+
     results: Results | None = None
     scan: ResultsBuilder | None = None
     scanned: tuple[object, ...] = (None,)
     """What the results, or the running scan, were made from."""
     compared: Compared = field(default_factory=Compared)
     compare_options: tuple[str, bool] | None = None
-    edits: int = 0
-    stale: set[str] = field(default_factory=lambda: {"findings", "comparison"})
+    stale: set[str] = field(default_factory=lambda: set(_EVERYTHING))
     wanted: set[str] = field(default_factory=set)
-    in_doubt: bool = False
-    last_change: float = 0.0
     cost: float = 0.0
     """Seconds that the longest step of the last refresh took."""
+
+    @property
+    def is_active(self) -> bool:
+        return bool(self.wanted or self.scan)
+
+    @property
+    def has_light_work(self) -> bool:
+        return self.cost < _STEP and bool(self.stale & self.wanted)
+
+
+@dataclass
+class _State:
+    views: dict[_ViewKey, _View] = field(default_factory=dict)
+    edits: int = 0
+    in_doubt: bool = False
+    last_change: float = 0.0
 
 
 _state = _State()
 
 
+def _key(view_layer: ViewLayer) -> _ViewKey:
+    return scope.scene_of(view_layer).session_uid, view_layer.name
+
+
+def _view(context: Context) -> _View:
+    assert context.view_layer is not None
+    key = _key(context.view_layer)
+    return _state.views.get(key) or _state.views.setdefault(key, _View())
+
+
+def _views() -> list[_View]:
+    # A copy, since during a render the handlers run on its thread.
+    return list(_state.views.values())
+
+
 def findings(context: Context) -> Results | None:
     """The latest results, which may be a moment behind. None before the first."""
-    _ask("findings", outdated=_state.scanned[0] != settings(context).scope)
-    return _state.results
+    view = _view(context)
+    _ask(view, "findings", outdated=view.scanned[0] != settings(context).scope)
+    return view.results
 
 
 def scan_progress() -> float | None:
-    return _state.scan.progress if _state.scan else None
+    """For the window that is being drawn."""
+    scan = _view(bpy.context).scan
+    return scan.progress if scan else None
 
 
 def comparison(context: Context, identity: tuple[object, ...]) -> Compared:
-    chosen = settings(context)
+    view, chosen = _view(context), settings(context)
     options = (chosen.euler_order, chosen.unwrap)
-    outdated = identity != _state.compared.identity or options != _state.compare_options
-    _ask("comparison", outdated=outdated)
-    return _state.compared
+    outdated = identity != view.compared.identity or options != view.compare_options
+    _ask(view, "comparison", outdated=outdated)
+    return view.compared
 
 
-def _ask(what: str, *, outdated: bool) -> None:
-    _state.wanted.add(what)
+def _ask(view: _View, what: str, *, outdated: bool) -> None:
+    view.wanted.add(what)
     if outdated:
-        _state.stale.add(what)
-    if what in _state.stale or _state.in_doubt:
+        view.stale.add(what)
+    if what in view.stale or _state.in_doubt:
         _schedule()
 
 
@@ -77,12 +114,22 @@ def _schedule() -> None:
         timers.register(tick, first_interval=_STEP)
 
 
-def invalidate(*, keys_changed: bool = True) -> None:
+def _mark_stale(*, keys_changed: bool) -> None:
+    """In every view, since scenes share objects and actions."""
     _state.edits += keys_changed
-    _state.stale |= {"findings", "comparison"}
+    for view in _views():
+        view.stale |= _EVERYTHING
+
+
+def _note_change() -> None:
     _state.last_change = perf_counter()
-    if _state.wanted:
+    if any(view.wanted for view in _views()):
         _schedule()
+
+
+def invalidate(*, keys_changed: bool = True) -> None:
+    _mark_stale(keys_changed=keys_changed)
+    _note_change()
 
 
 def _ingredients(view_layer: ViewLayer, chosen_scope: str) -> tuple[object, ...]:
@@ -101,19 +148,20 @@ def scan_now(context: Context, chosen_scope: str, progress: Progress) -> Results
         scan = ResultsBuilder(cache, context.view_layer, chosen_scope)
         while not scan.step(cache):
             progress(scan.progress)
-    _state.scan, _state.results = None, scan.results()
-    _state.scanned = (chosen_scope,)
-    _state.stale.discard("findings")
-    return _state.results
+    view = _view(context)
+    view.scan, view.results = None, scan.results()
+    view.scanned = (chosen_scope,)
+    view.stale.discard("findings")
+    return view.results
 
 
 def compare_now(context: Context) -> Compared:
     assert context.view_layer is not None
-    chosen = settings(context)
-    _state.stale.discard("comparison")
-    _state.compare_options = (chosen.euler_order, chosen.unwrap)
-    _state.compared = compare(context.view_layer, chosen, _state.compared)
-    return _state.compared
+    view, chosen = _view(context), settings(context)
+    view.stale.discard("comparison")
+    view.compare_options = (chosen.euler_order, chosen.unwrap)
+    view.compared = compare(context.view_layer, chosen, view.compared)
+    return view.compared
 
 
 def _user_is_busy(context: Context) -> bool:
@@ -127,48 +175,65 @@ def _user_is_busy(context: Context) -> bool:
 
 def step_findings(context: Context) -> None:
     assert context.view_layer is not None
-    chosen_scope = settings(context).scope
+    view, chosen_scope = _view(context), settings(context).scope
     with AnimationCache() as cache:
-        if "findings" in _state.stale:
-            _state.stale.discard("findings")
+        if "findings" in view.stale:
+            view.stale.discard("findings")
             ingredients = _ingredients(context.view_layer, chosen_scope)
-            if ingredients != _state.scanned:
-                _state.scanned = ingredients
-                _state.scan = ResultsBuilder(cache, context.view_layer, chosen_scope)
+            if ingredients != view.scanned:
+                view.scanned = ingredients
+                view.scan = ResultsBuilder(cache, context.view_layer, chosen_scope)
         deadline = None
-        while _state.scan and (deadline is None or perf_counter() < deadline):
-            if _state.scan.step(cache, _STEP_KEYS):
-                _state.results = _state.scan.results()
-                _state.scan = None
+        while view.scan and (deadline is None or perf_counter() < deadline):
+            if view.scan.step(cache, _STEP_KEYS):
+                view.results = view.scan.results()
+                view.scan = None
             # The first batch also pays for finding who uses what.
             deadline = deadline or perf_counter() + _STEP
 
 
+def _step(context: Context) -> None:
+    """A short step of the work that the context's view layer is waiting for."""
+    view = _view(context)
+    start, resumed = perf_counter(), view.scan is not None
+    shown = view.results, view.compared
+    if "comparison" in view.stale & view.wanted:
+        compare_now(context)
+    if "findings" in view.wanted or resumed:
+        step_findings(context)
+    renewed = shown[0] is not view.results or shown[1] is not view.compared
+    view.cost = max(perf_counter() - start, 0 if renewed and not resumed else view.cost)
+    if not view.scan:
+        # Whatever is still on screen asks again as it redraws.
+        view.wanted.clear()
+
+
+def _shown_layers(context: Context) -> dict[_ViewKey, ViewLayer]:
+    windows = context.window_manager.windows if context.window_manager else ()
+    layers = (context.view_layer, *(window.view_layer for window in windows))
+    return {_key(layer): layer for layer in layers if layer is not None}
+
+
 def tick() -> float | None:
     context = bpy.context
-    busy = _user_is_busy(context)
-    # Light work goes ahead during playback and dragging; anything else waits for a pause.
-    urgent = _state.cost < _STEP and _state.stale & _state.wanted
-    if context.view_layer is None or (busy and not urgent):
-        return _PAUSE
+    layers, busy = _shown_layers(context), _user_is_busy(context)
+    views = _state.views = {key: view for key, view in _state.views.items() if key in layers}
     if _state.in_doubt and not busy:
         _state.in_doubt = False
-        _state.edits += 1
-        _state.stale |= {"findings", "comparison"}
-    start, resumed = perf_counter(), _state.scan is not None
-    shown = _state.results, _state.compared
-    if "comparison" in _state.stale & _state.wanted:
-        compare_now(context)
-    if "findings" in _state.wanted or resumed:
-        step_findings(context)
-    renewed = shown[0] is not _state.results or shown[1] is not _state.compared
-    _state.cost = max(perf_counter() - start, 0 if renewed and not resumed else _state.cost)
-    redraw()
-    if _state.scan:
+        _mark_stale(keys_changed=True)
+    waiting = [key for key, view in views.items() if view.is_active]
+    # Light work goes ahead during playback and dragging; anything else waits for a pause.
+    due = [key for key in waiting if not busy or views[key].has_light_work]
+    for layer in map(layers.__getitem__, due):
+        # A timer runs in the first window's context, whichever window asked.
+        override: Any = context.temp_override(scene=layer.id_data, view_layer=layer)
+        with override:
+            _step(context)
+    if due:
+        redraw()
+    if any(views[key].scan for key in due):
         return _STEP
-    # Whatever is still on screen asks again as it redraws.
-    _state.wanted.clear()
-    return None
+    return _PAUSE if len(due) < len(waiting) else None
 
 
 def _on_update(_scene: object, depsgraph: Depsgraph) -> None:
@@ -180,9 +245,8 @@ def _on_frame(*_: object) -> None:
 
     Here every frame claims that actions changed, so they are read again once the playhead rests.
     """
-    _state.in_doubt, _state.last_change = True, perf_counter()
-    if _state.wanted:
-        _schedule()
+    _state.in_doubt = True
+    _note_change()
 
 
 def _on_undo(*_: object) -> None:

@@ -37,3 +37,11 @@ def test_playing_and_posing_recompute_nothing():
     assert refresh.findings(bpy.context) is results
     settled("Compare")
     assert refresh.compare_now(bpy.context) is compared
+
+
+def test_a_view_layer_never_shows_the_results_of_another():
+    thing(turns(0, 300))
+    assert "Action: 1 error" in settled("Findings").texts
+    bpy.context.window.scene = bpy.data.scenes.new("Other")
+    assert refresh.findings(bpy.context) is None
+    assert "Nothing is selected" in settled("Findings").texts

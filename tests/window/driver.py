@@ -6,6 +6,7 @@ A scenario is a generator. Each `yield` lets Blender handle its events and redra
 import os
 import sys
 import traceback
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import bpy
 
 PACKAGE = "bl_ext.user_default.quat_tools"
 WORK = Path(os.environ["QUAT_TOOLS_WORK"])
+_chosen = [0]
 
 
 def module(name):
@@ -20,7 +22,17 @@ def module(name):
 
 
 def window():
-    return bpy.context.window_manager.windows[0]
+    return bpy.context.window_manager.windows[_chosen[-1]]
+
+
+@contextmanager
+def in_window(index):
+    """Have all the other helpers work on this window instead of the first."""
+    _chosen.append(index)
+    try:
+        yield
+    finally:
+        _chosen.pop()
 
 
 def settings():
@@ -115,6 +127,17 @@ def open_file(path):
     with inside():
         bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
     yield from wait()
+
+
+def open_second_window(name="Second"):
+    """Open another main window on a new, empty scene, and give that scene. See `in_window`."""
+    with inside():
+        bpy.ops.wm.window_new_main()
+    yield from until(lambda: len(bpy.context.window_manager.windows) == 2)
+    with in_window(1):
+        scene = window().scene = bpy.data.scenes.new(name)
+        yield from wait()
+    return scene
 
 
 def add_example():

@@ -83,6 +83,124 @@ def knight():
     assert values() == flipped
 
 
+def wrong_mode():
+    driver.open_panels(closed=["Rotation"])
+    yield from driver.open_file(driver.WORK / "quaternius_knight.blend")
+
+    def modes():
+        return [bone.rotation_mode for bone in bpy.data.objects["HumanArmature"].pose.bones]
+
+    rig = bpy.data.objects["HumanArmature"]
+    for bone in rig.pose.bones:
+        bone.rotation_mode = "XYZ"
+    with inside():
+        module("blender.operations.navigation").select(
+            bpy.context.view_layer, rig, None, alone=True
+        )
+        bpy.ops.ed.undo_push()
+    yield from show_sidebar()
+    yield from until(lambda: "errors" in summary())
+    yield from screenshot("wrong_mode")
+    ignored = [
+        f.target for f in module("blender.operations.scanning").scan("ACTION") if not f.severity
+    ]
+    yield from click("quat_tools.fix_every")
+    assert modes().count("QUATERNION") == len(ignored) > 1
+    yield from until(lambda: "errors" not in summary().partition(";")[0])
+    yield from undo()
+    assert set(modes()) == {"XYZ"}
+
+
+def watch_panels():
+    """What each panel last drew for each view layer. Asking the add-on would start its work."""
+    drawn = {}
+
+    def watch(panel):
+        real = panel.paragraph
+
+        def paragraph(layout, context, text, *rest):
+            key = panel.__name__.rpartition(".")[2], context.scene.name, context.view_layer.name
+            if text != "Speeds are per frame":
+                drawn[key] = text
+            real(layout, context, text, *rest)
+
+        panel.paragraph = paragraph
+
+    watch(module("ui.panels.findings"))
+    watch(module("ui.panels.compare"))
+    return drawn
+
+
+def second_window():
+    driver.open_panels("Compare", closed=["Rotation"])
+    drawn = watch_panels()
+    yield from add_example()
+    settings().show_overlay = False
+    yield from show_sidebar()
+    scene = yield from driver.open_second_window()
+
+    def shows(panel, text, scene="Second", layer="ViewLayer"):
+        yield from until(lambda: text in drawn.get((panel, scene, layer), ""))
+
+    with driver.in_window(1):
+        yield from show_sidebar()
+        yield from shows("findings", "Nothing is selected")
+        with inside():
+            bpy.ops.object.empty_add()
+        prop = scene.objects[0]
+        prop.name = "Prop"
+        for frame, angle in ((3, 0), (17, 1)):
+            prop.rotation_euler.z = angle
+            prop.keyframe_insert("rotation_euler", frame=frame)
+        yield from shows("findings", "PropAction is clean")
+        yield from shows("compare", "Prop, 3–17")
+        prop.rotation_euler.z = 4
+        prop.keyframe_insert("rotation_euler", frame=17)
+        yield from shows("findings", "PropAction: 1 note")
+        settings().show_overlay = True
+        yield from screenshot("second_window")
+        settings().show_overlay = False
+    assert "1 error" in drawn["findings", "Scene", "ViewLayer"]
+    assert drawn["compare", "Scene", "ViewLayer"].startswith(
+        driver.window().view_layer.objects.active.name
+    )
+
+    # The same scene through another view layer, which has a selection of its own.
+    with driver.in_window(1):
+        first = driver.window().scene = bpy.data.scenes["Scene"]
+        yield from wait()
+        other = driver.window().view_layer = first.view_layers.new("Other")
+        for each in first.objects:
+            each.select_set(False, view_layer=other)
+        yield from shows("findings", "Nothing is selected", "Scene", "Other")
+        assert "1 error" in drawn["findings", "Scene", "ViewLayer"]
+        driver.area().spaces.active.show_region_ui = False
+        yield from wait(12)
+
+    # Its last redraw is still owed one refresh. After that, a closed sidebar costs nothing.
+    refresh, scanned = module("ui.refresh"), []
+    refresh.invalidate()
+    yield from until(lambda: not bpy.app.timers.is_registered(refresh.tick))
+    real = refresh.ResultsBuilder
+
+    def builder(cache, view_layer, scope):
+        scanned.append(view_layer.name)
+        return real(cache, view_layer, scope)
+
+    refresh.ResultsBuilder = builder
+    with inside():
+        bpy.ops.quat_tools.fix_all("EXEC_DEFAULT", True)
+    yield from shows("findings", "is clean", "Scene")
+    yield from wait(8)
+    assert set(scanned) == {"ViewLayer"}
+    with driver.in_window(1), inside():
+        bpy.ops.wm.window_close()
+    yield from wait()
+    with inside():
+        bpy.ops.ed.undo()
+    yield from shows("findings", "1 error", "Scene")
+
+
 def overlay():
     yield from add_example()
     settings().show_overlay = False

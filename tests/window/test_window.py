@@ -37,6 +37,16 @@ def test_the_knight_is_fixed_from_the_panel(tmp_path):
     run_scenario(tmp_path, SCENARIOS, "knight")
 
 
+def test_one_click_and_one_undo_switch_the_mode_of_all_bones(tmp_path):
+    shutil.copy(real_file("quaternius_knight.blend"), tmp_path)
+    run_scenario(tmp_path, SCENARIOS, "wrong_mode")
+
+
+def test_a_second_window_shows_its_own_scene_or_view_layer(tmp_path):
+    run_scenario(tmp_path, SCENARIOS, "second_window")
+    assert slerp_pixels(tmp_path / "second_window.xwd").sum() > 50
+
+
 def test_the_overlay_draws_follows_an_edit_and_goes(tmp_path):
     run_scenario(tmp_path, SCENARIOS, "overlay")
 
