@@ -1,4 +1,4 @@
-"""Edits as an animator makes them, for a rebuilt track and for a twin that is rebuilt afterwards."""
+"""An animator's edits, for a rebuilt track and for a twin that is rebuilt afterwards."""
 
 import bpy
 import numpy as np

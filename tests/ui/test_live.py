@@ -53,7 +53,7 @@ def turn_and_key(bone):
 @pytest.mark.parametrize("mode", ["QUATERNION", "XYZ"])
 def test_only_the_edited_track_is_solved_and_unkeyed_posing_stays(run, solved, mode):
     rig = live_rig(run, mode)
-    first, second, third = rig.pose.bones
+    _, second, third = rig.pose.bones
     second.location.x, third.matrix_basis = 5, Matrix.Rotation(1, 4, "Y")
     update()
     turn_and_key(second)

@@ -142,7 +142,7 @@ def extrapolating_strip():
 
 
 LOCKED = "its curves are locked: unlock them in the Graph Editor"
-UNFIT = "the turn at 11–15 cannot be fitted within the tolerance; in quaternion mode it would be"
+UNFIT = "the turn at 11–15 cannot be fitted within the tolerance; turn on Quaternions If Needed"
 SPARE = "Action (slot Old Name)" if compat.HAS_SLOTS else "Action"
 TO_QUATERNION = {"mode": "QUATERNION"}
 # The scene, the operator and its options, and the lines that it shows.
@@ -202,7 +202,7 @@ REPORTS = {
         {},
         "Info: Nothing was rebuilt. There are no rotation keys here",
     ),
-    "handles freed": (rebuilt, "auto_handles", {}, "Info: Gave 1 track automatic handles"),
+    "handles freed": (rebuilt, "auto_handles", {}, "Info: Returned 1 track to ordinary editing"),
     "never rebuilt": (
         lambda: thing(turns(0, 90)),
         "auto_handles",

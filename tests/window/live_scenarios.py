@@ -1,10 +1,12 @@
 """Live rebuilds, edited with Blender's own tools. The scenario's name follows ``--``."""
 
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import bpy
 import numpy as np
+from mathutils import Euler
 
 sys.path.insert(0, str(Path(__file__).parent))
 import driver
@@ -33,10 +35,8 @@ def poses():
 
 def fastest():
     """Degrees in a frame."""
-    from mathutils import Euler
-
     played = [Euler([c.evaluate(f) for c in curves()[:3]]).to_quaternion() for f in range(1, 74)]
-    return max(np.degrees(a.rotation_difference(b).angle) for a, b in zip(played, played[1:]))
+    return max(np.degrees(a.rotation_difference(b).angle) for a, b in pairwise(played))
 
 
 def assert_up_to_date():

@@ -127,7 +127,7 @@ def _state(track: Track) -> int:
 
 
 def _rekeyed_frame(track: Track) -> Array:
-    """An added key that is keyed again with the same pose only becomes selected, at the playhead."""
+    """Keying the same pose over an added key only selects it. It is then at the playhead."""
     selected = [
         curve.times[(curve["type"] == KeyType.GENERATED) & curve["select_control_point"]]
         for curve in track.playing.values()

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from bpy.types import Object
 
 from ...tracks import checks
+from ...tracks.checks import gimbal, wobble
 from ...tracks.model import RefusalError, RotationType, Track, TrackId, counted
 from ...tracks.repairs import outside
 from ...tracks.repairs.convert import convert
@@ -122,6 +123,8 @@ def convert_mode(
     mode: str,
     options: Options = DEFAULTS,
     progress: Progress = unobserved,
+    *,
+    warn_of_bends: bool = True,
 ) -> Report:
     """`scope` may also be some tracks, to convert what they turn."""
     with AnimationCache() as cache:
@@ -136,7 +139,21 @@ def convert_mode(
         conversion.leave_entangled(job.refused | new_errors(job.edits))
         with posing_kept(cache, conversion.objects, {track.path for track in job.edits}):
             conversion.leave_harmful(job.edits)
-            return conversion.write(job)
+            bends = _bends_kept(conversion) if warn_of_bends else ()
+            return conversion.write(job).warning_of(bends)
+
+
+def _bends_kept(conversion: _Conversion) -> tuple[str, ...]:
+    """No check could tell them from motion that was meant, once they are keys in another mode."""
+    tracks = list({track: None for own in conversion.tracks.values() for track in own})
+    bent = {finding.track for finding in checks.findings_in(tracks, [wobble.CHECK])}
+    bent |= {track.id for track in tracks if len(gimbal.straying_pairs(track))}
+    if not bent:
+        return ()
+    return (
+        f"The wobble or gimbal bend in {counted(len(bent), 'track')} is kept: "
+        "to lose it, undo and use Straighten first",
+    )
 
 
 def _report(conversion: _Conversion, edits: Mapping[Track, Track]) -> Report:

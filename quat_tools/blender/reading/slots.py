@@ -146,6 +146,9 @@ class Slot(SlotCurves):
             for fcurve in slot.fcurves.get(track.path, ())
         )
 
+    def world_axes(self, track: Track) -> Array:
+        return world_axes(self.owners[0], track.bone) if self.owners else np.eye(3)
+
     @cached_property
     def stacked_owners(self) -> list[Object]:
         return [o for o in self.owners if self in self.cache.stacked_slots(o).values()]
@@ -199,9 +202,6 @@ class Slot(SlotCurves):
 
     def partner(self, track: TrackId) -> Track | None:
         return self.cache.partner(track)
-
-    def world_axes(self, track: Track) -> Array:
-        return world_axes(self.owners[0], track.bone) if self.owners else np.eye(3)
 
     def turns_a_camera(self, track: Track) -> bool:
         return track.bone is None and not self.cache.camera_carriers.isdisjoint(self.owners)

@@ -24,6 +24,9 @@ class Trial(Transaction):
         if old is not RotationType.of(mode):
             self.assign(target.subject, old.property_name, old.default)
 
+    def write_records(self, *_: object) -> None:
+        """They do not play."""
+
     def stand_in(self, original: Track, stand_in: StandIn) -> None:
         """The track's own keys are never touched."""
         channelbag, count = slot_of(original).channelbag, len(stand_in.times)

@@ -1,4 +1,4 @@
-"""Rebuilt tracks that were edited while nothing followed the edit, and no longer play their path."""
+"""Rebuilt tracks that no longer play their path, after an edit that nothing followed."""
 
 from collections.abc import Iterator
 

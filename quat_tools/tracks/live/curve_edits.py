@@ -50,7 +50,7 @@ class CurveEdits:
         """``(2, keys)``, like `retyped`. Edits of the keys nearby move handles too."""
         self.reinterpolated = self.has_model & (curve["interpolation"] != self.old["interpolation"])
 
-        # Other tools' generated keys are poses. Those pasted from a rebuilt track have Free handles.
+        # Other tools' generated keys are poses. Ours, pasted from elsewhere, have Free handles.
         pasted = ~self.has_model & (self.types == Handle.FREE).all(axis=0)
         self.is_ours = (curve["type"] == KeyType.GENERATED) & (self.was_added | pasted)
 

@@ -28,9 +28,11 @@ def match_keys(old: KeySet, new: KeySet) -> tuple[Indices, Indices]:
     """
     (old_times, old_values), (new_times, new_values) = old["co"].T, new["co"].T
     old_settings, new_settings = _settings(old), _settings(new)
-    if len(old_times) == len(new_times) and (old_settings == new_settings).all():
-        if same_frames(old_times, new_times).all() or same_values(old_values, new_values).all():
-            return np.arange(len(new_times)), np.arange(len(new_times))
+    is_alike = np.array_equal(old_settings, new_settings)
+    if is_alike and (
+        same_frames(old_times, new_times).all() or same_values(old_values, new_values).all()
+    ):
+        return np.arange(len(new_times)), np.arange(len(new_times))
 
     # From here on, each array has the old keys and then the new ones.
     count = len(old_times)

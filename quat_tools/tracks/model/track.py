@@ -48,6 +48,9 @@ class TrackContext(Protocol):
     def rest_is_certain(self, track: "Track") -> bool:
         """False if `rest` depends on where the action is used."""
 
+    def world_axes(self, track: "Track") -> Array:
+        """``(3, 3)``: the world's axes as rows, in the space in which the track turns."""
+
     def blends(self, track: "Track") -> Sequence[Blend]: ...
 
     def read_only_reason(self, track: "Track") -> str:
@@ -58,9 +61,6 @@ class TrackContext(Protocol):
 
     def partner(self, track: TrackId) -> "Track | None":
         """The other side of one of the `blends`."""
-
-    def world_axes(self, track: "Track") -> Array:
-        """``(3, 3)``: the world's axes as rows, in the space in which the track turns."""
 
     def turns_a_camera(self, track: "Track") -> bool: ...
 

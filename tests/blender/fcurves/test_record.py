@@ -102,7 +102,7 @@ def test_it_survives_renaming_and_editing_at_once(rig):
 
 
 def test_deleting_a_live_track_does_not_pass_it_on_to_a_bone_with_like_keys(rig):
-    rebuilt, plain = rig.pose.bones
+    plain = rig.pose.bones[1]
     channelbag = compat.channelbags(rig.animation_data.action)[0]
     for frame in FRAMES:
         plain.rotation_euler = [curve.evaluate(frame) for curve in channelbag.fcurves[:3]]

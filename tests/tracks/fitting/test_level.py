@@ -71,7 +71,7 @@ def test_level_keys_stay_level(run, mode, timing, seed):
     report = run("rebuild_slerp", timing=timing, keep_level=True)
     assert (report.skipped, report.unfinished) == ((), ())
     # That check measures from the arc, which a level path leaves on purpose.
-    assert set(kinds()) <= {"gimbal_lock"}
+    assert kinds() == []
     assert np.abs(rolls(played(owner, between(1, 49)))).max() <= 0.05
     assert_plays(owner, [1, 25, 49, 73], poses)
 

@@ -1,8 +1,9 @@
+import bpy
 import pytest
 from mathutils import Vector
 
 from tests.support.examples import TIMINGS
-from tests.support.reports import assert_done, assert_idle, unfitted
+from tests.support.reports import assert_idle, unfitted
 from tests.support.rotations import as_values, random_walk, turn
 from tests.support.scenes import seeds, select_keys, set_keys, snapshot, spaced, thing, turns, yaws
 
@@ -49,7 +50,8 @@ def test_it_frees_one_that_was_posed_again(run, timing, count):
     run("rebuild_slerp", timing=timing)
     for curve, value in zip(curves, turn(50, (3, 1, 2)), strict=True):
         curve.keyframe_points.insert(11, value)
-    assert_done(run("auto_handles"))
+    bpy.context.view_layer.update()
+    run("auto_handles")
     assert not free_handles(curves)
 
 

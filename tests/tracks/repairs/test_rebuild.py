@@ -367,7 +367,6 @@ def test_animators_keep_working_afterwards(run):
     owner.keyframe_insert("rotation_quaternion", frame=22)
     for curve in curves:
         curve.keyframe_points[-1].co_ui.x = 60
-    rebuild(run)
     frames, poses = [1, 8, 20, 22, 24, 41, 60], poses[[0, 1, 2, 2, 3, 4, 5]]
     assert_plays(owner, between(1, 60), slerp(frames, poses, between(1, 60)), 0.001)
     run("auto_handles")
