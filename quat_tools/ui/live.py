@@ -11,7 +11,7 @@ from typing import Any
 
 import bpy
 from bpy.app import handlers, timers
-from bpy.types import Action, Scene, Window
+from bpy.types import Action, Depsgraph, Scene, Window
 
 from ..blender.operations.following import Follower, recorded_actions
 from ..blender.reading import AnimationCache
@@ -46,7 +46,21 @@ def _edit_is_under_way() -> bool:
     """Blender's tools hold on to the keys that they move, which an update would free."""
     # Add-ons that run all the time, as to show key presses, make no undo step.
     operators = (operator for window in _windows() for operator in window.modal_operators)
-    return any("UNDO" in operator.bl_options for operator in operators)
+    if any("UNDO" in operator.bl_options for operator in operators):
+        return True
+    return not bpy.app.background and any(map(_mouse_is_on_a_key_field, _windows()))
+
+
+def _mouse_is_on_a_key_field(window: Window) -> bool:
+    """Nothing tells whether a field of the Graph Editor's Active Keyframe is being dragged."""
+    for area in window.screen.areas:
+        for region in area.regions if area.type == "GRAPH_EDITOR" else ():
+            override: Any = bpy.context.temp_override(window=window, area=area, region=region)
+            with override:
+                field_in_use: Any = bpy.context.property
+            if field_in_use and field_in_use[1].startswith(("co", "handle_")):
+                return True
+    return False
 
 
 def _catch_up(actions: set[int], *, is_unevaluated: bool = False) -> None:
@@ -100,25 +114,42 @@ def _follower() -> Follower:
     return _state.follower
 
 
+def _edited_first(scene: Scene, recorded: list[Action]) -> set[int]:
+    """Blender's tools edit active actions. A script may edit any."""
+    if not bpy.app.background:
+        active = {each.animation_data.action for each in scene.objects if each.animation_data}
+        recorded = [action for action in recorded if action in active]
+    return {action.session_uid for action in recorded}
+
+
 def _before_evaluation(scene: Scene, *_: object) -> None:
-    """Also before a frame change, which evaluates an edit without the other handlers."""
+    """Also before a frame change, which evaluates an edit without the other handlers.
+
+    `Depsgraph.updates` must not be read yet: it may lead to data-blocks that have been freed.
+    """
     # During a render, handlers run on its thread.
     if current_thread() is not main_thread():
         return
-    graphs = filter(None, (view_layer.depsgraph for view_layer in scene.view_layers))
-    depsgraph = next((each for each in graphs if each.id_type_updated("ACTION")), None)
-    if depsgraph is None or not (recorded := recorded_actions()):
+    for view_layer in scene.view_layers:
+        if view_layer.depsgraph and view_layer.depsgraph.id_type_updated("ACTION"):
+            if (recorded := recorded_actions()) and (edited := _edited_first(scene, recorded)):
+                if not AnimationCache.open_count:
+                    _state.shown_in = scene.name, view_layer.name
+                _catch_up(edited, is_unevaluated=True)
+            return
+
+
+def _after_evaluation(scene: Scene, depsgraph: Depsgraph) -> None:
+    """For the actions that are not active here. Those that the scene does not use go unnamed."""
+    if current_thread() is not main_thread() or not depsgraph.id_type_updated("ACTION"):
         return
-    updated = {u.id.original for u in depsgraph.updates if isinstance(u.id, Action)}
-    # Actions that this scene does not play are not named. Only a script can edit one of those, or
-    # a tool in another window, whose own turn is still to come.
-    edited = {a.session_uid for a in recorded if a in updated or not updated or bpy.app.background}
-    if not updated and len({window.view_layer for window in _windows()}) > 1:
-        _catch_up_soon(edited)
-        return
-    if not AnimationCache.open_count:
-        _state.shown_in = scene.name, depsgraph.view_layer.name
-    _catch_up(edited, is_unevaluated=True)
+    if recorded := recorded_actions():
+        named = {u.id.original for u in depsgraph.updates if isinstance(u.id, Action)}
+        edited = {action.session_uid for action in recorded if action in named or not named}
+        if others := edited - _edited_first(scene, recorded):
+            # Another window's scene, in which they may be active, has its turn still to come.
+            is_last = len({window.view_layer for window in _windows()}) < 2
+            (_catch_up if is_last else _catch_up_soon)(others)
 
 
 def _on_load(*_: object) -> None:
@@ -128,6 +159,7 @@ def _on_load(*_: object) -> None:
 
 HANDLERS: tuple[tuple[Any, Any], ...] = (
     (handlers.depsgraph_update_pre, _before_evaluation),
+    (handlers.depsgraph_update_post, _after_evaluation),
     (handlers.frame_change_pre, _before_evaluation),
     # At once, because the redo panel goes straight on to run its operator again.
     (handlers.undo_post, _catch_up_with_all),

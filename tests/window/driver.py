@@ -151,6 +151,21 @@ def add_example():
     yield from wait(8)
 
 
+def build(name):
+    """One of the small failing scenes that lie beside the real files."""
+    scenes = import_module("scenes")
+    with inside():
+        bpy.ops.wm.read_homefile(use_empty=True, load_ui=False)
+    yield from wait()
+    # Its own way would reset the preferences, and so turn the add-on off.
+    scenes.empty_file = lambda: None
+    with inside():
+        getattr(scenes, name)()
+        bpy.ops.view3d.view_selected()
+        bpy.ops.ed.undo_push()
+    yield from show_sidebar()
+
+
 def screenshot(name):
     """Blender's own screenshot is black here, so copy the X server's memory."""
     yield from wait(4)

@@ -43,6 +43,13 @@ def assert_up_to_date():
     assert [f.describe() for f in module("blender.operations.scanning").scan("FILE")] == []
 
 
+def assert_followed(rebuilt):
+    """Turned by 25° on frame 25, the camera eases up to 4.5° a frame. Unfollowed, it jumps 27°."""
+    assert keys() != rebuilt
+    assert poses() == POSES, poses()
+    assert 4 < fastest() < 5, fastest()
+
+
 def smooth_camera():
     driver.open_panels("Rebuild as Slerp", closed=["Rotation"])
     yield from driver.build("camera_move")
@@ -56,8 +63,12 @@ def middle(kind):
 
 def typed(kind, *names):
     for name in names:
-        text = {"ONE": "1", "TWO": "2", "FIVE": "5"}.get(name)
-        yield from press(name, *middle(kind), **({"unicode": text} if text else {}))
+        x, y = middle(kind)
+        digit = {"ONE": "1", "TWO": "2", "FIVE": "5"}.get(name)
+        driver.window().event_simulate(
+            name, "PRESS", x=x, y=y, **({"unicode": digit} if digit else {})
+        )
+        driver.window().event_simulate(name, "RELEASE", x=x, y=y)
         yield from wait(1)
 
 
@@ -83,7 +94,7 @@ def auto_keying():
     yield from typed("VIEW_3D", "R", "Z", "TWO", "FIVE", "RET")
     yield from wait()
     edited = keys()
-    assert (edited != rebuilt, poses(), 3 < fastest() < 4) == (True, POSES, True)
+    assert_followed(rebuilt)
     assert_up_to_date()
     yield from undo()
     assert keys() == rebuilt
@@ -117,7 +128,7 @@ def dope_sheet():
     # This is what the redo panel runs once a value in it has changed.
     bpy.context.window_manager.operators[-1].properties.value = (-20, 0, 0, 0)
     with inside("DOPESHEET_EDITOR"):
-        bpy.ops.ed.undo_redo()
+        bpy.ops.ed.undo_redo("EXEC_DEFAULT", True)
     yield from wait()
     assert poses() == [1, 25, 41, 73]
     assert_up_to_date()
@@ -131,7 +142,7 @@ def rebuild_redo_panel():
     smooth = keys()
     bpy.context.window_manager.operators[-1].properties.live = False
     with inside():
-        bpy.ops.ed.undo_redo()
+        bpy.ops.ed.undo_redo("EXEC_DEFAULT", True)
     yield from wait()
     assert keys() == smooth
     select_frame(49)
@@ -140,6 +151,86 @@ def rebuild_redo_panel():
     yield from until(lambda: "1 warning" in module("ui.refresh").findings(bpy.context).summary)
     yield from screenshot("stale")
     yield from click("remedy='UPDATE'")
+    assert_up_to_date()
+
+
+def second_window():
+    """The camera is in the second window's scene alone, where timers cannot see it."""
+    driver.open_panels("Rebuild as Slerp", closed=["Rotation"])
+    yield from driver.build("camera_move")
+    camera, first = bpy.data.objects["Camera"], driver.window().scene
+    camera.keyframe_insert("location", frame=1)
+    second = yield from driver.open_second_window()
+    second.collection.objects.link(camera)
+    first.collection.objects.unlink(camera)
+    with driver.in_window(1):
+        camera.select_set(True, view_layer=driver.window().view_layer)
+        driver.window().view_layer.objects.active = camera
+        yield from driver.show_sidebar()
+        yield from click("timing='SMOOTH'")
+        with inside():
+            second.frame_set(25)
+            bpy.ops.ed.undo_push()
+        rebuilt = keys()
+        yield from move(*middle("VIEW_3D"))
+        yield from typed("VIEW_3D", "G", "X", "FIVE", "RET", "R", "Z", "TWO", "FIVE", "RET")
+        with inside():
+            bpy.ops.anim.keyframe_insert_by_name("EXEC_DEFAULT", True, type="Rotation")
+        yield from wait(8)
+        edited = keys()
+        assert_followed(rebuilt)
+        assert bpy.data.objects["Camera"].location.x == 5, "the unkeyed move has to stay"
+        yield from undo()
+        assert keys() == rebuilt
+        yield from undo(shift=True)
+        assert keys() == edited
+
+        select_frame(49)
+        yield from move(*middle("DOPESHEET_EDITOR"))
+        yield from typed("DOPESHEET_EDITOR", "G", "ONE", "TWO", "RET")
+        yield from until(lambda: not module("ui.live").is_waiting())
+        assert poses() == [1, 25, 61, 73]
+        assert_up_to_date()
+
+
+def key_slider():
+    """Dragging a value in the Graph Editor's sidebar is an edit that no operator runs."""
+    yield from smooth_camera()
+    driver.area().ui_type = "FCURVES"
+    yield from wait()
+    kind = "GRAPH_EDITOR"
+    with inside(kind):
+        bpy.ops.graph.select_all(action="DESELECT")
+        bpy.ops.graph.view_all()
+    yield from wait()
+    x, y = region(kind).view2d.view_to_region(25, 50)
+    yield from move(region(kind).x + x, region(kind).y + y)
+    yield from press("LEFTMOUSE", region(kind).x + x, region(kind).y + y)
+    driver.area(kind).spaces.active.show_region_ui = True
+    yield from wait()
+    region(kind, "UI").active_panel_category = "F-Curve"
+    yield from wait(6)
+
+    sidebar, manager = region(kind, "UI"), bpy.context.window_manager
+    x, y = sidebar.x + int(sidebar.width * 0.62), sidebar.y + sidebar.height
+    while manager.clipboard != "50°":
+        # Ctrl+C copies the field under the mouse.
+        y -= 10
+        assert y > sidebar.y, manager.clipboard
+        yield from move(x, y)
+        yield from press("C", x, y, ctrl=True)
+    values = []
+    driver.window().event_simulate("LEFTMOUSE", "PRESS", x=x, y=y)
+    for _ in range(14):
+        x -= 3
+        yield from move(x, y)
+        yield from wait(3)
+        values.append(curves()[2].evaluate(25))
+    driver.window().event_simulate("LEFTMOUSE", "RELEASE", x=x, y=y)
+    yield from move(*middle(kind))
+    yield from wait(8)
+    assert (np.diff(values[3:]) < 0).all(), values
+    assert poses() == POSES
     assert_up_to_date()
 
 

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import bpy
@@ -11,6 +10,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 import driver
 from driver import (
     add_example,
+    build,
     click,
     inside,
     module,
@@ -266,21 +266,6 @@ def check_playback():
 
 def verdict():
     return module("ui.played").verdict(bpy.context, settings().scope, frozenset()).text
-
-
-def build(name):
-    """One of the small failing scenes that lie beside the real files."""
-    scenes = import_module("scenes")
-    with inside():
-        bpy.ops.wm.read_homefile(use_empty=True, load_ui=False)
-    yield from wait()
-    # Its own way would reset the preferences, and so turn the add-on off.
-    scenes.empty_file = lambda: None
-    with inside():
-        getattr(scenes, name)()
-        bpy.ops.view3d.view_selected()
-        bpy.ops.ed.undo_push()
-    yield from show_sidebar()
 
 
 def pose_flips():

@@ -96,3 +96,11 @@ def test_the_commands_run_in_blender_itself(tmp_path):
     )
     assert blender("quat_tools", "check", tmp_path / "out").returncode == 0
     assert blender("quat_tools", "check", tmp_path / "none.blend").returncode == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["auto_keying", "dope_sheet", "rebuild_redo_panel", "second_window", "key_slider"]
+)
+def test_a_live_track_follows_blenders_own_tools(tmp_path, name):
+    shutil.copy(shared_scenes(), tmp_path)
+    run_scenario(tmp_path, SCENARIOS.with_name("live_scenarios.py"), name)

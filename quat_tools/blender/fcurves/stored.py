@@ -182,7 +182,8 @@ def fill(fcurve: FCurve, curve: Curve, fields: Iterable[str] = FIELDS) -> None:
     for modifier in curve.modifiers:
         _add_modifier(fcurve, modifier)
     write_keys(fcurve.keyframe_points, curve, fields)
-    solve_handles(fcurve.keyframe_points, curve)
+    if not curve.has_placed_handles:
+        solve_handles(fcurve.keyframe_points, curve)
 
 
 def has_solved_handles(curve: Curve) -> bool:

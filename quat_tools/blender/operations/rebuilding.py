@@ -1,6 +1,6 @@
 """Rebuilds that may go on in quaternions, where a track's own rotation mode cannot follow."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +11,7 @@ from ...tracks.model import RotationType, TrackId, counted
 from ...tracks.model.curve import among
 from ...tracks.repairs.job import Options, Progress, unobserved
 from ...tracks.repairs.rebuild import rebuild, update
+from ...tracks.repairs.rebuild_report import USE_QUATERNIONS
 from ...tracks.repairs.report import Report, Skip
 from ..reading import AnimationCache, parse, path_to
 from .modes import convert_mode
@@ -31,9 +32,12 @@ def straighten(
     with AnimationCache() as cache:
         track = cache.require(name)
         target, starts, bent = track.target, track.keys.times[:-1], straying_pairs(track)
-        options = Options(timing="KEEP_EASING", frames=frames)
-        if among(np.array(frames[:1]), bent).any():
-            options = Options(timing="KEEP_EASING", left_out={name: starts[~among(starts, bent)]})
+    # The rows measure from the shortest arc, so that is where their button leads.
+    options = Options(wide_turns=True, timing="KEEP_EASING")
+    if among(np.array(frames[:1]), bent).any():
+        options = replace(options, left_out={name: starts[~among(starts, bent)]})
+    else:
+        options = replace(options, frames=frames)
     report = rebuild_or_convert(named([name]), options)
     if in_quaternions and not report.unfitted and name in report.recorded:
         return _finished_in_quaternions(report, {name: target}, options)
@@ -48,25 +52,33 @@ def _finished_in_quaternions(
     `names` gives each one's bone or object. What cannot be converted stays listed in the report.
     """
     converted = convert_mode(sorted(names), "QUATERNION", options, warn_of_bends=False)
-    if not converted.changed:
-        return replace(report, skipped=report.skipped + converted.skipped)
-    again = repair(named(map(_in_quaternions, names)), partial(update, even_if_unedited=True))
-    left = {skip.target for skip in converted.skipped}
-    done = {(name.action, target) for name, target in names.items() if target not in left}
+    objections = {skip.target: skip.reason for skip in converted.skipped}
+    done = {(name.action, target) for name, target in names.items() if target not in objections}
 
-    def still_open(skips: tuple[Skip, ...]) -> tuple[Skip, ...]:
-        return tuple(skip for skip in skips if skip[:2] not in done)
+    def still_open(skips: tuple[Skip, ...]) -> Iterator[Skip]:
+        for skip in skips:
+            if skip[:2] not in done:
+                why = f"it cannot use quaternions: {objections.get(skip.target)}"
+                yield skip._replace(reason=skip.reason.replace(USE_QUATERNIONS, why))
 
-    changed_mode = (
-        f"{counted(len(done), 'track')} now {'uses' if len(done) == 1 else 'use'} quaternions"
+    report = replace(
+        report,
+        skipped=tuple(still_open(report.skipped)),
+        unfinished=tuple(still_open(report.unfinished)),
     )
+    if not converted.changed:
+        listed = {skip.target for skip in (*report.skipped, *report.unfinished)}
+        unlisted = tuple(skip for skip in converted.skipped if skip.target not in listed)
+        return replace(report, unfinished=report.unfinished + unlisted)
+    again = repair(named(map(_in_quaternions, names)), partial(update, even_if_unedited=True))
+    now_use = f"{counted(len(done), 'track')} now {'uses' if len(done) == 1 else 'use'} quaternions"
     return replace(
         report,
-        result=f"{(report if report.changed else again).result}. {changed_mode}",
+        result=f"{(report if report.changed else again).result}. {now_use}",
         changed=True,
         recorded=again.recorded,
-        skipped=still_open(report.skipped) + converted.skipped + again.skipped,
-        unfinished=still_open(report.unfinished) + again.unfinished,
+        skipped=report.skipped + again.skipped,
+        unfinished=report.unfinished + again.unfinished,
         warnings=report.warnings + converted.warnings,
     )
 

@@ -129,7 +129,8 @@ class Transaction:
             self._solved += 1
             if new.modifiers is not old.modifiers:
                 write_modifiers(old.fcurve, old.modifiers, new.modifiers)
-            solve_handles(old.points, new)
+            if not new.has_placed_handles:
+                solve_handles(old.points, new)
         for fcurve in self._touched.values() if self._notify else ():
             # Bulk writes tell nobody, and `update_tag` does not refresh the pose. This does.
             fcurve.mute = fcurve.mute

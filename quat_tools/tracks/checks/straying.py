@@ -35,7 +35,7 @@ def pairs_to_judge(batch: KeyBatch, pairs: Indices) -> Indices:
 
 
 def _curved_by_rebuild(batch: KeyBatch, pairs: Indices) -> Mask:
-    """Smooth Path and Keep Level leave the arc on purpose. Where they failed, the steps are wide."""
+    """Smooth Path and Keep Level leave the arc on purpose. Where they fail, steps are wide."""
     result = np.zeros(len(pairs), bool)
     for track, share in batch.by_track(pairs):
         if record := track.context.record(track):

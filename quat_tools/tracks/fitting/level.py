@@ -123,8 +123,8 @@ def horizon_roll(segments: Segments, path: Path, index: Indices) -> tuple[Array,
     """
     if not len(index):
         return np.zeros(0), np.zeros(0)
-    first, last = (_roll(poses[index]) for poses in segments.end_poses)
-    rolls = _roll(path(index, _ROLL_SAMPLES))
+    first, last = (roll_of(poses[index]) for poses in segments.end_poses)
+    rolls = roll_of(path(index, _ROLL_SAMPLES))
     low, high = np.minimum(first, last)[:, None], np.maximum(first, last)[:, None]
     outside = np.abs(rolls - np.clip(rolls, low, high))
     frames = segments.start[index] + segments.span[index] * _ROLL_SAMPLES[outside.argmax(axis=1)]
@@ -136,12 +136,12 @@ def level_moves(segments: Segments, route: SegmentArcs, tolerance: float) -> Mas
     index = np.flatnonzero(route.multi_axis_spins & ~route.spins)
     result = np.zeros(len(segments), bool)
     if len(index):
-        rolls = np.abs([_roll(poses[index]) for poses in segments.end_poses]).max(axis=0)
+        rolls = np.abs([roll_of(poses[index]) for poses in segments.end_poses]).max(axis=0)
         result[index] = (rolls <= tolerance) & ~is_tumble(segments.keys, segments.first[index])
     return result
 
 
-def _roll(poses: Quaternions) -> Array:
+def roll_of(poses: Quaternions) -> Array:
     w, x, y, z = split(poses, 4)
     return np.asarray(np.arcsin(np.clip(2 * (w * y - x * z), -1, 1)))
 

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from ... import core
 from ...core.arrays import Array, Mask
+from ..analysis.segments import Segments
 from ..editing.keys import taking_keys
+from ..fitting.segment_arcs import segment_arcs
+from ..flips.intent import SLACK
 from ..flips.transform import transform_curves
-from ..model import Curve, Handle, KeyTransform, KeyType, RefusalError, Track, to_quaternions
+from ..model import Curve, Handle, KeyTransform, KeyType, RefusalError, Track
 from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, among, is_manual
 from ..model.key_transform import nearest_correction
 from ..model.record import NOT_REBUILT, Record
 from .curve_edits import handle_offsets
 from .drafts import record_of, with_key_types
-from .reconcile import reconcile
+from .reconcile import Reconciled, reconcile
 
 
 def with_record(original: Track, converted: Track) -> tuple[Track, Record | None]:
@@ -28,7 +30,7 @@ def with_record(original: Track, converted: Track) -> tuple[Track, Record | None
     if len(frames) < 2:
         return converted, None
     # One more entry at each end, for keys that continue the motion beyond the poses.
-    replaceable = own.styles.are_rebuilt(frames[:-1]) & ~_turn_far(converted, frames)
+    replaceable = _are_short_arcs(own)
     replaceable = np.concatenate([[False], replaceable, [False]])
     beside = replaceable[frames.searchsorted([times - SAME_FRAME, times + SAME_FRAME])]
     is_pose = among(times, frames)
@@ -50,12 +52,15 @@ def with_record(original: Track, converted: Track) -> tuple[Track, Record | None
     return result, record_of(source, result, styles, live=record.live)._replace(stale=own.moved)
 
 
-def _turn_far(track: Track, frames: Array) -> Mask:
-    """For each segment between `frames`, whether its two ends alone would lose a turn or a spin."""
-    times, values, _ = track.keys
-    poses = to_quaternions(values, track.mode)
-    travel = np.append(0, core.angle_between(poses[:-1], poses[1:], shortest=False).cumsum())
-    return np.asarray(np.diff(travel[times.searchsorted(frames - SAME_FRAME)]) > np.pi)
+def _are_short_arcs(own: Reconciled) -> Mask:
+    """The rebuilt segments that their two poses alone describe, in any mode. A spin needs keys."""
+    segments = Segments([own.source.without_value_modifiers()])
+    result = np.zeros(len(segments), bool)
+    for number, style in own.styles.in_use.items():
+        route = segment_arcs(segments, keep_turns=not style.wide_turns)
+        is_short = (route.arcs.angle < np.pi - SLACK) & ~route.multi_axis_spins
+        result |= is_short & (own.styles.at(segments.start) == number)
+    return result
 
 
 def _in_nearest_numbers(source: Track, frames: Array, chosen: Mask) -> Track:

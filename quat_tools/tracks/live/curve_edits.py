@@ -12,6 +12,8 @@ from .matching import NEW, match_keys, same_frames, same_values
 # A handle that is off by less than this, in frames and in value, has only been rounded.
 _UNMOVED_HANDLE = np.array([2e-3, 1e-5])
 _FLOAT32_STEP = 2e-7  # as a share of the number
+# A flatter handle hardly moves when its key is scaled in value.
+_SLOPING = 1e-3
 # Keys that were shifted or scaled together miss one straight line by less than this.
 _SAME_TRANSFORM = 1e-5
 
@@ -64,11 +66,21 @@ class CurveEdits:
     def reshaped(self, changed_frames: Array) -> Mask:
         """``(2, keys)``: the handles that were dragged or given another type, by hand.
 
-        Blender moves handles itself as keys are scaled, pasted or inserted, so those at or beside
-        the sorted `changed_frames` do not count.
+        Blender moves handles itself as keys are scaled, pasted or inserted. At or beside the sorted
+        `changed_frames`, only a handle that was raised or lowered without its partner counts.
         """
         before, after = np.append(-np.inf, self.times[:-1]), np.append(self.times[1:], np.inf)
         calm = changed_frames.searchsorted(before) == changed_frames.searchsorted(after, "right")
+        moved = self.dragged & ~self.left_behind() & ~self.is_new
+        if (moved & ~calm).any():
+            rise, old_rise, rounding = (
+                self.offsets[..., 1],
+                self.old_offsets[..., 1],
+                self._rounding[:, 1],
+            )
+            raised, has_slope = np.abs(rise - old_rise) > rounding, np.abs(old_rise) > _SLOPING
+            faces_new = np.array([np.roll(self.is_new, 1), np.roll(self.is_new, -1)])
+            calm = calm | (moved & raised & (has_slope & ~raised)[::-1] & ~faces_new)
         return np.asarray((self.dragged | self.retyped) & calm)
 
     def shapes_a_curve(self) -> Mask:

@@ -6,7 +6,14 @@ from ...core.arrays import Array, Mask
 from ..editing.keys import handles_to_edit, modelled_on, pin_all_handles, without_keys
 from ..model import Curve, Handle, KeyType, Track
 from ..model.curve import FIELDS, HANDLE_TYPES, HANDLES, SAME_FRAME, among
-from ..model.record import RECORDED_FIELDS, Record, SegmentStyles, key_set, recorded_field
+from ..model.record import (
+    RECORDED_FIELDS,
+    Record,
+    SegmentStyles,
+    key_set,
+    recorded_field,
+    source_key_set,
+)
 from .matching import same_values
 from .reconcile import reconcile
 
@@ -95,8 +102,8 @@ def with_unchanged_curves_of(stored: Track, rebuilt: Track) -> Track:
 
     def is_same(old: Curve, new: Curve) -> bool:
         return old.co.shape == new.co.shape and all(
-            same_values(recorded_field(old, n).astype(float), recorded_field(new, n)).all()
-            for n in RECORDED_FIELDS
+            _same_field(recorded_field(old, name), recorded_field(new, name))
+            for name in RECORDED_FIELDS
         )
 
     pairs = zip(stored.curves, rebuilt.curves, strict=True)
@@ -105,6 +112,14 @@ def with_unchanged_curves_of(stored: Track, rebuilt: Track) -> Track:
     )
 
 
+def _same_field(old: Array, new: Array) -> bool:
+    if old.ndim == 1:
+        return old.tobytes() == new.tobytes()
+    # Blender keeps each handle a thousandth of a frame from its key.
+    same_times = np.abs(old[:, 0] - new[:, 0]) <= 2 * SAME_FRAME
+    return bool(same_times.all() and same_values(old[:, 1], new[:, 1]).all())
+
+
 def record_of(source: Track, rebuilt: Track, styles: SegmentStyles, *, live: bool) -> Record:
-    keys = ([key_set(curve) for curve in track.curves] for track in (source, rebuilt))
-    return Record(live, styles, *keys)
+    own = list(map(source_key_set, source.curves))
+    return Record(live, styles, own, list(map(key_set, rebuilt.curves)))

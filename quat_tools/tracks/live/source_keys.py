@@ -5,6 +5,7 @@ import numpy as np
 from ...core.arrays import Array, Indices, Mask
 from ..model import Curve, Handle, Interpolation, KeyType
 from ..model.curve import FIELDS, HANDLE_TYPES, HANDLES, SAME_FRAME, is_manual
+from ..model.record import KeySet
 from .curve_edits import CurveEdits, handle_offsets, handle_types
 
 # Two factors that differ by less than this come from the same scaling.
@@ -45,7 +46,18 @@ def source_curve(
     }
     if not poses.all():
         fields = {name: column.compress(poses, axis=0) for name, column in fields.items()}
-    return keyed.edited(**fields)
+    curve = keyed.edited(**fields)
+    settings = ("co", "interpolation", *HANDLE_TYPES)
+    if hand_made.any() or any(curve[n].tobytes() != source[n].tobytes() for n in settings):
+        return curve
+    # Nothing about it has changed, so the handles that the record has for it still hold.
+    curve = curve.edited(**{name: source[name] for name in HANDLES})
+    return curve.with_handles_placed() if _has_all_handles(source) else curve
+
+
+def _has_all_handles(keys: KeySet) -> bool:
+    """Those that are left to Blender are both recorded at frame 0, and real ones never are."""
+    return bool((keys[HANDLES[0]][:, 0] != keys[HANDLES[1]][:, 0]).all())
 
 
 def _key_before(co: Array, times: Array) -> Indices:

@@ -69,6 +69,12 @@ class Curve(ABC):
         """Whether it has no keys, yet plays what its modifiers make, as with a Generator."""
         return False
 
+    @property
+    def has_placed_handles(self) -> bool:
+        """Whether its automatic handles hold as they are. Old files have some that Blender would
+        now place elsewhere, and does at their next edit."""
+        return True
+
     @abstractmethod
     def __getitem__(self, field: str) -> Array: ...
 
@@ -144,7 +150,7 @@ class Curve(ABC):
 class EditedCurve(Curve):
     """A stored curve with some fields replaced. If the number of keys differs, all are."""
 
-    __slots__ = ("_modifiers", "_preview", "changes", "origin")
+    __slots__ = ("_modifiers", "_placed", "_preview", "changes", "origin")
 
     def __init__(
         self, origin: Curve, changes: Mapping[str, Array], modifiers: tuple[Modifier, ...]
@@ -154,7 +160,17 @@ class EditedCurve(Curve):
         self.co = changes.get("co", origin.co)
         self.muted_or_empty = origin.muted_or_empty
         self._modifiers = modifiers
+        self._placed = False
         self._preview: Curve | None = None
+
+    def with_handles_placed(self) -> "EditedCurve":
+        result = self.edited()
+        result._placed = True
+        return result
+
+    @property
+    def has_placed_handles(self) -> bool:
+        return self._placed
 
     def __getitem__(self, field: str) -> Array:
         return self.changes[field] if field in self.changes else self.origin[field]
@@ -183,12 +199,15 @@ class EditedCurve(Curve):
         return self.origin.preview(edit)
 
     def solved(self) -> Curve:
+        return self if self._placed else self._previewed()
+
+    def _previewed(self) -> Curve:
         if self._preview is None:
             self._preview = self.preview(self)
         return self._preview
 
     def evaluate(self, times: Array) -> Array:
-        return self.solved().evaluate(times)
+        return self._previewed().evaluate(times)
 
 
 def share_frames(curves: Iterable[Curve | None]) -> bool:

@@ -98,3 +98,10 @@ def key_set(curve: Curve | None) -> KeySet:
     if curve is None:
         return {n: np.empty((0, 2) if n in POINTS else 0, FIELDS[n]) for n in RECORDED_FIELDS}
     return {name: recorded_field(curve, name) for name in RECORDED_FIELDS}
+
+
+def source_key_set(curve: Curve | None) -> KeySet:
+    """With the automatic handles too, as long as they are those that the animator's file had."""
+    if curve is None or not curve.has_placed_handles:
+        return key_set(curve)
+    return {name: curve[name] for name in RECORDED_FIELDS}

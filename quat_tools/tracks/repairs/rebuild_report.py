@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import Array, Indices, Quaternions
 from ..analysis.segments import OFF_CENTRE, Segments
-from ..fitting.level import horizon_roll
+from ..fitting.level import horizon_roll, roll_of
 from ..fitting.request import Path
 from ..fitting.timing import deviation
 from ..model import RotationType, Track, counted, frame_text, frames_text, in_degrees
@@ -22,6 +22,7 @@ from .report import Change, Tally
 # Two samples of a segment show at least this share of its largest change. The worst few are
 # then measured closely.
 _ROUGH_SHARE, _WORST_FEW, _CLOSE_SAMPLES = 0.7, 8, np.linspace(0, 1, 100)[1:-1]
+USE_QUATERNIONS = "turn on Quaternions If Needed"
 _VISIBLE_ROLL = math.radians(1)
 
 
@@ -84,7 +85,7 @@ def _described(change: Change) -> str:
 def _note_segments_left(job: Job, drafts: list[Draft], plan: Plan) -> None:
     segments = plan.segments
     quaternions = segments.type is RotationType.QUATERNION
-    way_out = "raise the tolerance" if quaternions else "turn on Quaternions If Needed"
+    way_out = "raise the tolerance" if quaternions else USE_QUATERNIONS
     if not quaternions:
         job.unfitted.update(drafts[owner].original for owner in segments.owner[plan.failed])
     for reason, index in (
@@ -107,6 +108,9 @@ def _largest_roll(plan: Plan, index: Indices) -> Change:
     if plan.options.keep_level or not len(index):
         return Change()
     angles, frames = horizon_roll(segments, plan.path, index)
+    # Where the keys themselves roll by more, the horizon was never being held.
+    first, last = (roll_of(poses[index]) for poses in segments.end_poses)
+    angles = np.where(angles > np.abs(last - first), angles, 0)
     worst = angles.argmax()
     target = segments.tracks[segments.owner[index[worst]]].target
     return Change(float(angles[worst]), target, float(frames[worst]))

@@ -4,7 +4,7 @@ from quat_tools.core import EULER_ORDERS
 from quat_tools.tracks.checks.gimbal import straying_pairs
 from tests.support.arrays import array_track
 from tests.support.examples import NEAR_LOCK
-from tests.support.reports import assert_done
+from tests.support.reports import assert_warned
 from tests.support.scenes import findings, kinds, spaced, thing
 
 
@@ -13,7 +13,7 @@ def test_gimbal_lock_is_found_between_keys_and_names_a_cure(run):
     (finding,) = findings()
     assert finding.kind == "gimbal_lock"
     assert finding.names[0] in EULER_ORDERS
-    assert_done(run("convert_mode", mode=finding.names[0]))
+    assert_warned(run("convert_mode", mode=finding.names[0]), "bend in 1 track is kept")
     assert kinds() == []
 
 
