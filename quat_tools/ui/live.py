@@ -68,8 +68,9 @@ def _catch_up(actions: set[int], *, is_unevaluated: bool = False) -> None:
     if AnimationCache.open_count or bpy.app.is_job_running("RENDER") or _edit_is_under_way():
         _catch_up_soon(actions)
         return
+    override: Any = bpy.context.temp_override(**_shown_context())
     try:
-        with bpy.context.temp_override(**_shown_context()):
+        with override:
             _follower().catch_up(actions, is_unevaluated=is_unevaluated)
     finally:
         _state.waiting = _state.waiting - actions

@@ -46,7 +46,7 @@ class RecordError(Exception):
 
 
 def has_record(action: Action) -> bool:
-    return PROPERTY in action
+    return action.get(PROPERTY) is not None
 
 
 def checksum_of(points: Iterable[Array]) -> int:
@@ -211,7 +211,7 @@ def _decoded_keys(columns: Mapping[str, Any], channels: int) -> list[KeySet]:
     edges = [0, *accumulate(columns["counts"])]
     whole: dict[str, Array] = {}
     for name in RECORDED_FIELDS:
-        column = np.frombuffer(columns[name], _stored_type(name))
+        column: Array = np.frombuffer(columns[name], _stored_type(name))
         if name in POINTS:
             column = column.reshape(-1, 2)
         is_sound = np.isfinite(column.sum()) if name in POINTS else True

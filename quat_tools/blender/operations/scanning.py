@@ -30,7 +30,8 @@ class Scan:
 def scan(scope: str) -> list[Finding]:
     """All at once, worst first."""
     with AnimationCache() as cache:
-        running, findings = Scan(track_ids_in(cache, scope)), []
+        running = Scan(track_ids_in(cache, scope))
+        findings: list[Finding] = []
         while running.waiting:
             findings += findings_in(running.next_tracks(cache))
     return sorted(findings, key=Finding.rank)

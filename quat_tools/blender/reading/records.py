@@ -1,6 +1,6 @@
 """Which entry of an action's record belongs to which track, whatever was renamed since."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from bpy.types import Action
@@ -65,12 +65,13 @@ class TrackRecords:
         tracks = {place: _checksum(track) for place, track in read.items()}
         moves: dict[Place, Place] = {}
         # From the surest sign to the weakest.
-        for belongs in (
+        signs: tuple[Callable[[Place, Place], bool], ...] = (
             lambda old, new: old == new and entries[old] == tracks[new],
             lambda old, new: entries[old] == tracks[new],
             lambda old, new: old == new,
             lambda old, new: _shares_handles(self.stored.handle_values(old), read[new]),
-        ):
+        )
+        for belongs in signs:
             for old in list(entries):
                 alike = (new for new in tracks if belongs(old, new) and _same_property(old, new))
                 if (new := next(alike, None)) is not None:

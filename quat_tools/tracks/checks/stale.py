@@ -12,7 +12,7 @@ from ..fitting.paths import rebuild_path
 from ..fitting.segment_arcs import segment_arcs
 from ..live.reconcile import Reconciled, reconcile
 from ..model import KeyBatch, RefusalError, Track
-from ..model.curve import SAME_FRAME, among
+from ..model.curve import among, at_or_before
 from ..model.record import Record
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 from .ignored import is_ignored
@@ -68,7 +68,7 @@ def _poses_after_update(own: Reconciled, played: Quaternions, times: Array) -> Q
     poses, segments = source.poses(times), Segments([source])
     if not len(segments):
         return poses
-    index = np.maximum(segments.start.searchsorted(times + SAME_FRAME, "right") - 1, 0)
+    index = at_or_before(segments.start, times)
     u = (times - segments.start[index]) / segments.span[index]
     inside = (u >= 0) & (u < 1)
     kept = inside & among(segments.start[index], own.kept_as_keyed)

@@ -42,7 +42,7 @@ def _curved_by_rebuild(batch: KeyBatch, pairs: Indices) -> Mask:
             styles = record.styles.in_use.items()
             curving = [n for n, style in styles if style.keep_level or style.timing == "SMOOTH"]
             result[share] = np.isin(record.styles.at(batch.times[pairs[share]]), curving)
-    return result & (np.sort(np.abs(batch.steps[:, pairs]), axis=0)[1] < JUMP)
+    return np.asarray(result & (np.sort(np.abs(batch.steps[:, pairs]), axis=0)[1] < JUMP))
 
 
 def path_between(batch: KeyBatch, track: Track, pairs: Indices) -> Channels:

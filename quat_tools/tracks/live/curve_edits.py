@@ -20,7 +20,7 @@ _SAME_TRANSFORM = 1e-5
 
 def handle_offsets(keys: KeySet | Curve) -> Array:
     """``(2, keys, 2)``: from each key to its left and its right handle."""
-    return np.array([keys[name] for name in HANDLES], float) - keys["co"]
+    return np.asarray(np.array([keys[name] for name in HANDLES], float) - keys["co"])
 
 
 def handle_types(keys: KeySet | Curve) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Array, Channels, Mask
 from ..editing.keys import in_time_order, with_keys
 from ..model import Curve, Interpolation, KeyType, RefusalError, Track
-from ..model.curve import POINTS, SAME_FRAME, among, is_manual
+from ..model.curve import POINTS, SAME_FRAME, among, at_or_before, is_manual
 from ..model.key_transform import nearest_correction
 from ..model.record import NOT_REBUILT, KeySet, Record, SegmentStyles, key_set
 from .curve_edits import CurveEdits
@@ -61,7 +61,7 @@ def _union(parts: list[Array]) -> Array:
 
 def _values_at(channels: Mapping[int, KeySet], size: int, times: Array) -> Channels:
     """Exact on keys, and between them near enough to tell one set of numbers from another."""
-    values = np.zeros((size, len(times)))
+    values: Array = np.zeros((size, len(times)))
     for channel, keys in channels.items():
         values[channel] = np.interp(times, *keys["co"].T)
     return values
@@ -119,8 +119,7 @@ class _TrackEdits:
         return earlier
 
     def _rows(self, times: Array) -> Array:
-        """The pose at or before each time; before the first, the first."""
-        return np.maximum(self._frames.searchsorted(times + SAME_FRAME, "right") - 1, 0)
+        return at_or_before(self._frames, times)
 
     def reconciled(self) -> Reconciled:
         track, frames, earlier = self._track, self._frames, self._earlier_frames()

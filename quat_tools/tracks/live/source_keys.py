@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...core.arrays import Array, Indices, Mask
+from ...core.arrays import Array, Mask
 from ..model import Curve, Handle, Interpolation, KeyType
-from ..model.curve import FIELDS, HANDLE_TYPES, HANDLES, SAME_FRAME, is_manual
+from ..model.curve import FIELDS, HANDLE_TYPES, HANDLES, at_or_before, is_manual
 from ..model.record import KeySet
 from .curve_edits import CurveEdits, handle_offsets, handle_types
 
@@ -23,7 +23,7 @@ def source_curve(
     """
     source, known = edits.source, edits.has_model & ~edits.was_added
     # For a key that the source lacks, the one before it.
-    place = _key_before(source["co"], np.where(known, edits.old_times, edits.times))
+    place = at_or_before(source["co"][:, 0], np.where(known, edits.old_times, edits.times))
     recorded = {name: column.take(place, axis=0) for name, column in source.items()}
 
     co = keyed.co.copy()
@@ -60,14 +60,10 @@ def _has_all_handles(keys: KeySet) -> bool:
     return bool((keys[HANDLES[0]][:, 0] != keys[HANDLES[1]][:, 0]).all())
 
 
-def _key_before(co: Array, times: Array) -> Indices:
-    return np.maximum(co[:, 0].searchsorted(times + SAME_FRAME, "right") - 1, 0)
-
-
 def _interpolation(edits: CurveEdits, recorded: Array, hand_made: Mask) -> Array:
     now, rebuilt = edits.curve["interpolation"], edits.rebuilt
     # Blender gives a new key the interpolation of the key before, which may be a rebuild's.
-    inherited = now == rebuilt["interpolation"][_key_before(rebuilt["co"], edits.times)]
+    inherited = now == rebuilt["interpolation"][at_or_before(rebuilt["co"][:, 0], edits.times)]
     is_chosen = np.where(edits.has_model, edits.reinterpolated, ~inherited)
     # A handle that was shaped by hand must go on showing.
     shaped = (hand_made[1] | np.roll(hand_made[0], -1)) & (now == Interpolation.BEZIER)

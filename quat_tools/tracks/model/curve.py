@@ -224,6 +224,11 @@ def in_order(times: Array, gap: float = 0) -> bool:
     return bool(np.isfinite(times.sum()) and (times[1:] - times[:-1] > gap).all())
 
 
+def at_or_before(frames: Array, times: Array) -> Indices:
+    """For each time, the last of the sorted frames that is not later; the first if all are."""
+    return np.asarray(np.maximum(frames.searchsorted(times + SAME_FRAME, "right") - 1, 0))
+
+
 def among(times: Array, frames: Array) -> Mask:
     """Whether each time is on one of the sorted frames."""
     return np.asarray(

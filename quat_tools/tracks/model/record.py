@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ...core.arrays import Array, Indices, Mask
-from .curve import FIELDS, HANDLE_TYPES, HANDLES, POINTS, SAME_FRAME, Curve, is_manual
+from .curve import FIELDS, HANDLE_TYPES, HANDLES, POINTS, Curve, at_or_before, is_manual
 
 TIMING_LABELS = {
     "CONSTANT_SPEED": "Constant Speed",
@@ -44,8 +44,7 @@ class SegmentStyles(NamedTuple):
 
     def at(self, times: Array) -> Indices:
         """The numbers of the segments that these times start or lie in; outside, of the nearest."""
-        segment = self.starts.searchsorted(times + SAME_FRAME, "right") - 1
-        return self.numbers[np.maximum(segment, 0)]
+        return self.numbers.take(at_or_before(self.starts, times))
 
     def are_rebuilt(self, times: Array) -> Mask:
         return np.asarray(self.at(times) != NOT_REBUILT)

@@ -12,7 +12,7 @@ from ..fitting.request import Path
 from ..fitting.timing import deviation
 from ..model import RotationType, Track, counted, frame_text, frames_text, in_degrees
 from ..model.batch import runs
-from ..model.curve import SAME_FRAME, among
+from ..model.curve import among, at_or_before
 from .job import Job
 from .rebuild_draft import Draft
 from .rebuild_group import Solved
@@ -147,8 +147,7 @@ def _enclosing_segments(fine: Segments, coarse: Segments) -> Indices:
     """For the same tracks, of which `fine` has more keys."""
     parent = np.empty(len(fine), int)
     for (_, own), (_, theirs) in zip(runs(fine.owner), runs(coarse.owner), strict=True):
-        place = coarse.start[theirs].searchsorted(fine.start[own] + SAME_FRAME, "right") - 1
-        parent[own] = theirs.start + np.maximum(place, 0)
+        parent[own] = theirs.start + at_or_before(coarse.start[theirs], fine.start[own])
     return parent
 
 
