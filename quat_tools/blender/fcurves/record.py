@@ -5,7 +5,6 @@ This is the only module that reads or writes it. `docs/stored-data.md` gives the
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import accumulate, count, pairwise
 from typing import Any, NamedTuple
 
@@ -86,14 +85,13 @@ class ActionRecord:
         except _MALFORMED:
             raise RecordError(_DAMAGED) from None
 
-    @cached_property
     def checksums(self) -> dict[str, object]:
         entries = self._entries.items() if self._names else ()
         return {name: entry.get("checksum") for name, entry in entries}
 
     def checksum(self, place: Place) -> object:
         """The `checksum_of` its keys as they were rebuilt, by which a renamed track is known."""
-        return self.checksums[self._names[place]]
+        return self._entries[self._names[place]].get("checksum")
 
     def handle_values(self, place: Place) -> Array:
         """Those of the right handles that the rebuild placed, on all channels."""

@@ -100,7 +100,7 @@ def _is_copy(action: Action, others: list[Action]) -> bool:
     """A script may edit a copy before it is first seen, which is no reason to leave it stale."""
 
     def checksums(action: Action) -> list[object]:
-        return list(ActionRecord(action).checksums.values())
+        return list(ActionRecord(action).checksums().values())
 
     return checksums(action) in map(checksums, others)
 

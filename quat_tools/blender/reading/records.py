@@ -54,8 +54,9 @@ class TrackRecords:
         if own == self.stored.checksum(place):
             return False
         handles = self.stored.handle_values(place)
-        is_unlike = handles.any() and not _shares_handles(handles, track)
-        return bool(is_unlike or own in self.stored.checksums.values())
+        if handles.any():
+            return not _shares_handles(handles, track)
+        return own in self.stored.checksums().values()
 
     def _find_renamed(self) -> None:
         self._has_searched = True
