@@ -1,7 +1,7 @@
 """One action slot in its file: its tracks, and all that the tracks layer may ask about them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import bpy
@@ -12,14 +12,15 @@ from ...core.arrays import Array
 from ...core.euler import EULER_ORDERS
 from ...tracks.model import Blend, Curve, RotationType, Track, TrackId
 from ...tracks.model.record import Record
+from ...tracks.model.skeleton import Joint
 from ..compat import POSE_ASSETS_CONVERT_MODES, Channelbag
 from ..fcurves.stored import StoredCurve, stored
-from .data_paths import MODE_PROPERTY, ROTATION_TYPES, bone_in, moves_a_pose, parse
+from .data_paths import MODE_PROPERTY, ROTATION_TYPES, bone_in, moves_a_pose, parse, path_to
 from .index import AnimationIndex
 from .nla_stack import SlotKey
 from .records import TrackRecords
 from .slot_curves import SlotCurves
-from .subjects import subject, world_axes
+from .subjects import skeleton_of, subject, world_axes
 from .users import Role, Use, active_use
 
 # In the order of the numbers that a keyed rotation mode stores, where axis-angle is -1.
@@ -202,6 +203,20 @@ class Slot(SlotCurves):
 
     def partner(self, track: TrackId) -> Track | None:
         return self.cache.partner(track)
+
+    @cached_property
+    def skeleton(self) -> Mapping[str, Joint]:
+        rig = next((owner for owner in self.owners if owner.pose), None)
+        return skeleton_of(rig) if rig else {}
+
+    @cached_property
+    def frames_per_second(self) -> float:
+        render = (bpy.context.scene or bpy.data.scenes[0]).render
+        return render.fps / render.fps_base
+
+    def sibling(self, bone: str) -> Track | None:
+        paths = (path_to(bone, RotationType.of(m).property_name) for m in self._modes.get(bone, ()))
+        return next((self.partner(TrackId(*self.id, p)) for p in paths if p in self.fcurves), None)
 
     def turns_a_camera(self, track: Track) -> bool:
         return track.bone is None and not self.cache.camera_carriers.isdisjoint(self.owners)

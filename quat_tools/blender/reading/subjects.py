@@ -9,6 +9,7 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...core.arrays import Array, unit
 from ...tracks.model import RotationType
+from ...tracks.model.skeleton import Joint
 
 Subject: TypeAlias = Object | PoseBone
 
@@ -103,3 +104,16 @@ def world_axes(owner: Object, bone: str | None) -> Array:
         parent = subject(owner.parent, owner.parent_bone) if owner.parent_type == "BONE" else None
         space = world_matrix(parent or owner.parent) @ owner.matrix_parent_inverse
     return unit(np.array(space.to_3x3().inverted_safe()).T, np.eye(3))
+
+
+def skeleton_of(rig: Object) -> dict[str, Joint]:
+    armature: Any = rig.data
+    joints = {}
+    # Blender lists each bone after its parent.
+    for bone in armature.bones:
+        parent = bone.parent
+        rest = (
+            parent.matrix_local.inverted_safe() @ bone.matrix_local if parent else bone.matrix_local
+        )
+        joints[bone.name] = Joint(parent and parent.name, np.array(rest), bone.length)
+    return joints

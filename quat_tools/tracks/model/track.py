@@ -1,6 +1,6 @@
 """A track: the curves that rotate one object or bone in one action."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -13,6 +13,7 @@ from .ids import TrackId
 from .nla import Blend
 from .record import Record
 from .rotation_type import RotationType, is_number, key_lengths, to_quaternions
+from .skeleton import Joint
 
 
 class RefusalError(Exception):
@@ -61,6 +62,16 @@ class TrackContext(Protocol):
 
     def partner(self, track: TrackId) -> "Track | None":
         """The other side of one of the `blends`."""
+
+    @property
+    def skeleton(self) -> Mapping[str, Joint]:
+        """The bones of the rig that plays the slot, parents first. Empty without one."""
+
+    @property
+    def frames_per_second(self) -> float: ...
+
+    def sibling(self, bone: str) -> "Track | None":
+        """The track that turns another bone in the same slot, in that bone's rotation mode."""
 
     def turns_a_camera(self, track: "Track") -> bool: ...
 

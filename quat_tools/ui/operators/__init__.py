@@ -1,6 +1,6 @@
 """Operators are thin: they gather options, call the `blender` layer, and report."""
 
-from . import findings, inspecting, playback, repairs
+from . import cleanup, findings, inspecting, playback, repairs
 
-_MODULES = (repairs, findings, playback, inspecting)
+_MODULES = (repairs, cleanup, findings, playback, inspecting)
 CLASSES = [c for m in _MODULES for name, c in vars(m).items() if name.startswith("QUAT_TOOLS_OT_")]

@@ -45,6 +45,7 @@ _WIDE_TURNS_TIP = "Also send turns that may be deliberate the short way"
 _SELECTED_KEYS_TIP = "Rebuild between selected keys, and leave the motion elsewhere as it is"
 _LIVE_TIP = "Rebuild again by itself whenever the keys are edited"
 _QUATERNIONS_TIP = "Convert a bone or object to quaternions if its own mode cannot follow the path"
+_TOLERANCE_TIP = "Add keys until the motion is this close to the true path"
 _LEVEL_TIP = "Pan and tilt as on a tripod, so that the horizon does not roll between keys"
 
 
@@ -52,14 +53,14 @@ def scope_option() -> Any:
     return EnumProperty(name="Scope", items=SCOPES, options=FORGET)
 
 
-def _tolerance_option() -> Any:
+def tolerance_option(description: str = _TOLERANCE_TIP, default: float = DEFAULT_TOLERANCE) -> Any:
     return FloatProperty(
         name="Tolerance",
-        description="Add keys until the motion is this close to the true path",
+        description=description,
         subtype="ANGLE",
-        default=DEFAULT_TOLERANCE,
+        default=default,
         min=0,
-        soft_min=DEFAULT_TOLERANCE / 10,
+        soft_min=default / 10,
         soft_max=DEFAULT_TOLERANCE * 100,
         step=1,
         precision=3,
@@ -67,14 +68,14 @@ def _tolerance_option() -> Any:
     )
 
 
-class _Scoped:
+class Scoped:
     if TYPE_CHECKING:
         scope: str
     else:
         scope: scope_option()
 
 
-class _WideTurns(_Scoped):
+class _WideTurns(Scoped):
     if TYPE_CHECKING:
         wide_turns: bool
     else:
@@ -108,7 +109,7 @@ class QUAT_TOOLS_OT_fix_euler(_WideTurns, RepairOperator):
         return repair(in_scope(self.scope), fix_euler, Options(self.wide_turns), progress)
 
 
-class QUAT_TOOLS_OT_shorten_wide_turns(_Scoped, RepairOperator):
+class QUAT_TOOLS_OT_shorten_wide_turns(Scoped, RepairOperator):
     bl_idname = "quat_tools.shorten_wide_turns"
     bl_label = "Shorten Wide Turns"
     bl_description = "Send every turn of over 180° the short way, even those that may be deliberate"
@@ -117,7 +118,7 @@ class QUAT_TOOLS_OT_shorten_wide_turns(_Scoped, RepairOperator):
         return repair(in_scope(self.scope), fix_flips, Options(wide_turns=True), progress)
 
 
-class QUAT_TOOLS_OT_fix_blends(_Scoped, RepairOperator):
+class QUAT_TOOLS_OT_fix_blends(Scoped, RepairOperator):
     bl_idname = "quat_tools.fix_blends"
     bl_label = "Fix Blends"
     bl_description = "Make NLA blends and transitions turn the short way"
@@ -127,7 +128,7 @@ class QUAT_TOOLS_OT_fix_blends(_Scoped, RepairOperator):
         return repair(tracks, fix_blends, progress=progress)
 
 
-class QUAT_TOOLS_OT_fix_loops(_Scoped, RepairOperator):
+class QUAT_TOOLS_OT_fix_loops(Scoped, RepairOperator):
     bl_idname = "quat_tools.fix_loops"
     bl_label = "Fix Loops"
     bl_description = "Keep cycles that make a full turn from stalling or drifting at the seam"
@@ -150,7 +151,7 @@ class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
         use_quaternions: bool
     else:
         timing: EnumProperty(name="Timing", items=TIMINGS, options=FORGET)
-        tolerance: _tolerance_option()
+        tolerance: tolerance_option()
         only_selected_keys: BoolProperty(
             name="Only Selected Keys", description=_SELECTED_KEYS_TIP, options=FORGET
         )
@@ -187,7 +188,7 @@ def _why_not_keyed(context: Context, report: Report) -> Iterator[str]:
         yield f"{subject.name} is driven by {driven.label}: rebuild {target} instead"
 
 
-class QUAT_TOOLS_OT_auto_handles(_Scoped, RepairOperator):
+class QUAT_TOOLS_OT_auto_handles(Scoped, RepairOperator):
     bl_idname = "quat_tools.auto_handles"
     bl_label = "Back to Auto Handles"
     bl_description = (
@@ -258,7 +259,7 @@ class QUAT_TOOLS_OT_set_direction(RepairOperator):
         return repair(choose, partial(set_direction, direction=direction), progress=progress)
 
 
-class QUAT_TOOLS_OT_convert_mode(_Scoped, RepairOperator):
+class QUAT_TOOLS_OT_convert_mode(Scoped, RepairOperator):
     bl_idname = "quat_tools.convert_mode"
     bl_label = "Convert Rotation Mode"
     bl_description = (
@@ -270,7 +271,7 @@ class QUAT_TOOLS_OT_convert_mode(_Scoped, RepairOperator):
         tolerance: float
     else:
         mode: EnumProperty(name="Mode", items=_MODES, options=FORGET)
-        tolerance: _tolerance_option()
+        tolerance: tolerance_option()
 
     def run(self, _context: Context, progress: Progress) -> Report:
         options = Options(tolerance=self.tolerance)

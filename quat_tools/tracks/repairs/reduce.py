@@ -1,0 +1,7 @@
+"""Reduce Keys."""
+
+from .job import Job
+
+
+def reduce_keys(job: Job) -> None:
+    raise NotImplementedError
