@@ -82,6 +82,33 @@ def rebuild():
             row(f"{timing}, {mode}", ms(time), f"{time / constant:.1f}× Constant Speed")
 
 
+def live():
+    def median_update(owner):
+        curves, times = all_curves(), []
+        size = len(curves) // len(owner.pose.bones)
+        for number in range(40):
+            for curve in curves[size * 5 * number :][:size]:
+                poses = [key for key in curve.keyframe_points if key.type != "GENERATED"]
+                poses[100 + number].co_ui.x += 1
+            start = perf_counter()
+            bpy.context.view_layer.update()
+            times.append(perf_counter() - start)
+        return float(np.median(times))
+
+    for mode in ("QUATERNION", "XYZ"):
+        for timing in ("CONSTANT_SPEED", "KEEP_EASING", "SMOOTH"):
+            times = []
+            for is_live in (False, True):
+                owner = rig(200, 500, mode=mode)
+                with quiet():
+                    OPERATORS.rebuild_slerp(timing=timing, live=is_live)
+                if not is_live:
+                    del owner.animation_data.action["quat_tools"]
+                times.append(median_update(owner))
+            plain, followed = times
+            row(mode, timing, ms(plain), f"{ms(followed - plain)} more", f"{followed / plain:.1f}×")
+
+
 def accuracy():
     build = partial(rig, step=75)
     frames, times = 1 + 5 * np.arange(20), between(1, 96, 1 / 16)
@@ -267,7 +294,19 @@ def commands():
 
 SECTIONS = {
     f.__name__: f
-    for f in (signs, rebuild, accuracy, convert, proof, playback, interface, scale, real, commands)
+    for f in (
+        signs,
+        rebuild,
+        live,
+        accuracy,
+        convert,
+        proof,
+        playback,
+        interface,
+        scale,
+        real,
+        commands,
+    )
 }
 
 quat_tools.register()

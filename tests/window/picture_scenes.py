@@ -154,7 +154,7 @@ def rebuild():
     corner = driver.region(part="HUD").x + 60, driver.region(part="HUD").y + 14
     yield from driver.move(*corner)
     yield from driver.press("LEFTMOUSE", *corner)
-    yield from wait(8)
+    yield from wait(12)
     yield from screenshot("rebuild")
 
 
