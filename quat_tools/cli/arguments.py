@@ -4,6 +4,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
 
+_INPUTS = ".blend, .bvh, .fbx, .glb or .gltf files, or folders"
+
 
 def _jobs(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
@@ -18,13 +20,13 @@ def _tolerance(text: str) -> float:
 
 
 def parser(program: str) -> ArgumentParser:
-    root = ArgumentParser(program, description="Find and fix rotation faults in .blend files.")
+    root = ArgumentParser(program, description="Find and fix rotation faults in animation.")
     commands = root.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str) -> Callable[..., object]:
         """Gives the function that adds an option to it."""
         add = commands.add_parser(name, help=summary, description=summary).add_argument
-        add("paths", nargs="+", type=Path, metavar="FILE", help=".blend files or folders")
+        add("paths", nargs="+", type=Path, metavar="FILE", help=_INPUTS)
         add("--jobs", type=_jobs, default=1, metavar="N", help="files at a time (default: 1)")
         add("--json", action="store_true", help="print one JSON document")
         return add
@@ -51,6 +53,9 @@ def parser(program: str) -> ArgumentParser:
         default="constant-speed",
     )
     add("--tolerance", type=_tolerance, default=0.05, metavar="DEGREES", help="default: 0.05")
+    add = writing_command("clean", "fix the flips and pops of a copy, and reduce its keys")
+    add("--tolerance", type=_tolerance, default=0.5, metavar="DEGREES", help="default: 0.5")
+    add("--denoise", action="store_true", help="also remove jitter, before reducing the keys")
 
     add = command("compare", "compare each track's played, slerp and Euler paths")
     add(

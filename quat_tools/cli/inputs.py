@@ -1,9 +1,12 @@
 """From the paths on the command line to one input, and perhaps one output, for each file."""
 
 import os
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from ..blender.files.on_disk import is_imported
 
 
 class UsageError(Exception):
@@ -44,7 +47,8 @@ def backup_of(output: Path) -> Path:
 
 def _search(folder: Path, output: Path | None) -> list[Path]:
     """Names under the folder. An output folder inside it holds an earlier run's results."""
-    names = [p.relative_to(folder) for p in folder.rglob("*") if p.suffix.lower() == ".blend"]
+    found = (p for p in folder.rglob("*") if p.suffix.lower() == ".blend" or is_imported(p))
+    names = [path.relative_to(folder) for path in found]
     # Hidden ones are macOS's resource forks and our own unfinished saves.
     names = [n for n in names if not n.name.startswith(".") and not (folder / n).is_dir()]
     if output:
@@ -59,6 +63,17 @@ def _files(paths: Sequence[Path], output: Path | None) -> Iterator[tuple[Path, P
     for path in paths:
         names = _search(absolute(path), output) if absolute(path).is_dir() else []
         yield from [(path / name, name) for name in names] or [(path, Path(path.name))]
+
+
+def _as_blend_files(names: Mapping[Path, Path]) -> dict[Path, Path]:
+    """`walk.fbx` becomes `walk.blend`, or `walk.fbx.blend` if another input would as well."""
+    stems = Counter(str(name.with_suffix("")).casefold() for name in names.values() if name.name)
+
+    def renamed(name: Path) -> Path:
+        is_alone = stems[str(name.with_suffix("")).casefold()] == 1
+        return name.with_suffix(".blend" if is_alone else f"{name.suffix}.blend")
+
+    return {source: renamed(name) if is_imported(name) else name for source, name in names.items()}
 
 
 def _is_folder(output: str, paths: Sequence[Path]) -> bool:
@@ -77,9 +92,10 @@ def items(paths: Sequence[Path], typed_output: str | None) -> list[Item]:
     output, is_folder = Path(typed_output), _is_folder(typed_output, paths)
     if is_folder and absolute(output).is_file():
         raise UsageError(f"{output}: this is a file, and --output needs a folder here")
-    targets = {
-        source: output / name if is_folder else output for source, name in _files(paths, output)
-    }
+    if not is_folder and is_imported(output):
+        raise UsageError(f"{output}: only .blend files are written: choose another --output")
+    names = _as_blend_files(dict(_files(paths, output)))
+    targets = {source: output / name if is_folder else output for source, name in names.items()}
     inputs, taken = set(map(identity, targets)), set()
     for source, target in targets.items():
         if identity(target) in inputs:

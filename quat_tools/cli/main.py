@@ -21,6 +21,7 @@ _PRINTERS = {
     "check": printing.checked,
     "fix": printing.repaired,
     "rebuild": printing.repaired,
+    "clean": printing.repaired,
     "compare": printing.compared,
 }
 

@@ -5,6 +5,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from math import degrees, radians
 from pathlib import Path
 
@@ -23,9 +24,12 @@ from ..tracks.checks.finding import Finding, Severity
 from ..tracks.checks.ignored import is_ignored
 from ..tracks.model import RefusalError, Track
 from ..tracks.repairs import fix_all
+from ..tracks.repairs.denoise import denoise
 from ..tracks.repairs.job import Options, Repair
+from ..tracks.repairs.pops import fix_pops
 from ..tracks.repairs.rebuild import rebuild
-from ..tracks.repairs.report import Skip
+from ..tracks.repairs.reduce import reduce_keys
+from ..tracks.repairs.report import Report, Skip
 from . import demo
 from .pool import MARK, Message
 
@@ -88,7 +92,7 @@ def _libraries() -> list[str]:
     return list(map(str, links.library_paths()))
 
 
-def _repair(task: Message, operation: Repair, options: Options) -> Iterator[Message]:
+def _repair(task: Message, *steps: tuple[Repair, Options]) -> Iterator[Message]:
     source, draft = Path(task["source"]), task["draft"] and Path(task["draft"])
     opened = blend_file.open_file(source)
     # Sent whatever goes wrong later, because no output may replace these.
@@ -102,7 +106,8 @@ def _repair(task: Message, operation: Repair, options: Options) -> Iterator[Mess
     if fixed := task["fixed_libraries"]:
         libraries = {Path(old): Path(new) for old, new in fixed.items()}
         blend_file.open_relinked(source, draft, libraries)
-    report = repairing.repair(repairing.in_scope("FILE"), operation, options)
+    reports = (repairing.repair(repairing.in_scope("FILE"), *step) for step in steps)
+    report = reduce(Report.followed_by, reports)
     answer = {
         "summary": report.summary(),
         "skipped": [skip._asdict() for skip in report.skipped],
@@ -118,12 +123,22 @@ def _repair(task: Message, operation: Repair, options: Options) -> Iterator[Mess
 
 
 def _fix(task: Message) -> Iterator[Message]:
-    return _repair(task, fix_all, Options(task["wide_turns"]))
+    return _repair(task, (fix_all, Options(task["wide_turns"])))
 
 
 def _rebuild(task: Message) -> Iterator[Message]:
     timing = task["timing"].upper().replace("-", "_")
-    return _repair(task, rebuild, Options(task["wide_turns"], radians(task["tolerance"]), timing))
+    return _repair(task, (rebuild, Options(task["wide_turns"], radians(task["tolerance"]), timing)))
+
+
+def _clean(task: Message) -> Iterator[Message]:
+    return _repair(
+        task,
+        (fix_all, Options(task["wide_turns"])),
+        (fix_pops, Options()),
+        *([(denoise, Options())] if task["denoise"] else []),
+        (reduce_keys, Options(tolerance=radians(task["tolerance"]))),
+    )
 
 
 def _compared(track: Track, task: Message) -> Message:
@@ -178,6 +193,7 @@ _TASKS: dict[str, Callable[[Message], Iterable[Message]]] = {
     "check": lambda task: [_check(task)],
     "fix": _fix,
     "rebuild": _rebuild,
+    "clean": _clean,
     "compare": lambda task: [_compare(task)],
     "demo": lambda task: [{"lines": list(demo.run(Path(task["folder"])))}],
 }

@@ -1,4 +1,4 @@
-"""The order of work for `fix` and `rebuild`.
+"""The order of work for the commands that write files.
 
 Only Blender can tell what a file links, so every input is opened once before anything that
 depends on that:

@@ -23,6 +23,8 @@ class QUAT_TOOLS_MT_main(Menu):
         layout.separator()
         tools.rebuild_buttons(layout, "SELECTED", "Rebuild as Slerp: ")
         layout.separator()
+        tools.clean_up_buttons(layout, "SELECTED")
+        layout.separator()
         layout.operator_menu_enum("quat_tools.set_direction", "direction")
         layout.operator_menu_enum("quat_tools.convert_mode", "mode")
 

@@ -10,9 +10,9 @@ import bpy
 
 from ...tracks.model import RefusalError
 from .. import compat
-from . import bakes, color_spaces, links, on_disk
+from . import bakes, color_spaces, importing, links, on_disk
 
-_IMPORTABLE = {".abc", ".bvh", ".dae", ".fbx", ".glb", ".gltf", ".usd", ".usda", ".usdc", ".usdz"}
+_IMPORTABLE_BY_HAND = {".abc", ".dae", ".usd", ".usda", ".usdc", ".usdz"}
 
 
 class Opened(NamedTuple):
@@ -35,15 +35,21 @@ def _blender_said(error: RuntimeError, path: Path) -> str:
     return " ".join(str(error).removeprefix("Error:").replace(str(path), path.name).split())
 
 
-def _require_blend_file(path: Path) -> None:
+def _readable_header(path: Path) -> bytes:
     if path.is_dir():
-        raise RefusalError("there are no .blend files in this folder")
+        kinds = ", ".join((".blend", *on_disk.IMPORTED_SUFFIXES[:-1]))
+        raise RefusalError(
+            f"there are no {kinds} or {on_disk.IMPORTED_SUFFIXES[-1]} files in this folder"
+        )
     try:
-        header = on_disk.header(path)
+        return on_disk.header(path)
     except OSError as error:
         raise RefusalError((error.strerror or str(error)).lower()) from None
+
+
+def _require_blend_file(path: Path, header: bytes) -> None:
     if not header.startswith((on_disk.PLAIN_HEADER, *on_disk.COMPRESSED_HEADERS)):
-        if path.suffix.lower() in _IMPORTABLE:
+        if path.suffix.lower() in _IMPORTABLE_BY_HAND:
             raise RefusalError("not a Blender file: import it in Blender, and save it as .blend")
         cut_off = on_disk.PLAIN_HEADER.startswith(header)
         raise RefusalError("the file is cut off" if cut_off else "not a Blender file")
@@ -62,8 +68,12 @@ def _load(path: Path) -> None:
 
 
 def open_file(path: Path) -> Opened:
-    """Open with scripts off."""
-    _require_blend_file(path)
+    """Open with scripts off, or import."""
+    header = _readable_header(path)
+    if on_disk.is_imported(path):
+        importing.import_file(path)
+        return Opened(None, [])
+    _require_blend_file(path, header)
     with links.overrides_as_saved(), color_spaces.console_lines() as console:
         _load(path)
     version = _file_version()

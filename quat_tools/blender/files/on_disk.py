@@ -4,6 +4,11 @@ from pathlib import Path
 
 PLAIN_HEADER = b"BLENDER"
 COMPRESSED_HEADERS = (b"\x28\xb5\x2f\xfd", b"\x1f\x8b")  # Zstandard and gzip
+IMPORTED_SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf")
+
+
+def is_imported(path: Path) -> bool:
+    return path.suffix.lower() in IMPORTED_SUFFIXES
 
 
 def header(path: Path) -> bytes:

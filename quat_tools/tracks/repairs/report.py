@@ -37,6 +37,18 @@ class Report:
     def warning_of(self, more: tuple[str, ...]) -> "Report":
         return replace(self, warnings=self.warnings + more)
 
+    def followed_by(self, later: "Report") -> "Report":
+        """For two repairs of the same tracks."""
+        return Report(
+            f"{self.result}. {later.result}",
+            self.changed or later.changed,
+            later.track_count,
+            tuple(dict.fromkeys(self.skipped + later.skipped)),
+            tuple(dict.fromkeys(self.unfinished + later.unfinished)),
+            self.wide_turns_kept + later.wide_turns_kept,
+            self.warnings + later.warnings,
+        )
+
     def summary(self) -> str:
         return ". ".join([self.result, *self.warnings])
 

@@ -27,6 +27,7 @@ _SPECS = (
     _Spec("Findings", findings.draw, closed=False),
     _Spec("Single Repairs", tools.draw_repairs, parent="Findings"),
     _Spec("Rebuild as Slerp", tools.draw_rebuild, parent="Findings"),
+    _Spec("Clean Up", tools.draw_clean_up, parent="Findings"),
     _Spec("Direction and Mode", tools.draw_direction, parent="Findings"),
     _Spec("Compare", compare.draw, (*_VIEWPORT, "GRAPH_EDITOR")),
     _Spec("Euler Orders", compare.draw_orders, (*_VIEWPORT, "GRAPH_EDITOR"), parent="Compare"),

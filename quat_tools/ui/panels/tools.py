@@ -12,6 +12,12 @@ from ..settings import settings
 from .layout import button, paragraph, table
 
 _MOST_LISTED = 8
+_CLEAN_UP_STEPS = (
+    ("fix_all", "Fix Flips"),
+    ("fix_pops", "Fix Pops"),
+    ("denoise", "Denoise"),
+    ("reduce_keys", "Reduce Keys"),
+)
 
 
 def repair_buttons(layout: UILayout, scope: str) -> None:
@@ -24,6 +30,18 @@ def rebuild_buttons(layout: UILayout, scope: str, prefix: str = "") -> None:
         button(layout, "rebuild_slerp", prefix + label, scope=scope, timing=timing)
     layout.separator()
     button(layout, "auto_handles", scope=scope)
+
+
+def clean_up_buttons(layout: UILayout, scope: str) -> None:
+    for name in ("fix_pops", "denoise", "reduce_keys"):
+        button(layout, name, scope=scope)
+
+
+def draw_clean_up(layout: UILayout, context: Context) -> None:
+    chosen, column = settings(context), layout.column(align=True)
+    for number, (name, label) in enumerate(_CLEAN_UP_STEPS, 1):
+        button(column, name, f"{number}. {label}", scope=chosen.scope)
+    paragraph(layout, context, "Steps 2 to 4 change keyed poses", "INFO")
 
 
 def draw_repairs(layout: UILayout, context: Context) -> None:
