@@ -52,7 +52,7 @@ def test_unreadable_files_get_one_line_each_and_the_rest_go_on(command, flipped,
         "cut2.blend": packed[:9000],
         "zero.blend": b"",
         "text.blend": b"hello there",
-        "walk.fbx": b"Kaydara",
+        "walk.abc": b"Kaydara",
     }.items():
         (tmp_path / name).write_bytes(data)
     causes = {
@@ -61,8 +61,8 @@ def test_unreadable_files_get_one_line_each_and_the_rest_go_on(command, flipped,
         "cut2.blend": "cut off",
         "zero.blend": "cut off",
         "text.blend": "not a Blender file",
-        "walk.fbx": "import it in Blender",
-        "empty": "no .blend files",
+        "walk.abc": "import it in Blender",
+        "empty": "no .blend, .bvh, .fbx, .glb or .gltf files",
     }
     done = command("check", *causes, flipped, "--jobs", 2)
     assert (done.returncode, "turns 292°" in done.stdout) == (2, True)
