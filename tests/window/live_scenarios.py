@@ -234,4 +234,33 @@ def key_slider():
     assert_up_to_date()
 
 
+def knight():
+    """The whole character is posed and keyed at once, as animators do."""
+    driver.open_panels("Rebuild as Slerp", closed=["Rotation"])
+    yield from driver.open_file(driver.WORK / "quaternius_knight.blend")
+    rig = bpy.data.objects["HumanArmature"]
+    with inside():
+        module("blender.operations.navigation").select(
+            bpy.context.view_layer, rig, None, alone=True
+        )
+        bpy.ops.object.mode_set(mode="POSE")
+        bpy.ops.pose.select_all(action="SELECT")
+        bpy.context.scene.frame_set(7)
+    yield from driver.show_sidebar()
+    yield from click("timing='CONSTANT_SPEED'")
+    yield from move(*middle("VIEW_3D"))
+    yield from typed("VIEW_3D", "R", "X", "ONE", "FIVE", "RET")
+    posed = [bone.matrix.copy() for bone in bpy.data.objects["HumanArmature"].pose.bones]
+    with inside():
+        bpy.ops.anim.keyframe_insert_by_name("EXEC_DEFAULT", True, type="Rotation")
+    yield from wait(8)
+    bones = bpy.data.objects["HumanArmature"].pose.bones
+    assert np.allclose([bone.matrix for bone in bones], posed, atol=1e-4)
+    assert "stale_slerp" not in {
+        f.kind.name for f in module("blender.operations.scanning").scan("ACTION")
+    }
+    assert len(module("ui.refresh").findings(bpy.context).rebuilt) > 8
+    yield from screenshot("knight")
+
+
 driver.start(globals()[sys.argv[-1]])

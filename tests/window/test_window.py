@@ -104,3 +104,8 @@ def test_the_commands_run_in_blender_itself(tmp_path):
 def test_a_live_track_follows_blenders_own_tools(tmp_path, name):
     shutil.copy(shared_scenes(), tmp_path)
     run_scenario(tmp_path, SCENARIOS.with_name("live_scenarios.py"), name)
+
+
+def test_keying_a_whole_live_character_keeps_its_pose(tmp_path):
+    shutil.copy(real_file("quaternius_knight.blend"), tmp_path)
+    run_scenario(tmp_path, SCENARIOS.with_name("live_scenarios.py"), "knight")
