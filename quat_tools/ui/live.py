@@ -73,7 +73,7 @@ def _catch_up(actions: set[int], *, is_unevaluated: bool = False) -> None:
         with override:
             _follower().catch_up(actions, is_unevaluated=is_unevaluated)
     finally:
-        _state.waiting = _state.waiting - actions
+        _state.waiting, _state.shown_in = _state.waiting - actions, None
 
 
 def _catch_up_with_all(*_: object) -> None:

@@ -129,6 +129,16 @@ def open_file(path):
     yield from wait()
 
 
+def open_knight():
+    yield from open_file(WORK / "quaternius_knight.blend")
+    rig = bpy.data.objects["HumanArmature"]
+    with inside():
+        module("blender.operations.navigation").select(
+            bpy.context.view_layer, rig, None, alone=True
+        )
+    return rig
+
+
 def open_second_window(name="Second"):
     """Open another main window on a new, empty scene, and give that scene. See `in_window`."""
     with inside():

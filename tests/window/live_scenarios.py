@@ -237,12 +237,8 @@ def key_slider():
 def knight():
     """The whole character is posed and keyed at once, as animators do."""
     driver.open_panels("Rebuild as Slerp", closed=["Rotation"])
-    yield from driver.open_file(driver.WORK / "quaternius_knight.blend")
-    rig = bpy.data.objects["HumanArmature"]
+    yield from driver.open_knight()
     with inside():
-        module("blender.operations.navigation").select(
-            bpy.context.view_layer, rig, None, alone=True
-        )
         bpy.ops.object.mode_set(mode="POSE")
         bpy.ops.pose.select_all(action="SELECT")
         bpy.context.scene.frame_set(7)

@@ -63,12 +63,7 @@ def fix_and_undo():
 
 def knight():
     driver.open_panels("Single Repairs", closed=["Rotation"])
-    yield from driver.open_file(driver.WORK / "quaternius_knight.blend")
-    rig = bpy.data.objects["HumanArmature"]
-    with inside():
-        module("blender.operations.navigation").select(
-            bpy.context.view_layer, rig, None, alone=True
-        )
+    yield from driver.open_knight()
     yield from show_sidebar()
     yield from until(lambda: summary() == "The keys of Idle are clean; 4 flips in 2 other actions")
     yield from click("scan(scope='RIG')")
@@ -85,7 +80,7 @@ def knight():
 
 def wrong_mode():
     driver.open_panels(closed=["Rotation"])
-    yield from driver.open_file(driver.WORK / "quaternius_knight.blend")
+    yield from driver.open_knight()
 
     def modes():
         return [bone.rotation_mode for bone in bpy.data.objects["HumanArmature"].pose.bones]
@@ -94,9 +89,6 @@ def wrong_mode():
     for bone in rig.pose.bones:
         bone.rotation_mode = "XYZ"
     with inside():
-        module("blender.operations.navigation").select(
-            bpy.context.view_layer, rig, None, alone=True
-        )
         bpy.ops.ed.undo_push()
     yield from show_sidebar()
     yield from until(lambda: "errors" in summary())
