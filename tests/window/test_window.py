@@ -109,3 +109,9 @@ def test_a_live_track_follows_blenders_own_tools(tmp_path, name):
 def test_keying_a_whole_live_character_keeps_its_pose(tmp_path):
     shutil.copy(real_file("quaternius_knight.blend"), tmp_path)
     run_scenario(tmp_path, SCENARIOS.with_name("live_scenarios.py"), "knight")
+
+
+@pytest.mark.parametrize("take", ["cmu_05_06.bvh", "cmu_49_08.fbx", "kinect_sample01.bvh"])
+def test_a_raw_take_goes_to_no_pops_and_few_keys(tmp_path, take):
+    shutil.copy(real_file(take), tmp_path)
+    run_scenario(tmp_path, SCENARIOS.with_name("take_scenarios.py"), take)
