@@ -12,7 +12,7 @@ from .wobble import without_explained_wobbles
 # Findings of equal rank are listed in this order.
 _FILES = (
     "flips", "invalid_keys", "loops", "half_turns", "lengths", "gimbal", "wobble", "blends",
-    "ignored", "muted", "pops", "stale",
+    "ignored", "muted", "pops", "jitter", "stale",
 )  # fmt: skip
 CHECKS: list[Check] = [import_module(f".{name}", __name__).CHECK for name in _FILES]
 EDIT_CHECKS = [check for check in CHECKS if check.judges_edits]

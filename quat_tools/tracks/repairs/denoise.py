@@ -1,7 +1,140 @@
-"""Denoise."""
+"""Denoise: smooth the tracks that have noise, each as strongly as its own noise calls for."""
 
+import math
+from functools import partial
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
+from ..analysis import cycles
+from ..analysis.guards import require_fittable
+from ..analysis.noise import estimate_noise
+from ..analysis.smoothing import smoothed
+from ..analysis.take_ends import opens_with_t_pose, with_laps
+from ..analysis.takes import Take, dense_tracks, take_of
+from ..editing.poses import numbers_for, with_pinned_handles, with_values
+from ..model import (
+    KeyBatch,
+    KeyTransform,
+    RefusalError,
+    SlotId,
+    Track,
+    counted,
+    frame_text,
+    in_degrees,
+)
+from ..model.batch import runs
+from ..model.curve import at_or_before
+from ..model.key_transform import nearest_correction
 from .job import Job
+from .new_errors import new_key_errors
+from .report import Change, Tally
+
+# Radians. A key that would move by less keeps its numbers.
+_NO_CHANGE = 1e-6
 
 
 def denoise(job: Job, *, strength: float = 1.0) -> None:
-    raise NotImplementedError
+    """`strength` scales the time over which each pose is averaged."""
+    job.summarize = _summary
+    if not strength > 0:
+        return
+    t_poses: dict[SlotId, bool] = {}
+    for batch in job.key_batches():
+        if (dense := dense_tracks(batch)).any():
+            _denoise_batch(job, batch, take_of(batch, dense), strength, t_poses)
+
+
+def _denoise_batch(
+    job: Job, batch: KeyBatch, take: Take, strength: float, t_poses: dict[SlotId, bool]
+) -> None:
+    outside = _outside(job, batch, take)
+    noise = estimate_noise(take, len(batch.tracks), within=~outside)
+    noisy = np.flatnonzero(noise.level[take.owner] > 0)
+    if not len(noisy):
+        return
+    variance, take = noise.variance(take)[noisy], take.parted(outside).taking(noisy)
+    for owner, rows in runs(take.owner):
+        track = batch.tracks[owner]
+        if (slot := SlotId(*track.id[:-1])) not in t_poses:
+            t_poses[slot] = opens_with_t_pose(track)
+        if t_poses[slot]:
+            take.linked[rows.start], take.pinned[rows.start] = False, True
+
+    longer, source, result = with_laps(take, batch.tracks, noise.level)
+    poses: Quaternions = smoothed(longer, variance[source], strength).T[result]
+    angles = core.angle_between(take.poses.T, poses)
+    moves = (angles > _NO_CHANGE) & ~longer.pinned[result]
+    # Beyond such a key lies a hold, motion keyed by hand, or keys that are not selected.
+    edges = take.pinned & (take.linked != np.roll(take.linked, 1))
+    frames = batch.times[take.rows].astype(float)
+    for owner, rows in runs(take.owner):
+        if not len(moved := rows.start + np.flatnonzero(moves[rows])):
+            continue
+        track = batch.tracks[owner]
+        edit = partial(
+            _with_poses,
+            frames=frames[moved],
+            poses=poses[moved],
+            edges=frames[rows][1:-1][edges[rows][1:-1]],
+            may_renumber=not job.options.is_partial,
+        )
+        worst = moved[angles[moved].argmax()]
+        if job.attempt(track, edit):
+            change = Change(float(angles[worst]), track.target, float(frames[worst]))
+            job.largest_change = max(job.largest_change, change)
+
+
+def _outside(job: Job, batch: KeyBatch, take: Take) -> Mask:
+    """For each row, whether the step to the next is one that the user did not ask for."""
+    outside = np.zeros(len(take.rows), bool)
+    for owner, rows in runs(take.owner) if job.options.is_partial else ():
+        frames = batch.times[take.rows[rows]].astype(float)
+        outside[rows][:-1] = ~job.options.covers(batch.tracks[owner], frames[:-1], frames[1:])
+    return outside
+
+
+def _with_poses(
+    track: Track, frames: Array, poses: Quaternions, edges: Array, *, may_renumber: bool
+) -> Track:
+    """With new `poses` at `frames`. The motion beyond the keys at `edges` stays as it is."""
+    require_fittable(track)
+    times, old, _ = track.keys
+    rows = at_or_before(times, frames)
+    values = numbers_for(track, poses, old[:, rows])
+    result = _with_values(track, rows, values, edges)
+    if may_renumber and new_key_errors({track: result}):
+        # Near gimbal lock, or no rotation, a small change of pose is a large one in the numbers.
+        every = old.copy()
+        every[:, rows] = values
+        result = _with_values(track, np.arange(len(times)), _continuous(track, every), edges)
+    if result.has_modifiers and cycles.track_cycle(result) != cycles.track_cycle(track):
+        raise RefusalError("its channels repeat differently: give them all the same cycle")
+    return result
+
+
+def _with_values(track: Track, rows: Indices, values: Channels, edges: Array) -> Track:
+    if len(edges):
+        track = track.map_curves(
+            lambda curve: with_pinned_handles(curve, curve.key_before(edges[curve.has_key(edges)]))
+        )
+    return with_values(track, rows, values)
+
+
+def _continuous(track: Track, values: Channels) -> Channels:
+    """The same poses, each in the numbers that are nearest to those before it."""
+    times = track.keys.times
+    scale, offset = nearest_correction(track.mode, values[:, 1:], values[:, :-1])
+    transform = KeyTransform.chained(times[:-1], times[1:], scale, offset)
+    return transform.apply(values, np.arange(len(times)))
+
+
+def _summary(tally: Tally) -> str:
+    if not tally.edited:
+        return "Nothing was denoised" if tally.left else "No noise to remove"
+    angle, target, frame = tally.largest_change
+    return (
+        f"Denoised {counted(len(tally.edited), 'track')}; largest change "
+        f"{in_degrees(math.degrees(angle))} on {target} at frame {frame_text(round(frame, 1))}"
+    )
