@@ -11,8 +11,10 @@ from .windows import Windows, medians_by_track
 
 # With fewer keys than this, noise cannot be told from quick motion.
 FEWEST_KEYS = 24
-# Keys this close are samples of a take, which an importer may have stretched: frames, or seconds.
-_SAMPLE_FRAMES, _SAMPLE_SECONDS = 1.5, 1 / 20
+# A take has this share of its keys at most so many frames apart.
+_MOST, _SAMPLE_FRAMES = 2 / 3, 1.5
+# An importer may have stretched it. Then they are this close in seconds, and even to this share.
+_SAMPLE_SECONDS, _EVEN = 1 / 20, 0.05
 # A gap of up to this many samples is a few dropped frames. A longer one is motion keyed by hand.
 _DROPPED = 5.5
 # Radians. Other numbers for one pose differ by less than this, once rounded to 32 bits.
@@ -61,11 +63,20 @@ def dense_tracks(batch: KeyBatch) -> Mask:
     bounds = batch.owner.searchsorted(np.arange(len(batch.tracks) + 1))
     counts = np.diff(bounds)
     dense = counts >= FEWEST_KEYS
-    if dense.any():
-        rate = batch.tracks[0].context.frames_per_second
-        close = np.diff(batch.times) <= max(_SAMPLE_FRAMES, _SAMPLE_SECONDS * rate)
-        dense &= 2 * np.diff(np.flatnonzero(close & batch.joined).searchsorted(bounds)) >= counts
-    return np.asarray(dense)
+    if not dense.any():
+        return np.asarray(dense)
+
+    def share(pairs: Mask) -> Array:
+        found = np.diff(np.flatnonzero(pairs & batch.joined).searchsorted(bounds))
+        return np.asarray(found / np.maximum(counts - 1, 1))
+
+    gaps = np.diff(batch.times)
+    sampled = share(gaps <= _SAMPLE_FRAMES) > _MOST
+    stretched = gaps <= _SAMPLE_SECONDS * batch.tracks[0].context.frames_per_second
+    if (dense & ~sampled).any() and stretched.any():
+        usual = medians_by_track(gaps, batch.owner[:-1], len(counts))[batch.owner[:-1]]
+        sampled |= share(stretched & (np.abs(gaps - usual) < _EVEN * usual)) > _MOST
+    return np.asarray(dense & sampled)
 
 
 def take_of(batch: KeyBatch, tracks: Mask) -> Take:

@@ -15,9 +15,9 @@ DENOISE = Remedy("DENOISE", "Denoise", "Smooth out the noise, and keep cuts, hol
 _JITTERS = Verdict(JITTER, Severity.WARNING, "jitters by about {degrees}", (DENOISE,))
 # Clean optical capture has less.
 _VISIBLE = np.radians(0.5)
-# Noise that large gives most keys a sixth difference of over 27 times its angle, as a pose. The
+# Noise that large gives half of the keys a sixth difference of over 27 times its angle, as a pose. The
 # first look, at the bare numbers, asks for this much of this share of the keys.
-_ROUGH, _ROUGH_SHARE = 20 * _VISIBLE, 0.25
+_ROUGH, _ROUGH_SHARE = 24 * _VISIBLE, 0.4
 
 
 def _look_rough(batch: KeyBatch) -> Mask:

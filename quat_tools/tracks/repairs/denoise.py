@@ -13,7 +13,9 @@ from ..analysis.noise import estimate_noise
 from ..analysis.smoothing import smoothed
 from ..analysis.take_ends import opens_with_t_pose, with_laps
 from ..analysis.takes import Take, dense_tracks, take_of
+from ..checks.loops import seam_fault
 from ..editing.poses import numbers_for, with_pinned_handles, with_values
+from ..editing.seams import with_even_seam
 from ..model import (
     KeyBatch,
     KeyTransform,
@@ -109,8 +111,16 @@ def _with_poses(
         every = old.copy()
         every[:, rows] = values
         result = _with_values(track, np.arange(len(times)), _continuous(track, every), edges)
-    if result.has_modifiers and cycles.track_cycle(result) != cycles.track_cycle(track):
+    return _with_same_cycle(result, track) if track.has_modifiers else result
+
+
+def _with_same_cycle(result: Track, original: Track) -> Track:
+    cycle = cycles.track_cycle(original)
+    if cycles.track_cycle(result) != cycle:
         raise RefusalError("its channels repeat differently: give them all the same cycle")
+    # Once its ends meet, a full turn of quaternions would stall at the seam.
+    if cycle and seam_fault(result, cycle) and not seam_fault(original, cycle):
+        return with_even_seam(result, cycle)
     return result
 
 

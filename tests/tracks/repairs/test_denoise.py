@@ -254,6 +254,12 @@ def test_motion_keyed_by_hand_after_a_take_stays(run):
     assert degrees_apart(played(owner, between(150, 210, 1)), before).max() < 0.001
 
 
+def test_uneven_keys_set_by_hand_at_a_high_frame_rate_are_left(run):
+    bpy.context.scene.render.fps = 60
+    take(NOISY, frames=np.cumsum([2, 3] * 100))
+    assert_idle(run("denoise"))
+
+
 def test_sparse_stepped_and_short_tracks_are_left(run):
     take(NOISY, frames=FRAMES * 2, name="Sparse")
     take(NOISY, interpolation="CONSTANT", name="Stepped")
@@ -280,6 +286,22 @@ def test_a_rebuilt_track(run):
     assert_done(run("denoise"))
     assert rms(played(owner, FRAMES), TRUTH) < 1.5
     assert key_counts(curves) == [200] * 4
+
+
+def test_keys_that_a_rebuild_added_are_no_poses(run):
+    (owner, curves), (plain, _) = take(NOISY, "XYZ"), take(NOISY, "XYZ", name="Plain")
+    for subject in (owner, plain):
+        far = np.degrees(as_euler(turned(TRUTH[-1:], 100)))[0]
+        subject.rotation_euler = np.radians(far + 60)
+        subject.keyframe_insert("rotation_euler", frame=240)
+    plain.select_set(False)
+    run("rebuild_slerp", tolerance=np.radians(0.01))
+    assert min(key_counts(curves)) > 201
+    before = played(owner, between(200, 240, 1))
+    run("denoise", scope="FILE")
+    assert rms(played(owner, FRAMES), TRUTH) < 1.7
+    assert degrees_apart(played(owner, FRAMES), played(plain, FRAMES)).max() < 0.01
+    assert degrees_apart(played(owner, between(200, 240, 1)), before).max() < 0.05
 
 
 @pytest.mark.parametrize("speed", [0.1, 1, 4, 10, 20])
