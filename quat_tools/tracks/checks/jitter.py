@@ -15,8 +15,8 @@ DENOISE = Remedy("DENOISE", "Denoise", "Smooth out the noise, and keep cuts, hol
 _JITTERS = Verdict(JITTER, Severity.WARNING, "jitters by about {degrees}", (DENOISE,))
 # Clean optical capture has less.
 _VISIBLE = np.radians(0.5)
-# Noise that large gives half of the keys a sixth difference of over 27 times its angle, as a pose. The
-# first look, at the bare numbers, asks for this much of this share of the keys.
+# With that much noise, half of the keys have a sixth difference of over 27 times its angle. The
+# first look, at the bare numbers, asks for a little less.
 _ROUGH, _ROUGH_SHARE = 24 * _VISIBLE, 0.4
 
 

@@ -73,13 +73,13 @@ def test_it_leaves_no_new_flip(run, truth, mode, seed):
     assert kinds(["ERROR"]) == []
 
 
-@pytest.mark.parametrize("speed", [10, 60, 120])
+@pytest.mark.parametrize("speed", [10, 60, 120, np.linspace(0, 45, 200)])
 def test_a_spin_does_not_lag(run, speed):
     truth = spin(speed)
     owner, _ = take(with_noise(truth))
     run("denoise")
     after = played(owner, FRAMES)
-    assert rms(after, truth) < 0.9 * rms(with_noise(truth), truth)
+    assert rms(after, truth) < 0.5 * rms(with_noise(truth), truth)
     assert (
         np.abs((rotation(truth).inv() * rotation(after)).as_rotvec(True).mean(axis=0)).max() < 0.5
     )
