@@ -43,8 +43,14 @@ class Take(NamedTuple):
 
     def taking(self, chosen: Indices) -> "Take":
         """These rows, each linked to whichever comes next if it was linked before."""
-        rows, owner, times, poses, linked, pinned = (each.take(chosen, axis=-1) for each in self)
-        return Take(rows, owner, times, _aligned(poses), linked, pinned)
+        return Take(
+            self.rows[chosen],
+            self.owner[chosen],
+            self.times[chosen],
+            _aligned(self.poses.take(chosen, axis=1)),
+            self.linked[chosen],
+            self.pinned[chosen],
+        )
 
     def parted(self, after: Mask) -> "Take":
         """With these links undone, and the poses at both of their ends pinned."""
