@@ -80,10 +80,14 @@ def _views() -> list[_View]:
     return list(_state.views.values())
 
 
+def _scan_settings(context: Context) -> tuple[str, float]:
+    return settings(context).scope, settings(context).pop_sensitivity
+
+
 def findings(context: Context) -> Results | None:
     """The latest results, which may be a moment behind. None before the first."""
     view = _view(context)
-    _ask(view, "findings", outdated=view.scanned[0] != settings(context).scope)
+    _ask(view, "findings", outdated=view.scanned[:2] != _scan_settings(context))
     return view.results
 
 
@@ -133,25 +137,28 @@ def invalidate(*, keys_changed: bool = True) -> None:
     _note_change()
 
 
-def _ingredients(view_layer: ViewLayer, chosen_scope: str) -> tuple[object, ...]:
+def _ingredients(
+    view_layer: ViewLayer, chosen_scope: str, sensitivity: float
+) -> tuple[object, ...]:
     """All but the keys that findings depend on, so that plain posing starts no scan."""
     selection = scope.selection(view_layer)
     owners = list(bpy.data.objects if chosen_scope in ("SCENE", "FILE") else selection)
     selected = [(owner.name_full, bones) for owner, bones in selection.items()]
     actions = [action.name for action in bpy.data.actions]
     setups = [(users.setup_of(owner), is_rigged(owner)) for owner in owners]
-    return chosen_scope, _state.edits, actions, selected, setups
+    return chosen_scope, sensitivity, _state.edits, actions, selected, setups
 
 
 def scan_now(context: Context, chosen_scope: str, progress: Progress) -> Results:
     assert context.view_layer is not None
+    sensitivity = settings(context).pop_sensitivity
     with AnimationCache() as cache:
-        scan = ResultsBuilder(cache, context.view_layer, chosen_scope)
+        scan = ResultsBuilder(cache, context.view_layer, chosen_scope, sensitivity)
         while not scan.step(cache):
             progress(scan.progress)
     view = _view(context)
     view.scan, view.results = None, scan.results()
-    view.scanned = (chosen_scope,)
+    view.scanned = (chosen_scope, sensitivity)
     view.stale.discard("findings")
     return view.results
 
@@ -176,14 +183,14 @@ def _user_is_busy(context: Context) -> bool:
 
 def step_findings(context: Context) -> None:
     assert context.view_layer is not None
-    view, chosen_scope = _view(context), settings(context).scope
+    view, chosen = _view(context), _scan_settings(context)
     with AnimationCache() as cache:
         if "findings" in view.stale:
             view.stale.discard("findings")
-            ingredients = _ingredients(context.view_layer, chosen_scope)
+            ingredients = _ingredients(context.view_layer, *chosen)
             if ingredients != view.scanned:
                 view.scanned = ingredients
-                view.scan = ResultsBuilder(cache, context.view_layer, chosen_scope)
+                view.scan = ResultsBuilder(cache, context.view_layer, *chosen)
         deadline = None
         while view.scan and (deadline is None or perf_counter() < deadline):
             if view.scan.step(cache, _STEP_KEYS):

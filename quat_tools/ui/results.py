@@ -15,7 +15,7 @@ from ..blender.reading import scope as scopes
 from ..blender.reading.ids import BlockId, block_id
 from ..blender.reading.subjects import in_pose_mode
 from ..core.arrays import Array
-from ..tracks.checks import findings_in
+from ..tracks.checks import checks_at, findings_in
 from ..tracks.checks.finding import Finding, Remedy, Severity, Verdict, counts_text
 from ..tracks.model import Track, TrackId, counted
 from ..tracks.model.batch import BATCH_KEYS
@@ -78,8 +78,11 @@ class Results:
 class ResultsBuilder:
     """Scans the scope and then the rest of the selected rigs, and turns the findings into rows."""
 
-    def __init__(self, cache: AnimationCache, view_layer: ViewLayer, scope: str) -> None:
+    def __init__(
+        self, cache: AnimationCache, view_layer: ViewLayer, scope: str, sensitivity: float
+    ) -> None:
         self.scope = scope
+        self._checks = checks_at(sensitivity)
         self._selected = {owner.name_full for owner in scopes.selection(view_layer)}
         self._posing = in_pose_mode(view_layer)
         listed = dict.fromkeys(scopes.track_ids_in(cache, scope, view_layer))
@@ -107,7 +110,7 @@ class ResultsBuilder:
         tracks = (self._listed if listed else self._others).next_tracks(cache, keys)
         if listed:
             self._results.rebuilt += filter(None, map(_rebuilt, tracks))
-        for finding in findings_in(tracks):
+        for finding in findings_in(tracks, self._checks):
             by_track.setdefault(finding.track, []).append(finding)
         self._record(cache, by_track, listed)
         return not self._remaining()

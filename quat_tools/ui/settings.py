@@ -11,6 +11,7 @@ from bpy.types import Context, PropertyGroup
 from ..core import EULER_ORDERS
 from ..tracks.checks import KINDS
 from ..tracks.model import in_degrees
+from ..tracks.pops.jumps import DEFAULT_SENSITIVITY
 
 _NAME = "quat_tools"
 _SCOPE_TIPS = {
@@ -50,6 +51,7 @@ class QuatToolsSettings(PropertyGroup):
         filter_text: str
         filter_kind: str
         page: int
+        pop_sensitivity: float
         compare_range: str
         euler_order: str
         unwrap: bool
@@ -78,6 +80,14 @@ class QuatToolsSettings(PropertyGroup):
         )
         filter_kind: EnumProperty(name="Kind", items=_KINDS, update=_first_page)
         page: IntProperty(name="Page", description="Turn to a page of the list", default=1, min=1)
+        pop_sensitivity: FloatProperty(
+            name="Sensitivity",
+            description="Raise to list and fix smaller pops, or lower to leave more of them alone",
+            default=DEFAULT_SENSITIVITY,
+            min=0.25,
+            max=3,
+            update=_first_page,
+        )
         compare_range: EnumProperty(
             name="Range",
             items=(

@@ -13,6 +13,7 @@ from ...tracks.checks import (
     lengths,
     loops,
     muted,
+    pops,
     stale,
     straying,
 )
@@ -24,6 +25,7 @@ from ...tracks.repairs.flips import fix_flips
 from ...tracks.repairs.job import Options, Progress, Repair, unobserved
 from ...tracks.repairs.lengths import normalize_keys
 from ...tracks.repairs.loops import fix_loops
+from ...tracks.repairs.pops import fix_pops, unwind_spins
 from ...tracks.repairs.rebuild import update
 from ...tracks.repairs.report import Report
 from ..reading import AnimationCache, slot_of
@@ -44,6 +46,10 @@ def _only(name: TrackId) -> Chooser:
 
 def _between(operation: Repair, *, wide_turns: bool = False) -> Run:
     return lambda name, frames: repair(_only(name), operation, Options(wide_turns, frames=frames))
+
+
+def _fix_pop(name: TrackId, frames: Frames, sensitivity: float = Options.sensitivity) -> Report:
+    return repair(_only(name), fix_pops, Options(frames=frames, sensitivity=sensitivity))
 
 
 def _on_one_track(run: BulkRun) -> Run:
@@ -77,11 +83,20 @@ REMEDIES: dict[Remedy, Run] = {
     lengths.EVEN_OUT: _between(normalize_keys),
     blends.FIX_BLEND: lambda name, _: repair(partial(_blending_tracks, name), fix_blends),
     loops.FIX_LOOP: _between(fix_loops),
+    pops.FIX_POP: _fix_pop,
+    pops.UNWIND: _between(unwind_spins),
     straying.STRAIGHTEN: straighten,
     gimbal.USE_QUATERNIONS: partial(straighten, in_quaternions=True),
     **{remedy: _on_one_track(run) for remedy, run in BULK_REMEDIES.items()},
 }
 REMEDY_NAMED = {remedy.name: remedy for remedy in REMEDIES}
+
+
+def run_remedy(remedy: Remedy, name: TrackId, frames: Frames, sensitivity: float) -> Report:
+    """`sensitivity` is the one that the row was found with."""
+    if remedy is pops.FIX_POP:
+        return _fix_pop(name, frames, sensitivity)
+    return REMEDIES[remedy](name, frames)
 
 
 def offered_in_bulk(verdict: Verdict) -> list[Remedy]:

@@ -5,8 +5,8 @@ from importlib import import_module
 
 from ..model import Track
 from ..model.batch import chunks, key_batches
+from . import pops
 from .finding import Check, Finding, Kind
-from .pops import without_explained_pops
 from .wobble import without_explained_wobbles
 
 # Findings of equal rank are listed in this order.
@@ -21,8 +21,13 @@ POSE_FLIP = Kind("pose_flip", "pose flip")
 KINDS = [*(kind for check in CHECKS for kind in check.kinds), POSE_FLIP]
 
 
+def checks_at(sensitivity: float) -> list[Check]:
+    """All of them, with this sensitivity to pops."""
+    return [pops.check_at(sensitivity) if check is pops.CHECK else check for check in CHECKS]
+
+
 def findings_in(tracks: Iterable[Track], checks: Sequence[Check] = CHECKS) -> Iterator[Finding]:
     for chunk in chunks(tracks):
         for batch in key_batches(chunk):
             found = [f for check in checks if batch.type in check.types for f in check.find(batch)]
-            yield from without_explained_wobbles(without_explained_pops(found))
+            yield from without_explained_wobbles(pops.without_explained_pops(found))

@@ -12,7 +12,7 @@ from ..flips.steps import LongSteps
 from ..model import KeyBatch, RotationType
 from ..model.curve import SAME_FRAME
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict, pair_findings
-from .pops import POP, POPS
+from .pops import CUT, POP
 
 SIGN_FLIP = Kind("sign_flip", "sign flip", is_flip=True, explains_pop=True)
 EULER_FLIP = Kind("euler_flip", "Euler flip", is_flip=True, explains_pop=True)
@@ -53,7 +53,7 @@ def _findings(steps: LongSteps, flip: _FlipVerdicts) -> Iterator[Finding]:
     # The first that applies counts.
     cases = {
         _STEPPED_CUT: steps.cut & stepped,
-        POPS: steps.cut,
+        CUT: steps.cut,
         flip.stepped: steps.flip & stepped,
         flip.popping: steps.flip & unseen & (steps.short > JUMP),
         flip.between_frames: steps.flip & unseen,

@@ -1,72 +1,80 @@
-"""Turns that are too sudden to be motion."""
+"""Turns that are too sudden to be motion, and baked flips. The `pops` folder finds them."""
 
+import math
 from collections.abc import Iterator
+from functools import partial
 
-import numpy as np
-
-from ... import core
-from ...core.arrays import Array, Indices, Mask, inner, length
-from ..editing.keys import is_added
-from ..flips.intent import ALIKE, JUMP
-from ..model import KeyBatch, KeyType, RotationType
-from .finding import Check, Finding, Kind, Severity, Verdict
+from ..flips.intent import JUMP
+from ..model import TURN, KeyBatch, TrackId
+from ..pops.grouping import Shape
+from ..pops.jumps import DEFAULT_SENSITIVITY
+from ..pops.motion import suspect_motion
+from ..pops.search import find_pops
+from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 
 POP = Kind("pop", "pop", explains_pop=True)
-POPS = Verdict(POP, Severity.WARNING, "pops {degrees} in one frame")
-# Values that change by less than this in all, in radians or along an axis, cannot hide a pop.
-_SMALLEST_STEP = 0.4
-# Near half a turn a frame, the direction of a turn cannot be told.
-_EITHER_WAY = 0.95 * np.pi
+BAKED_SPIN = Kind("baked_spin", "baked spin")
+
+_FIX_TIP = "Change the poses here so that the motion runs on, with any bones that made up for it"
+FIX_POP = Remedy("POP", "Fix Pop", _FIX_TIP)
+UNWIND = Remedy("UNWIND", "Unwind", "Change the poses here to turn the short way, with no spin")
+
+_POPS = "pops {degrees} in one frame"
+_SPINS = "spins {degrees} like a baked flip; the short way is {expected}"
+_mendable = partial(Verdict, POP, Severity.WARNING, remedies=(FIX_POP,))
+CUT = Verdict(POP, Severity.WARNING, _POPS)
+_T_POSE = Verdict(
+    POP, Severity.NOTE, "the take starts with a T-pose, {degrees} from the next frame"
+)
+_VERDICTS = {
+    Shape.SPIKE: _mendable("pops {degrees} and comes straight back"),
+    Shape.STRETCH: _mendable("pops {degrees}, and stays off until it pops back"),
+    Shape.JUMP: _mendable(_POPS),
+    Shape.CUT: CUT,
+    Shape.T_POSE: _T_POSE,
+    Shape.SPIN: Verdict(BAKED_SPIN, Severity.WARNING, _SPINS, (UNWIND,)),
+}
 
 
-def _velocity(batch: KeyBatch, pairs: Indices) -> Array:
-    step = core.multiply(batch.poses(pairs + 1), core.conjugate(batch.poses(pairs)))
-    return np.asarray(core.to_rotation_vector(step) / np.maximum(batch.gaps(pairs), 1)[:, None])
-
-
-def _has_added_key(batch: KeyBatch, pairs: Indices) -> Mask:
-    """Such keys shape a turn that someone has looked at, as Keep This Turn's do."""
-    result = np.zeros(len(pairs), bool)
-    for track, share in batch.by_track(pairs):
-        for row in (pairs[share], pairs[share] + 1):
-            result[share] |= is_added(track.first_curve, batch.times[row])
-            if track.context.record(track):
-                result[share] |= track.first_curve.at("type", batch.times[row]) == KeyType.GENERATED
-    return result
-
-
-def _find(batch: KeyBatch) -> Iterator[Finding]:
-    if batch.type is RotationType.QUATERNION:
-        pairs = np.flatnonzero(np.abs(batch.cosines) < np.cos(JUMP / 2))
-    else:
-        pairs = np.flatnonzero(np.abs(batch.steps).sum(axis=0) > _SMALLEST_STEP)
-    # No turn is over 180° the short way, so keys further apart than this cannot be a pop.
-    pairs = pairs[batch.gaps(pairs) < 2]
-    if not len(pairs):
+def _find(batch: KeyBatch, sensitivity: float) -> Iterator[Finding]:
+    if not (motion := suspect_motion(batch)):
         return
-    velocity = _velocity(batch, pairs)
-    speed = length(velocity)
-    sudden = speed > JUMP
-    for other, exists in batch.neighbours(pairs):
-        other_velocity = _velocity(batch, other)
-        other_velocity[(speed > _EITHER_WAY) & (inner(velocity, other_velocity) < 0)] *= -1
-        sudden &= ~(exists & (length(other_velocity - velocity) < ALIKE * speed))
-    sudden[sudden] = ~batch.stepped(pairs[sudden]) & ~_has_added_key(batch, pairs[sudden])
-    yield from POPS.on_pairs(batch, pairs[sudden], speed[sudden])
+    for track, pops in find_pops(motion, sensitivity).items():
+        for pop in sorted(pops, key=lambda each: each.first):
+            finding = _VERDICTS[pop.shape].on(track, motion.times[[pop.first, pop.last]], pop.angle)
+            short = TURN - pop.angle if pop.shape is Shape.SPIN else pop.angle
+            yield finding._replace(expected=math.degrees(short))
 
 
 def without_explained_pops(findings: list[Finding]) -> list[Finding]:
-    """One finding for each jump: the flip, wide turn or cut, where there is one."""
+    """One finding for each jump: the flip, wide turn or cut, where there is one.
+
+    The flips check calls any long jump a cut if its track has an unkeyed frame, as many takes do.
+    Such a cut gives way to a pop that can be mended.
+    """
     if not any(finding.kind is POP for finding in findings):
         return findings
+    mendable: dict[TrackId, list[Finding]] = {}
+    for finding in findings:
+        if FIX_POP in finding.verdict.remedies or finding.verdict is _T_POSE:
+            mendable.setdefault(finding.track, []).append(finding)
     explained, result = set(), []
     for finding in findings:
         pair = finding.track, finding.start, finding.end
-        if finding.kind is not POP or pair not in explained:
+        others = mendable.get(finding.track, ()) if finding.verdict is CUT else ()
+        if any(other.start <= finding.start and finding.end <= other.end for other in others):
+            continue
+        # The row of a flip says that it pops only if the jump is this wide.
+        is_wide = finding.degrees > math.degrees(JUMP) and finding.verdict is not _T_POSE
+        if not (finding.kind is POP and pair in explained and (is_wide or finding.verdict is CUT)):
             result.append(finding)
         if finding.kind.explains_pop:
             explained.add(pair)
     return result
 
 
-CHECK = Check(_find, (POP,))
+def check_at(sensitivity: float) -> Check:
+    return Check(partial(_find, sensitivity=sensitivity), (POP, BAKED_SPIN))
+
+
+CHECK = check_at(DEFAULT_SENSITIVITY)

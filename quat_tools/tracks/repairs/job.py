@@ -14,6 +14,7 @@ from ..model import KeyBatch, RefusalError, RotationType, Track, TrackId
 from ..model.batch import BATCH_KEYS, chunks, key_batches
 from ..model.curve import SAME_FRAME
 from ..model.record import Record
+from ..pops.jumps import DEFAULT_SENSITIVITY
 from . import outside
 from .report import Change, Skip, Tally, faults_fixed
 
@@ -30,6 +31,8 @@ class Options:
     live: bool = True
     left_out: Mapping[TrackId, Array] = field(default_factory=dict)
     """For some tracks, the sorted first frames of segments that are not repaired."""
+    sensitivity: float = DEFAULT_SENSITIVITY
+    """To pops. Twice as much finds those of half the size."""
 
     def covers(self, track: Track, starts: Array, ends: Array) -> Mask:
         inside = (starts >= self.frames[0] - SAME_FRAME) & (ends <= self.frames[1] + SAME_FRAME)

@@ -13,6 +13,7 @@ from ...tracks.repairs.job import Options, Progress
 from ...tracks.repairs.pops import fix_pops
 from ...tracks.repairs.reduce import reduce_keys
 from ...tracks.repairs.report import Report
+from ..settings import settings
 from .base import FORGET, RepairOperator
 from .repairs import Scoped, tolerance_option
 
@@ -42,9 +43,10 @@ class QUAT_TOOLS_OT_fix_pops(Scoped, RepairOperator):
             options=FORGET,
         )
 
-    def run(self, _context: Context, progress: Progress) -> Report:
+    def run(self, context: Context, progress: Progress) -> Report:
         operation = partial(fix_pops, baked_spins=self.baked_spins)
-        return repair(in_scope(self.scope), operation, progress=progress)
+        options = Options(sensitivity=settings(context).pop_sensitivity)
+        return repair(in_scope(self.scope), operation, options, progress)
 
 
 class QUAT_TOOLS_OT_denoise(_SelectedKeys, RepairOperator):

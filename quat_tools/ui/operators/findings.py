@@ -7,7 +7,13 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context
 
 from ...blender.operations import navigation
-from ...blender.operations.remedies import BULK_REMEDIES, REMEDIES, REMEDY_NAMED, fix_every
+from ...blender.operations.remedies import (
+    BULK_REMEDIES,
+    REMEDIES,
+    REMEDY_NAMED,
+    fix_every,
+    run_remedy,
+)
 from ...tracks.model import TrackId
 from ...tracks.repairs.job import Progress
 from ...tracks.repairs.report import Report
@@ -102,9 +108,10 @@ class QUAT_TOOLS_OT_fix_finding(_OnRow, RepairOperator):
     def description(cls, _context: Context | None, properties: Any) -> str:
         return REMEDY_NAMED[properties.remedy].tooltip
 
-    def run(self, _context: Context, _progress: Progress) -> Report:
+    def run(self, context: Context, _progress: Progress) -> Report:
         name, frames, _ = self.referred()
-        return REMEDIES[REMEDY_NAMED[self.remedy]](name, frames)
+        sensitivity = settings(context).pop_sensitivity
+        return run_remedy(REMEDY_NAMED[self.remedy], name, frames, sensitivity)
 
 
 class QUAT_TOOLS_OT_fix_every(RepairOperator):

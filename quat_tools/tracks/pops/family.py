@@ -1,0 +1,171 @@
+"""Mend a pop together with the bones that made up for it.
+
+A solver that twists a thigh often twists the foot back, to keep it on its markers. Mending only
+one of the two would make the foot jump.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import Array, Quaternions
+from ..model.curve import SAME_FRAME, at_or_before
+from ..model.skeleton import Joint
+from .grouping import Pop, Shape
+from .jumps import SMALLEST_JUMP
+from .mending import mended
+from .motion import turn_between
+from .offsets import Edges
+from .take import Take
+
+# A bone shares a pop if it jumps this far on each of the same steps. The frames are known, so
+# less will do than to find one.
+_SHARED_JUMP = np.radians(10)
+# It must also be this many times the bone's usual step there, which takes in this many each way.
+_TIMES_THE_USUAL, _REACH = 3, 5
+
+
+class Mend(NamedTuple):
+    """Poses that were replaced, kept so that they can be put back."""
+
+    take: Take
+    start: int
+    old: Quaternions
+
+    def undo(self) -> None:
+        self.take.poses[self.start : self.start + len(self.old)] = self.old
+
+
+class Family:
+    """The bones of one rig in one action. `take_of` gives None for a bone with no keys."""
+
+    def __init__(
+        self, skeleton: Mapping[str, Joint], take_of: Callable[[str], Take | None]
+    ) -> None:
+        self._skeleton, self._take_of = skeleton, take_of
+        self._rests: dict[str, Array] = {}
+        self._children: dict[str | None, list[str]] = {}
+        for bone, joint in skeleton.items():
+            self._children.setdefault(joint.parent, []).append(bone)
+
+    def _rest(self, bone: str) -> Array:
+        if bone not in self._rests:
+            self._rests[bone] = core.from_matrix(self._skeleton[bone].rest[:3, :3])
+        return self._rests[bone]
+
+    def _local(self, bone: str, frames: Array) -> Array:
+        take = self._take_of(bone)
+        rest = np.broadcast_to(self._rest(bone), (len(frames), 4))
+        return core.multiply(rest, take.at(frames)) if take else rest
+
+    def _ancestors(self, bone: str) -> Iterator[str]:
+        while parent := self._skeleton[bone].parent:
+            yield (bone := parent)
+
+    def makes_up_for(self, bone: str, take: Take, pop: Pop) -> Iterator[str]:
+        """The bones above that jump with this one, if it would jump further in the world alone."""
+        frames = take.times[[pop.first, pop.first + 1]]
+        above = {each: self._local(each, frames) for each in self._ancestors(bone)}
+        jumping = [each for each, poses in above.items() if _step(poses) > SMALLEST_JUMP]
+        if jumping:
+            parent = np.array([1.0, 0, 0, 0])
+            for poses in above.values():
+                parent = core.multiply(poses, parent)
+            if _step(parent) > _step(core.multiply(parent, self._local(bone, frames))):
+                yield from jumping
+
+    def mend(self, bone: str | None, take: Take, pop: Pop) -> list[Mend]:
+        """Change the poses of the bone, and of those below it that jump with it."""
+        own = _replace(take, *mended(take.times, take.poses, pop, take.run_around(pop)))
+        mends = [own]
+        if bone is not None and len(own.old):
+            rows = slice(own.start, own.start + len(own.old))
+            change = core.multiply(core.conjugate(own.old), take.poses[rows])
+            steps = _telling_steps(take, own, pop)
+            fault = _Fault(pop, take.times[[pop.first, pop.last]], steps, take.times[rows])
+            self._pass_down(bone, fault, change, mends)
+        return mends
+
+    def _pass_down(self, parent: str, fault: "_Fault", change: Array, mends: list[Mend]) -> None:
+        """`change` is how the parent has turned in the world, in its own axes."""
+        for bone in self._children.get(parent, ()):
+            old = self._local(bone, fault.frames)
+            if (take := self._take_of(bone)) and _shares(take, fault):
+                rest = self._rest(bone)
+                undo = core.multiply(core.conjugate(core.multiply(change, rest)), rest)
+                mends += _mend_with_parent(take, fault, undo)
+                new = self._local(bone, fault.frames)
+            else:
+                new = old
+            if bone in self._children:
+                own_change = core.multiply(core.conjugate(old), core.multiply(change, new))
+                self._pass_down(bone, fault, own_change, mends)
+
+
+class _Fault(NamedTuple):
+    """A pop by its frames, since bones need not have the same rows."""
+
+    pop: Pop
+    ends: Array
+    steps: Array
+    """``(2, jumps)``: the frames before and after each of its jumps."""
+    frames: Array
+    """Those whose poses were changed."""
+
+
+def _step(poses: Quaternions) -> float:
+    return float(core.angle_between(poses[0], poses[1]))
+
+
+def _telling_steps(take: Take, mend: Mend, pop: Pop) -> Array:
+    """The jumps at its two ends; of a spin, the step into its middle."""
+    pairs = np.unique([pop.first, pop.last - 1])
+    if pop.shape is Shape.SPIN:
+        pairs = mend.start + core.angle_between(mend.old[:-1], mend.old[1:]).argmax(keepdims=True)
+    return take.times[np.stack([pairs, pairs + 1])]
+
+
+def _replace(take: Take, start: int, poses: Quaternions) -> Mend:
+    rows = slice(start, start + len(poses))
+    mend = Mend(take, start, take.poses[rows].copy())
+    take.poses[rows] = poses
+    return mend
+
+
+def _jump_sizes(take: Take, fault: _Fault) -> Array:
+    rows = take.rows_on(fault.steps)
+    assert rows is not None
+    if fault.pop.shape is Shape.SPIN:
+        return core.angle_between(take.poses[rows[0]], take.poses[rows[1]])
+    return Edges.of(take.times, take.poses, rows[0], rows[1]).sizes
+
+
+def _shares(take: Take, fault: _Fault) -> bool:
+    if (rows := take.rows_on(fault.steps)) is None or take.track.stepped(fault.steps[0]).any():
+        return False
+    if core.angle_between(take.poses[rows[0]], take.poses[rows[1]]).max() < _SHARED_JUMP:
+        return False
+    near = np.clip(rows[0][:, None] + np.arange(-_REACH, _REACH + 2), 0, len(take.times) - 1)
+    steps = turn_between(take.poses[near[:, :-1]], take.poses[near[:, 1:]])
+    usual = np.median(np.linalg.norm(steps, axis=-1), axis=1) * (fault.pop.shape is not Shape.SPIN)
+    return bool(
+        (_jump_sizes(take, fault) > np.maximum(_SHARED_JUMP, _TIMES_THE_USUAL * usual)).all()
+    )
+
+
+def _mend_with_parent(take: Take, fault: _Fault, undo: Array) -> Iterator[Mend]:
+    """Keep the bone as it was in the world if that jumps less. Mend what is left like its parent."""
+    first, last = take.times.searchsorted(fault.frames[[0, -1]] + [-SAME_FRAME, SAME_FRAME])
+    before = _jump_sizes(take, fault).sum()
+    undo = undo[at_or_before(fault.frames, take.times[first:last])]
+    held = _replace(take, first, core.multiply(undo, take.poses[first:last]))
+    if _jump_sizes(take, fault).sum() < before:
+        yield held
+    else:
+        held.undo()
+    ends = take.rows_on(fault.ends)
+    if ends is not None and fault.pop.shape is not Shape.SPIN and _shares(take, fault):
+        pop = fault.pop._replace(first=int(ends[0]), last=int(ends[1]))
+        yield _replace(take, *mended(take.times, take.poses, pop, take.run_around(pop)))

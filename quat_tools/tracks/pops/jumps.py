@@ -1,0 +1,108 @@
+"""Steps that stand out from the motion around them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import TINY, Array, Indices, Mask, inner, length
+from ..flips.intent import ALIKE, JUMP
+from ..model import TURN
+from .motion import Motion
+
+DEFAULT_SENSITIVITY = 1.0
+# Sensitivity divides the next four. A jump departs from the motion around it by this much a
+# second, and by this much in all: at high frame rates mere noise is as fast.
+_SLOWEST_JUMP, SMALLEST_JUMP = np.radians(720), np.radians(25)
+# It also departs this many times as far as the steps around it do.
+_STANDS_OUT, _STANDS_OUT_BY_HAND = 4, 10
+# The motion around a step is this many steps on each side. Over half of them must be sound.
+_REACH = 5
+_OFFSETS = np.arange(-_REACH, _REACH + 1)
+# A step leads into the next if their directions have this cosine, and it is this share as fast.
+_SAME_WAY, _LEADS_IN = 0.8, 0.2
+# Two such steps one way end where they began, so they may as well be out and back.
+_NEAR_HALF_TURN = np.radians(150)
+# A step is read the long way round if that brings it this near to the step being judged.
+_SAME_SPIN = np.radians(60)
+
+
+class Jumps(NamedTuple):
+    pairs: Indices
+    expected: Array
+    """``(jumps, 3)``: the velocity of the motion around each, a frame, in its own axes."""
+    by_hand: Mask
+    """The keys around it are too few or too far apart for a take."""
+    sure: Mask
+    """False for a step on hand-made keys that is a fault only if it comes straight back."""
+
+    def take(self, chosen: Mask | slice) -> "Jumps":
+        return Jumps(*(column[chosen] for column in self))
+
+
+def find_jumps(motion: Motion, sensitivity: float) -> Jumps:
+    least = np.maximum(SMALLEST_JUMP, _SLOWEST_JUMP * motion.gaps / motion.frames_per_second)
+    least = np.minimum(least, JUMP) / sensitivity
+    pairs = np.flatnonzero(motion.close & (motion.angles > least) & ~motion.kept_turns)
+    if not len(pairs):
+        return Jumps(pairs, np.empty((0, 3)), np.empty(0, bool), np.empty(0, bool))
+    window, exists = motion.around(pairs, _OFFSETS)
+    gaps, others = motion.gaps[window], exists & (_OFFSETS != 0)
+    steps = _read_like_the_middle(motion.steps(window)) * exists[..., None]
+    velocities = steps / gaps[..., None]
+    expected = _median(velocities, others[..., None])
+    departures = (velocities - expected[:, None]) * exists[..., None]
+    sizes = length(departures)
+    size, scatter = sizes[:, _REACH], _median(sizes, others)
+
+    by_hand = (others & motion.close[window]).sum(axis=1) < _REACH
+    by_hand |= ~motion.is_take[motion.owner[pairs]]
+    # Poses set by hand have no noise to go by, only the speed of the moves beside them.
+    beside = np.where(by_hand, np.maximum(scatter, length(expected)), scatter)
+    factor = np.where(by_hand, _STANDS_OUT_BY_HAND, _STANDS_OUT) / sensitivity
+    sudden = (size * gaps[:, _REACH] > least[pairs]) & (size > factor * beside)
+    sudden |= by_hand & (others.sum(axis=1) == 1) & (size > JUMP) & (length(expected) > JUMP)
+    sudden &= ~_is_fast_action(departures, length(steps), by_hand)
+    sudden[sudden] = ~motion.stepped(pairs[sudden])
+    speed = motion.angles[pairs] / np.maximum(motion.gaps[pairs], 1)
+    return Jumps(pairs, expected, by_hand, ~by_hand | (speed > JUMP / sensitivity)).take(sudden)
+
+
+def _read_like_the_middle(steps: Array) -> Array:
+    """``(jumps, window, 3)``. Past half a turn a frame, a spin seems to go backwards."""
+    long_way = steps * (1 - TURN / (length(steps) + TINY))[..., None]
+    continues = length(long_way - steps[:, [_REACH]]) < _SAME_SPIN
+    return np.where(continues[..., None], long_way, steps)
+
+
+def _median(values: Array, counted: Mask) -> Array:
+    """Along the second axis, of the counted values; 0 where there are none."""
+    ordered = np.sort(np.where(counted, values, np.inf), axis=1)
+    count = counted.sum(axis=1, keepdims=True)
+    low, high = (np.take_along_axis(ordered, n // 2, 1) for n in (np.maximum(count - 1, 0), count))
+    return np.where(count > 0, (low + high) / 2, 0)[:, 0]
+
+
+def _is_fast_action(departures: Array, angles: Array, by_hand: Mask) -> Mask:
+    """Whether the middle step of each window is part of a move that builds up or dies away."""
+    sizes = length(departures)
+
+    def cosine(a: int, b: int) -> Array:
+        return np.asarray(
+            inner(departures[:, a], departures[:, b]) / (sizes[:, a] * sizes[:, b] + TINY)
+        )
+
+    def linked(a: int, b: int, share: float = _LEADS_IN) -> Mask:
+        slower, faster = np.sort(sizes[:, [a, b]]).T
+        has_direction = np.minimum(angles[:, a], angles[:, b]) < _NEAR_HALF_TURN
+        return np.asarray((cosine(a, b) > _SAME_WAY) & (slower > share * faster) & has_direction)
+
+    links = np.zeros(len(sizes), int)
+    for near, far in ((_REACH - 1, _REACH - 2), (_REACH + 1, _REACH + 2)):
+        leads_in = linked(_REACH, near)
+        links += leads_in
+        # Two like steps are a move over two frames.
+        links += leads_in & (linked(near, far) | linked(_REACH, near, 1 - ALIKE))
+        # The peak of a whip is over half a turn, and so reads as a step back.
+        whips = (cosine(_REACH, near) < -_SAME_WAY) & (angles[:, far] > JUMP)
+        links += whips & linked(_REACH, far)
+    return np.asarray(links >= np.where(by_hand, 1, 2))

@@ -1,0 +1,88 @@
+"""The poses that take the place of a pop. Each function gives its first row, and the poses."""
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import Array, Quaternions
+from .grouping import Pop, Shape
+from .motion import turn_between
+from .offsets import Edges, mismatch
+from .spins import unwound
+
+# The two ends of a steady offset seem to differ by up to this, since the motion is only estimated.
+_ESTIMATE_ERROR = np.radians(6)
+# A jump is spread so thinly that it adds at most this to any step.
+_EASED_STEP = np.radians(12)
+# The steepest slope of the ease, as a multiple of its mean.
+_PEAK_SLOPE = 1.5
+# A jump with no more poses than this beyond it is a spike that the take cuts short.
+_AT_THE_END = 2
+
+
+def mended(times: Array, poses: Quaternions, pop: Pop, limits: range) -> tuple[int, Quaternions]:
+    """`limits` are the rows of the unbroken run of close keys that the pop lies in."""
+    if pop.shape is Shape.SPIN:
+        return pop.first + 1, unwound(poses[pop.first : pop.last + 1])[1:-1]
+    if pop.shape is Shape.SPIKE:
+        return pop.first + 1, _bridged(times, poses, pop.first, pop.last)
+    if pop.shape is Shape.STRETCH:
+        return pop.first + 1, _turned_back(times, poses, pop.first, pop.last)
+    if pop.last >= len(times) - _AT_THE_END:
+        return pop.first + 1, _carried_on(times, poses, pop.first, -1, times[pop.first + 1 :])
+    if pop.first < _AT_THE_END and limits.start == 0:
+        return 0, _carried_on(times, poses, pop.last, 1, times[: pop.last])
+    return _eased_over(times, poses, pop, limits)
+
+
+def _fractions(times: Array, first: int, last: int) -> Array:
+    """Of the rows between these two."""
+    return np.asarray((times[first + 1 : last] - times[first]) / (times[last] - times[first]))
+
+
+def _bridged(times: Array, poses: Quaternions, first: int, last: int) -> Quaternions:
+    return core.slerp(poses[first], poses[last], _fractions(times, first, last))
+
+
+def _turned_back(times: Array, poses: Quaternions, first: int, last: int) -> Quaternions:
+    pairs = np.array([first, last - 1])
+    edges = Edges.of(times, poses, pairs, pairs + 1)
+    (miss,), (of_parent,) = mismatch(edges.take(slice(1)), edges.take(slice(1, 2)))
+    out, back = edges.in_parent_axes if of_parent else edges.in_own_axes
+    # The mean of the two is the best guess. Beyond what errors explain, the offset has drifted.
+    drift = 1 - _ESTIMATE_ERROR / max(miss, _ESTIMATE_ERROR)
+    shares = 0.5 + drift * (_fractions(times, first, last) - 0.5)
+    undo, inside = core.slerp(core.conjugate(out), back, shares), poses[first + 1 : last]
+    return core.multiply(undo, inside) if of_parent else core.multiply(inside, undo)
+
+
+def _carried_on(times: Array, poses: Quaternions, row: int, side: int, frames: Array) -> Array:
+    """The motion from the neighbour on this side of a row, continued to other frames."""
+    other = int(np.clip(row + side, 0, len(times) - 1))
+    step = turn_between(poses[other], poses[row])
+    if other == row or np.linalg.norm(step) > _EASED_STEP:
+        return np.tile(poses[row], (len(frames), 1))
+    onward = (frames - times[row]) / (times[row] - times[other])
+    return core.multiply(poses[row], core.from_rotation_vector(step * onward[:, None]))
+
+
+def _eased_over(times: Array, poses: Quaternions, pop: Pop, limits: range) -> tuple[int, Array]:
+    """Both sides lean towards each other, and keep their own detail."""
+    first, last = pop.first, pop.last
+    edges = Edges.of(times, poses, np.array([first]), np.array([last]))
+    offset = turn_between(edges.before[0], edges.after[0])
+    steps = _PEAK_SLOPE * float(edges.sizes[0]) / _EASED_STEP
+    margin = max(int(np.ceil((steps - (last - first)) / 2)), 1)
+    # What one side has no room for goes to the other.
+    end = min(max(last + margin, limits.start + last - first + 2 * margin), limits.stop - 1)
+    start = max(end - (last - first) - 2 * margin, limits.start)
+    start, end = min(start, first), max(end, last)
+
+    rows, u = np.arange(start + 1, end), _fractions(times, start, end)
+    own = poses[start + 1 : end].copy()
+    # Poses within a burst of jumps are of no use: the motion before it runs on through them.
+    arrival = core.multiply(poses[last], core.from_rotation_vector(-offset))
+    own[first - start : last - start - 1] = core.slerp(
+        poses[first], arrival, _fractions(times, first, last)
+    )
+    shares = u**2 * (3 - 2 * u) - (rows >= last)
+    return start + 1, core.multiply(own, core.from_rotation_vector(offset * shares[:, None]))

@@ -1,0 +1,56 @@
+"""How far a jump throws a track off, once its own motion is allowed for."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import Array, Indices, Quaternions, length
+from .jumps import SMALLEST_JUMP
+from .motion import turn_between
+
+# Errors in a bone's own axes are the usual kind, so the parent's must fit better by this much.
+_CLEARLY_BETTER = np.radians(1)
+
+
+class Edges(NamedTuple):
+    """The poses on the two sides of some jumps, each carried on to the middle of its jump."""
+
+    before: Quaternions
+    after: Quaternions
+
+    @staticmethod
+    def of(times: Array, poses: Quaternions, first: Indices, last: Indices) -> "Edges":
+        """For jumps from the rows `first` to the rows `last`."""
+        rows, outward = np.stack([first, last]), np.array([[-1], [1]])
+        near, far = (np.clip(rows + n * outward, 0, len(times) - 1) for n in (1, 2))
+        step, outer_step = turn_between(poses[np.stack([near, far])], poses[np.stack([rows, near])])
+        # A step that is itself a jump says nothing about the motion.
+        sound = np.minimum(length(step), length(step - outer_step)) < SMALLEST_JUMP
+        gaps = np.where(near == rows, np.inf, np.abs(times[rows] - times[near]))
+        onward = sound * (times[last] - times[first]) / 2 / gaps
+        carried = core.multiply(poses[rows], core.from_rotation_vector(step * onward[..., None]))
+        return Edges(carried[0], carried[1])
+
+    def take(self, chosen: Indices | slice) -> "Edges":
+        return Edges(self.before[chosen], self.after[chosen])
+
+    @property
+    def sizes(self) -> Array:
+        return core.angle_between(self.before, self.after)
+
+    @property
+    def in_own_axes(self) -> Array:
+        return core.multiply(core.conjugate(self.before), self.after)
+
+    @property
+    def in_parent_axes(self) -> Array:
+        return core.multiply(self.after, core.conjugate(self.before))
+
+
+def mismatch(out: Edges, back: Edges) -> tuple[Array, Array]:
+    """By how much each jump back fails to undo its jump out, and whether in the parent's axes."""
+    own = core.angle_between(out.in_own_axes, core.conjugate(back.in_own_axes))
+    parents = core.angle_between(out.in_parent_axes, core.conjugate(back.in_parent_axes))
+    of_parent = parents < own - _CLEARLY_BETTER
+    return np.where(of_parent, parents, own), of_parent

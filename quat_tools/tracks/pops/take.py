@@ -1,0 +1,56 @@
+"""One track's poses while its pops are being mended."""
+
+from collections import Counter
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import Array, Indices, Quaternions
+from ..model import SAME_POSE, Track
+from ..model.batch import key_batches
+from ..model.curve import among, at_or_before
+from .grouping import Pop
+from .motion import Motion, motion_of
+from .search import find_pops
+
+
+class Take:
+    def __init__(self, track: Track) -> None:
+        self.track = track
+        self._found = motion_of(next(key_batches([track])), np.ones(1, bool))
+        self.times = self._found.times
+        self.poses: Quaternions = self._found.poses.copy()
+        self.mended: Counter[str] = Counter()
+        motion = self._found
+        # No easing reaches across unkeyed frames, a stepped key or a kept turn.
+        barriers = ~motion.close | motion.kept_turns | track.stepped(self.times[:-1])
+        self._run_starts: Indices = np.flatnonzero(np.concatenate([[True], barriers, [True]]))
+
+    def pops(self, sensitivity: float) -> list[Pop]:
+        """Those that are left."""
+        found = self._found
+        motion = Motion(found.tracks, self.times, self.poses, found.owner, found.kept_turns)
+        return find_pops(motion, sensitivity).get(self.track, [])
+
+    def run_around(self, pop: Pop) -> range:
+        """The rows that mending it may change."""
+        starts = self._run_starts
+        first, last = starts.searchsorted([pop.first, pop.last], "right")
+        return range(starts[first - 1], starts[last])
+
+    def rows_on(self, frames: Array) -> Indices | None:
+        """None unless it has a pose on each of the frames."""
+        return at_or_before(self.times, frames) if among(frames, self.times).all() else None
+
+    def at(self, frames: Array) -> Quaternions:
+        """Along the arc, where it has no key."""
+        before = at_or_before(self.times, frames)
+        after = np.minimum(before + 1, len(self.times) - 1)
+        gaps = np.where(after > before, self.times[after] - self.times[before], np.inf)
+        shares = np.clip((frames - self.times[before]) / gaps, 0, 1)
+        return core.nlerp(self.poses[before], self.poses[after], shares)
+
+    def changes(self) -> Array:
+        """Per row, how far its pose has been turned; 0 if too little to count."""
+        angles = core.angle_between(self._found.poses, self.poses)
+        return np.where(angles > SAME_POSE, angles, 0)

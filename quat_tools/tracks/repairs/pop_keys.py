@@ -1,0 +1,100 @@
+"""Write mended poses into a track's keys, so that they join the keys around them with no flip."""
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
+from ..analysis.orders import unwrapped
+from ..editing.keys import without_keys
+from ..editing.poses import with_values
+from ..flips.transform import transform_keys
+from ..model import Curve, Handle, KeyTransform, RotationType, Track, to_quaternions
+from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, among, at_or_before, is_manual
+from ..model.key_transform import nearest_correction
+from ..model.rotation_type import from_quaternions, key_lengths
+from ..pops.jumps import SMALLEST_JUMP
+
+
+def with_poses(track: Track, times: Array, poses: Quaternions, changed: Mask) -> Track:
+    """`times` are those of the track's poses, and `changed` marks the ones to write."""
+    touched = changed[:-1] | changed[1:]
+    # Keys that were added between the poses would keep the shape of the pop.
+    added = track.keys.times[~among(track.keys.times, times)]
+    if len(added := added[touched.take(at_or_before(times, added), mode="clip")]):
+        track = track.map_curves(lambda curve: without_keys(curve, added))
+    rows = track.keys.times.searchsorted(times - SAME_FRAME)
+    old = track.keys.values[:, rows]
+    values, breaks = old.copy(), []
+    for start, stop in np.flatnonzero(np.diff(changed, prepend=False, append=False)).reshape(-1, 2):
+        values[:, start:stop] = _numbers(track.mode, old, poses, start, stop)
+        if (
+            start > 0
+            and stop < len(times)
+            and not _keeps_a_flip(track.mode, old, values, start, stop)
+        ):
+            breaks.append(stop)
+    if track.type is RotationType.QUATERNION:
+        values[:, changed] *= key_lengths(old[:, changed]) / key_lengths(values[:, changed])
+    result = with_values(track, rows[changed], values[:, changed])
+    result = _joined_up(result, times, values, np.array(breaks, np.intp))
+    return result.map_curves(lambda curve: _with_straight_handles(curve, times, touched))
+
+
+def _numbers(mode: str, old: Channels, poses: Quaternions, start: int, stop: int) -> Channels:
+    """For a run of poses: going on from the key before, or else leading up to the key after."""
+    plain = from_quaternions(poses[start:stop], mode)
+    if start == 0 and stop < len(poses):
+        return _following(old[:, stop], plain[:, ::-1], mode)[:, ::-1]
+    return _following(old[:, max(start - 1, 0)], plain, mode)
+
+
+def _following(key: Array, values: Channels, mode: str) -> Channels:
+    return unwrapped(np.column_stack([key, values]), mode)[:, 1:]
+
+
+def _corrections(mode: str, values: Channels, pairs: Indices) -> tuple[Array, Array, Mask]:
+    """The scale and offset that bring each pair's later key near its earlier, and if they act."""
+    scale, offset = nearest_correction(mode, values[:, pairs + 1], values[:, pairs])
+    return scale, offset, np.asarray(((scale != 1) | (offset != 0)).any(axis=0))
+
+
+def _keeps_a_flip(mode: str, old: Channels, values: Channels, start: int, stop: int) -> bool:
+    """If the run had a flip of its own and now ends on one, put that back where it was.
+
+    It is for the flip repairs to mend, and the later keys can then stay bit for bit.
+    """
+    if not _corrections(mode, values, np.array([stop - 1]))[2][0]:
+        return False
+    pairs = np.arange(start - 1, stop)
+    short = core.angle_between(*(to_quaternions(old[:, p], mode) for p in (pairs, pairs + 1)))
+    flips = pairs[_corrections(mode, old, pairs)[2] & (short < SMALLEST_JUMP)]
+    if len(flips):
+        later = slice(flips[-1] + 1, stop)
+        values[:, later] = _following(old[:, stop], values[:, later][:, ::-1], mode)[:, ::-1]
+    return bool(len(flips))
+
+
+def _joined_up(track: Track, times: Array, values: Channels, breaks: Indices) -> Track:
+    """Out by half a turn and on by another is a whole turn, which the later keys have to lose."""
+    scale, offset, needed = _corrections(track.mode, values, breaks - 1)
+    if not needed.any():
+        return track
+    before, after = times[breaks[needed] - 1], times[breaks[needed]]
+    transform = KeyTransform.chained(before, after, scale[:, needed], offset[:, needed])
+    return transform_keys(track, transform)
+
+
+def _with_straight_handles(curve: Curve, times: Array, touched: Mask) -> Curve:
+    """Handles that were set for the old poses would overshoot between the new ones."""
+    if Handle.FREE not in curve.handle_types and Handle.ALIGNED not in curve.handle_types:
+        return curve
+    keys = np.flatnonzero(touched.take(at_or_before(times, curve.times[:-1]), mode="clip"))
+    third = (curve.co[keys + 1] - curve.co[keys]) / 3
+    fields = {name: curve[name].copy() for name in (*HANDLES, *HANDLE_TYPES)}
+    for name, own, reach in (("handle_right", keys, third), ("handle_left", keys + 1, -third)):
+        manual = is_manual(curve[f"{name}_type"][own])
+        fields[name][own[manual]] = (curve.co[own] + reach)[manual]
+        for side in HANDLE_TYPES:
+            aligned = own[manual & (curve[side][own] == Handle.ALIGNED)]
+            fields[side][aligned] = Handle.FREE
+    return curve.edited(**fields)
