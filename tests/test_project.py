@@ -27,7 +27,9 @@ MAY_IMPORT = {
 }
 # Within these layers, each folder may import only those before it.
 FOLDERS = {
-    "tracks": ["model", "analysis", "editing", "flips", "pops", "fitting", "live", "checks", "repairs"],
+    "tracks": [
+        "model", "analysis", "editing", "flips", "pops", "fitting", "live", "checks", "repairs",
+    ],
     "blender": [
         "compat", "fcurves", "reading", "writing", "playing", "pose_flips", "files", "operations",
     ],

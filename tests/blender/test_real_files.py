@@ -8,19 +8,21 @@ import numpy as np
 import pytest
 
 from tests.support.examples import TIMINGS
-from tests.support.reports import assert_skipped
-from tests.support.rotations import degrees_apart, nearest_on_arc, slerp, swept, travel
+from tests.support.reports import assert_done, assert_idle, assert_skipped
+from tests.support.rotations import degrees_apart, nearest_on_arc, rotation, slerp, swept, travel
 from tests.support.scenes import (
     all_curves,
     assign,
     between,
     findings,
     kinds,
+    new_object,
     open_real,
     played,
     push_down,
     snapshot,
 )
+from tests.support.takes import bone_poses, key_take, thrown_off
 
 
 @pytest.mark.parametrize("operators", [["fix_all"], ["fix_signs", "fix_blends"]])
@@ -49,15 +51,14 @@ COUNTS = {
     "quaternius_bat.blend": {"sign_flip": 1, "wide_turn": 1, "non_unit": 1, "muted_channel": 2},
     "m2m_human_backflip.blend": {"wide_turn": 4},
     "yofrankie_sheep.blend": {"wide_turn": 5, "loop_seam": 2},
-    "cmu_05_06.bvh": {"sign_flip": 40, "pop": 16},
+    "cmu_05_06.bvh": {"sign_flip": 40, "pop": 18},
     "quaternius_man.blend": {
         "sign_flip": 2,
         "wide_turn": 1,
         "loop_seam": 8,
-        "pop": 2,
         "muted_channel": 1,
     },
-    "quaternius_robot.blend": {"pop": 1, "muted_channel": 1},
+    "quaternius_robot.blend": {"muted_channel": 1},
     "m2m_fox_fall.blend": {},
     "chronolooper_character.blend": {},
     "cmu_49_08.fbx": {"pop": 17},
@@ -112,8 +113,7 @@ def test_findings_and_fix_all(run, name):
         (),
     )
     left = {kind: n for kind, n in COUNTS[name].items() if kind != "sign_flip"}
-    # One pop of this take shares its keys, and so its row, with a flip.
-    assert Counter(kinds()) == left | ({"pop": 17} if name == "cmu_05_06.bvh" else {})
+    assert Counter(kinds()) == left
     assert_poses_kept(before)
 
 
@@ -260,7 +260,7 @@ def test_clips_that_never_play_their_extrapolation_convert(run):
 
 def test_motion_capture_near_gimbal_lock_converts_to_quaternions(run):
     open_real("cmu_05_06.bvh", "NATIVE")
-    assert Counter(kinds()) == {"pop": 17}
+    assert Counter(kinds()) == {"pop": 18}
     bone, times = bpy.context.object.pose.bones["RightUpLeg"], np.arange(140, 170, 0.125)
     before = played(bone, times)
     assert run("convert_mode", mode="QUATERNION").skipped == ()
@@ -288,3 +288,53 @@ def test_unmuting_changes_what_the_rows_say_and_lets_rebuild_through(run, name):
     for row, poses in before.items():
         assert degrees_apart(poses, motion(row)).max() == pytest.approx(row.degrees, abs=0.01)
     assert not [s for s in run("rebuild_slerp", scope="FILE").skipped if "muted" in s.reason]
+
+
+TAKES = [
+    ("cmu_05_06.bvh", "QUATERNION"),
+    ("cmu_05_06.bvh", "NATIVE"),
+    ("cmu_49_08.fbx", None),
+    ("kinect_sample01.bvh", "QUATERNION"),
+    ("kinect_sample01.bvh", "NATIVE"),
+]
+
+
+@pytest.mark.parametrize(("name", "mode"), TAKES)
+@pytest.mark.parametrize("signs_first", [False, True])
+def test_fix_pops_leaves_only_the_t_pose(run, name, mode, signs_first):
+    open_real(name, mode)
+    if signs_first:
+        run("fix_all", scope="FILE")
+    rig = next(each for each in bpy.data.objects if each.pose)
+    flips = {(f.target, f.frames) for f in findings() if f.severity == "ERROR"}
+    first_pose = bone_poses(rig, [1])[0]
+    assert_done(run("fix_pops", scope="FILE"))
+    left = [f for f in findings() if (f.target, f.frames) not in flips]
+    assert ["T-pose" in f.sentence for f in left] == [True] * name.startswith("cmu")
+    assert_idle(run("fix_pops", scope="FILE"))
+    assert degrees_apart(first_pose, bone_poses(rig, [1])[0]).max() < 1e-4
+    if name.startswith("cmu"):
+        frames = range(2, int(rig.animation_data.action.frame_range[1]) + 1)
+        local = bone_poses(rig, frames, "matrix_basis")
+        for poses in (local, bone_poses(rig, frames)):
+            assert degrees_apart(poses[:-1].reshape(-1, 4), poses[1:].reshape(-1, 4)).max() < 35
+
+
+@pytest.mark.parametrize("bone", ["Hips", "LeftUpLeg", "Neck", "LeftArm", "LeftHand"])
+def test_faults_planted_in_a_real_take_come_back(run, bone):
+    open_real("cmu_05_06.bvh")
+    frames, rig = np.arange(1, 886), bpy.context.object
+    truth = poses = rotation(played(rig.pose.bones[bone], frames + 1))
+    rig.select_set(False)
+    random, planted = np.random.default_rng(0), np.zeros(len(frames), bool)
+    for first in range(40, 840, 80):
+        last = first + random.choice([0, 1, 9, 30])
+        poses = thrown_off(poses, first, last, random.uniform(50, 180), random.normal(size=3))
+        planted[first - 1 : last] = True
+    owner = new_object()
+    key_take(owner, poses)
+    before = played(owner, frames)
+    assert_done(run("fix_pops"))
+    after = played(owner, frames)
+    assert degrees_apart(after, truth).max() < 3
+    assert np.array_equal(after[~planted], before[~planted])

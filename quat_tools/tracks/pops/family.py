@@ -156,7 +156,7 @@ def _shares(take: Take, fault: _Fault) -> bool:
 
 
 def _mend_with_parent(take: Take, fault: _Fault, undo: Array) -> Iterator[Mend]:
-    """Keep the bone as it was in the world if that jumps less. Mend what is left like its parent."""
+    """Keep the bone as it was in the world if that jumps less. Mend the rest like its parent."""
     first, last = take.times.searchsorted(fault.frames[[0, -1]] + [-SAME_FRAME, SAME_FRAME])
     before = _jump_sizes(take, fault).sum()
     undo = undo[at_or_before(fault.frames, take.times[first:last])]

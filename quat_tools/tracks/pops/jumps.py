@@ -7,14 +7,19 @@ import numpy as np
 from ...core.arrays import TINY, Array, Indices, Mask, inner, length
 from ..flips.intent import ALIKE, JUMP
 from ..model import TURN
+from ..model.batch import runs
 from .motion import Motion
 
 DEFAULT_SENSITIVITY = 1.0
-# Sensitivity divides the next four. A jump departs from the motion around it by this much a
+# Sensitivity divides the limits of a jump. It departs from the motion around it by this much a
 # second, and by this much in all: at high frame rates mere noise is as fast.
 _SLOWEST_JUMP, SMALLEST_JUMP = np.radians(720), np.radians(25)
 # It also departs this many times as far as the steps around it do.
 _STANDS_OUT, _STANDS_OUT_BY_HAND = 4, 10
+# A cut is this many times as fast as the moves beside it. In public rigs, hand-keyed snaps reach 13.
+_CUT_STANDS_OUT = 20
+# A step under this many times its track's median needs less evidence of being fast action.
+_IN_KEEPING = 10
 # The motion around a step is this many steps on each side. Over half of them must be sound.
 _REACH = 5
 _OFFSETS = np.arange(-_REACH, _REACH + 1)
@@ -56,15 +61,37 @@ def find_jumps(motion: Motion, sensitivity: float) -> Jumps:
 
     by_hand = (others & motion.close[window]).sum(axis=1) < _REACH
     by_hand |= ~motion.is_take[motion.owner[pairs]]
-    # Poses set by hand have no noise to go by, only the speed of the moves beside them.
-    beside = np.where(by_hand, np.maximum(scatter, length(expected)), scatter)
+    # Poses set by hand have no noise to go by, only the speed of the moves around them.
+    speeds = length(velocities)
+    slower = speeds < (1 - ALIKE) * speeds[:, [_REACH]]
+    usual = np.where(by_hand, _median(speeds, others & slower), scatter)
     factor = np.where(by_hand, _STANDS_OUT_BY_HAND, _STANDS_OUT) / sensitivity
-    sudden = (size * gaps[:, _REACH] > least[pairs]) & (size > factor * beside)
-    sudden |= by_hand & (others.sum(axis=1) == 1) & (size > JUMP) & (length(expected) > JUMP)
-    sudden &= ~_is_fast_action(departures, length(steps), by_hand)
+    cut = by_hand & _is_cut(motion, pairs, speeds[:, [_REACH - 1, _REACH + 1]], sensitivity)
+    sudden = (size * gaps[:, _REACH] > least[pairs]) & (cut | (size > factor * usual))
+    links_needed = np.where(by_hand | _is_brisk_for(motion, pairs), 1, 2)
+    sudden &= _links(departures, length(steps)) < links_needed
     sudden[sudden] = ~motion.stepped(pairs[sudden])
+    return Jumps(pairs, expected, by_hand, cut | ~by_hand).take(sudden)
+
+
+def _is_cut(motion: Motion, pairs: Indices, beside: Array, sensitivity: float) -> Mask:
+    """`beside` is ``(pairs, 2)``: the speeds before and after. A camera may cut at any speed."""
     speed = motion.angles[pairs] / np.maximum(motion.gaps[pairs], 1)
-    return Jumps(pairs, expected, by_hand, ~by_hand | (speed > JUMP / sensitivity)).take(sudden)
+    wide = speed > JUMP / sensitivity
+    cut = wide & (speed > _CUT_STANDS_OUT / sensitivity * beside.max(axis=1))
+    for place in np.flatnonzero(wide & ~cut).tolist():
+        track = motion.tracks[motion.owner[pairs[place]]]
+        cut[place] = track.context.turns_a_camera(track)
+    return np.asarray(cut)
+
+
+def _is_brisk_for(motion: Motion, pairs: Indices) -> Mask:
+    """Whether each step is in keeping with its whole track, as in a baked run cycle."""
+    usual = np.empty(len(pairs))
+    for owner, share in runs(motion.owner[pairs]):
+        start, end = motion.owner.searchsorted([owner, owner + 1])
+        usual[share] = np.median(motion.angles[start : end - 1])
+    return np.asarray(motion.angles[pairs] < _IN_KEEPING * usual)
 
 
 def _read_like_the_middle(steps: Array) -> Array:
@@ -82,8 +109,8 @@ def _median(values: Array, counted: Mask) -> Array:
     return np.where(count > 0, (low + high) / 2, 0)[:, 0]
 
 
-def _is_fast_action(departures: Array, angles: Array, by_hand: Mask) -> Mask:
-    """Whether the middle step of each window is part of a move that builds up or dies away."""
+def _links(departures: Array, angles: Array) -> Indices:
+    """How many steps lead into the middle of each window or out of it, as they do in fast action."""
     sizes = length(departures)
 
     def cosine(a: int, b: int) -> Array:
@@ -105,4 +132,4 @@ def _is_fast_action(departures: Array, angles: Array, by_hand: Mask) -> Mask:
         # The peak of a whip is over half a turn, and so reads as a step back.
         whips = (cosine(_REACH, near) < -_SAME_WAY) & (angles[:, far] > JUMP)
         links += whips & linked(_REACH, far)
-    return np.asarray(links >= np.where(by_hand, 1, 2))
+    return links

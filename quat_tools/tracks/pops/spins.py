@@ -81,6 +81,8 @@ def _fast_hills(motion: Motion) -> Iterator[tuple[int, int]]:
     before, peak, after = (steps / (length(steps) + TINY)[..., None]).swapaxes(0, 1)
     along = inner(before, peak), inner(after, peak)
     one_axis = (np.abs(along).min(axis=0) > _ONE_AXIS) & (along[0] * along[1] > 0)
+    # Or it is only a jump, against the way of a slow move.
+    one_axis &= length(steps).min(axis=1) > SLOWEST_STEP
     travel = np.where(along[0] > 0, travel[wide], turned_round[wide])
     chosen = exists.all(axis=1) & one_axis & (travel > shortest) & (travel < longest)
     yield from zip(first[chosen].tolist(), last[chosen].tolist(), strict=True)
