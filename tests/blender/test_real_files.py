@@ -327,10 +327,15 @@ def test_faults_planted_in_a_real_take_come_back(run, bone):
     truth = poses = rotation(played(rig.pose.bones[bone], frames + 1))
     rig.select_set(False)
     random, planted = np.random.default_rng(0), np.zeros(len(frames), bool)
-    for first in range(40, 840, 80):
+    # No repair can tell what lay under a fault where the take has a kink of its own.
+    kinks = np.linalg.norm(np.diff((truth[:-1].inv() * truth[1:]).as_rotvec(), axis=0), axis=1)
+    for first in range(40, 840, 50):
         last = first + random.choice([0, 1, 9, 30])
+        if kinks[np.r_[first - 3 : first, last - 2 : last + 1]].max() > np.radians(3):
+            continue
         poses = thrown_off(poses, first, last, random.uniform(50, 180), random.normal(size=3))
         planted[first - 1 : last] = True
+    assert planted.sum() > 50
     owner = new_object()
     key_take(owner, poses)
     before = played(owner, frames)

@@ -18,8 +18,9 @@ _LONGEST_SPIKE = 4
 _WEAKEST_RETURN, _WIDEST_MISS = 0.5, 0.5
 # Of two readings of a spike the shorter wins, unless it misses by this share more for each pose.
 _COST_OF_A_POSE = 0.1
-# The jump back from a stretch undoes the jump out to within this share.
-_STEADY, _VERY_STEADY = 0.25, 0.1
+# The jump back from a stretch undoes the jump out to within this share, and this angle more.
+_STEADY, _LEEWAY = 0.2, np.radians(10)
+_VERY_STEADY = 0.1
 # With this many poses, a very steady spike has detail worth keeping.
 _SHORTEST_STRETCH = 3
 _LONGEST_STRETCH = 15  # seconds
@@ -96,7 +97,7 @@ def _spikes(times: Array, poses: Quaternions, jumps: Jumps) -> Iterator[Pop]:
     if not len(first):
         return
     out, back = Edges.of(times, poses, first, first + 1), Edges.of(times, poses, last - 1, last)
-    steady = mismatch(out, back)[0] < _VERY_STEADY * out.sizes
+    steady = mismatch(out, back) < _VERY_STEADY * out.sizes
     steady &= last - first > _SHORTEST_STRETCH
     angles = np.maximum(*(core.angle_between(poses[p], poses[p + 1]) for p in (first, last - 1)))
     taken = np.zeros(len(times), bool)
@@ -117,8 +118,8 @@ def _stretches(times: Array, poses: Quaternions, pairs: Indices, longest: float)
     edges, frames = Edges.of(times, poses, pairs, pairs + 1), times[pairs].tolist()
     sizes, undoes = edges.sizes, {}
     for reach in range(1, min(_PAIRING_REACH + 1, len(pairs))):
-        misses, _ = mismatch(edges.take(slice(-reach)), edges.take(slice(reach, None)))
-        undoes[reach] = misses < _STEADY * np.maximum(sizes[:-reach], sizes[reach:])
+        misses = mismatch(edges.take(slice(-reach)), edges.take(slice(reach, None)))
+        undoes[reach] = misses < _LEEWAY + _STEADY * np.maximum(sizes[:-reach], sizes[reach:])
     # For the first n jumps: the least cost, and how far back the last one's partner is.
     best = [(0.0, 0)]
     for back in range(len(pairs)):

@@ -16,7 +16,7 @@ DEFAULT_SENSITIVITY = 1.0
 _SLOWEST_JUMP, SMALLEST_JUMP = np.radians(720), np.radians(25)
 # It also departs this many times as far as the steps around it do.
 _STANDS_OUT, _STANDS_OUT_BY_HAND = 4, 10
-# A cut is this many times as fast as the moves beside it. In public rigs, hand-keyed snaps reach 13.
+# A cut is this many times as fast as the moves beside it. Snaps in public rigs reach 13.
 _CUT_STANDS_OUT = 20
 # A step under this many times its track's median needs less evidence of being fast action.
 _IN_KEEPING = 10
@@ -25,6 +25,8 @@ _REACH = 5
 _OFFSETS = np.arange(-_REACH, _REACH + 1)
 # A step leads into the next if their directions have this cosine, and it is this share as fast.
 _SAME_WAY, _LEADS_IN = 0.8, 0.2
+# A step recurs if its window has this many, itself included, of at least this share of it.
+_RECURS, _LIKE_STEP = 3, 0.5
 # Two such steps one way end where they began, so they may as well be out and back.
 _NEAR_HALF_TURN = np.radians(150)
 # A step is read the long way round if that brings it this near to the step being judged.
@@ -70,6 +72,7 @@ def find_jumps(motion: Motion, sensitivity: float) -> Jumps:
     sudden = (size * gaps[:, _REACH] > least[pairs]) & (cut | (size > factor * usual))
     links_needed = np.where(by_hand | _is_brisk_for(motion, pairs), 1, 2)
     sudden &= _links(departures, length(steps)) < links_needed
+    sudden &= by_hand | ~_is_on_twos(steps)
     sudden[sudden] = ~motion.stepped(pairs[sudden])
     return Jumps(pairs, expected, by_hand, cut | ~by_hand).take(sudden)
 
@@ -94,6 +97,15 @@ def _is_brisk_for(motion: Motion, pairs: Indices) -> Mask:
     return np.asarray(motion.angles[pairs] < _IN_KEEPING * usual)
 
 
+def _is_on_twos(steps: Array) -> Mask:
+    """Whether like steps recur with none back, as when a move is held for every other frame."""
+    middle = steps[:, [_REACH]]
+    shares = inner(steps, middle) / inner(middle, middle)
+    onward = (shares > _LIKE_STEP) & (length(steps) < _NEAR_HALF_TURN)
+    onward &= shares * length(middle) > _SAME_WAY * length(steps)
+    return np.asarray((onward.sum(axis=1) >= _RECURS) & (shares.min(axis=1) > -_LIKE_STEP))
+
+
 def _read_like_the_middle(steps: Array) -> Array:
     """``(jumps, window, 3)``. Past half a turn a frame, a spin seems to go backwards."""
     long_way = steps * (1 - TURN / (length(steps) + TINY))[..., None]
@@ -110,7 +122,7 @@ def _median(values: Array, counted: Mask) -> Array:
 
 
 def _links(departures: Array, angles: Array) -> Indices:
-    """How many steps lead into the middle of each window or out of it, as they do in fast action."""
+    """How many steps lead into or out of the middle of each window, as in fast action."""
     sizes = length(departures)
 
     def cosine(a: int, b: int) -> Array:
@@ -118,17 +130,20 @@ def _links(departures: Array, angles: Array) -> Indices:
             inner(departures[:, a], departures[:, b]) / (sizes[:, a] * sizes[:, b] + TINY)
         )
 
-    def linked(a: int, b: int, share: float = _LEADS_IN) -> Mask:
+    def linked(a: int, b: int) -> Mask:
         slower, faster = np.sort(sizes[:, [a, b]]).T
         has_direction = np.minimum(angles[:, a], angles[:, b]) < _NEAR_HALF_TURN
-        return np.asarray((cosine(a, b) > _SAME_WAY) & (slower > share * faster) & has_direction)
+        return np.asarray(
+            (cosine(a, b) > _SAME_WAY) & (slower > _LEADS_IN * faster) & has_direction
+        )
 
     links = np.zeros(len(sizes), int)
     for near, far in ((_REACH - 1, _REACH - 2), (_REACH + 1, _REACH + 2)):
         leads_in = linked(_REACH, near)
         links += leads_in
-        # Two like steps are a move over two frames.
-        links += leads_in & (linked(near, far) | linked(_REACH, near, 1 - ALIKE))
+        # Two like steps are a move over two frames, and of two unlike ones the faster is judged.
+        keeps_up = sizes[:, near] > (1 - ALIKE) * sizes[:, _REACH]
+        links += leads_in & (linked(near, far) | keeps_up)
         # The peak of a whip is over half a turn, and so reads as a step back.
         whips = (cosine(_REACH, near) < -_SAME_WAY) & (angles[:, far] > JUMP)
         links += whips & linked(_REACH, far)

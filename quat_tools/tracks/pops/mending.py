@@ -3,14 +3,20 @@
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, Quaternions
+from ...core.arrays import Array, Quaternions, length
+from .flip_fit import unwound
 from .grouping import Pop, Shape
 from .motion import turn_between
-from .offsets import Edges, mismatch
-from .spins import unwound
+from .offsets import Edges
 
 # The two ends of a steady offset seem to differ by up to this, since the motion is only estimated.
 _ESTIMATE_ERROR = np.radians(6)
+# In rough motion they differ by more, but no more than this is left to show at the two seams.
+_WIDEST_SEAM = np.radians(18)
+# No end counts as calmer than this.
+_CALMEST = np.radians(0.2)
+# Errors in a bone's own axes are the usual kind, so the parent's must fit better by this much.
+_CLEARLY_BETTER = np.radians(1)
 # A jump is spread so thinly that it adds at most this to any step.
 _EASED_STEP = np.radians(12)
 # The steepest slope of the ease, as a multiple of its mean.
@@ -44,15 +50,29 @@ def _bridged(times: Array, poses: Quaternions, first: int, last: int) -> Quatern
 
 
 def _turned_back(times: Array, poses: Quaternions, first: int, last: int) -> Quaternions:
+    """The error may be steady in the bone's own axes or in its parent's. The smoother wins."""
     pairs = np.array([first, last - 1])
-    edges = Edges.of(times, poses, pairs, pairs + 1)
-    (miss,), (of_parent,) = mismatch(edges.take(slice(1)), edges.take(slice(1, 2)))
-    out, back = edges.in_parent_axes if of_parent else edges.in_own_axes
-    # The mean of the two is the best guess. Beyond what errors explain, the offset has drifted.
-    drift = 1 - _ESTIMATE_ERROR / max(miss, _ESTIMATE_ERROR)
-    shares = 0.5 + drift * (_fractions(times, first, last) - 0.5)
-    undo, inside = core.slerp(core.conjugate(out), back, shares), poses[first + 1 : last]
-    return core.multiply(undo, inside) if of_parent else core.multiply(inside, undo)
+    edges, inside = Edges.of(times, poses, pairs, pairs + 1), poses[first + 1 : last]
+    u, readings = _fractions(times, first, last), []
+    # The calmer end gives the better measure of the offset.
+    doubts = np.square(edges.roughness + _CALMEST)
+    best_guess = doubts[0] / doubts.sum()
+    explained = min(_ESTIMATE_ERROR + edges.roughness.sum(), _WIDEST_SEAM)
+    for of_parent, (out, back) in enumerate((edges.in_own_axes, edges.in_parent_axes)):
+        miss = float(core.angle_between(core.conjugate(out), back))
+        # Beyond what errors explain, the offset has drifted.
+        drift = 1 - explained / max(miss, explained)
+        undo = core.slerp(core.conjugate(out), back, best_guess + drift * (u - best_guess))
+        result = core.multiply(undo, inside) if of_parent else core.multiply(inside, undo)
+        before, after = poses[max(first - 1, 0) : first + 1], poses[last : last + 2]
+        kinks = _kink(before, result[:2]) + _kink(result[-2:], after)
+        readings.append((miss + kinks + of_parent * _CLEARLY_BETTER, result))
+    return min(readings, key=lambda reading: reading[0])[1]
+
+
+def _kink(before: Quaternions, after: Quaternions) -> float:
+    """How much the step across the first two poses differs from that across the second two."""
+    return float(length(turn_between(before[0], before[-1]) - turn_between(after[0], after[-1])))
 
 
 def _carried_on(times: Array, poses: Quaternions, row: int, side: int, frames: Array) -> Array:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, Indices, Mask, Quaternions, inner
+from ...core.arrays import Array, Indices, Mask, Quaternions, inner, length
 from ..editing.keys import is_added
-from ..flips.intent import SLACK
+from ..flips.intent import SLACK, WIDEST_TURN
 from ..model import KeyBatch, KeyType, RotationType, Track, to_quaternions
 from ..model.batch import runs
 from ..model.curve import SAME_FRAME
@@ -20,8 +20,8 @@ _CLOSE_FRAMES, _CLOSE_SECONDS = 2 - SAME_FRAME, 1 / 24
 SLOWEST_STEP = np.radians(6)
 # A track with fewer close pairs than this is keyed by hand.
 _SHORTEST_TAKE = 10
-# Keep This Turn stays this near to one arc, and its speed varies by less than this share.
-_ON_THE_ARC, _EVEN_SPEED = np.radians(2), 0.05
+# A kept turn is about one axis: its travel exceeds its net turn by less than this.
+_ON_THE_ARC = np.radians(2)
 
 
 @dataclass(eq=False)
@@ -130,10 +130,10 @@ def _without(motion: Motion, added: Mask) -> Motion:
     columns = motion.times[rows], motion.poses[rows], motion.owner[rows]
     result = Motion(motion.tracks, *columns, np.zeros(len(rows) - 1, bool))
     travel = np.add.reduceat(motion.angles, rows[:-1])
-    on_the_arc = np.abs(np.abs(core.wrap_angle(travel)) - result.angles) < _ON_THE_ARC
-    # A flip that was converted with its take goes the long way too, but fastest in its middle.
-    peak = np.maximum.reduceat(motion.angles / motion.gaps, rows[:-1])
-    even = peak * result.gaps < (1 + _EVEN_SPEED) * travel
-    by_hand = ~result.is_take[result.owner[:-1]]
-    result.kept_turns = (travel > np.pi + SLACK) & on_the_arc & (even | by_hand)
+    steps = motion.steps(np.arange(len(motion.joined))) * motion.joined[:, None]
+    on_the_arc = length(np.add.reduceat(steps, rows[:-1])) > travel - _ON_THE_ARC
+    # A pop with a sign flip on it goes the long way too, once its take is converted to angles.
+    may_be_converted = result.is_take & (motion.tracks[0].type is not RotationType.QUATERNION)
+    least = np.where(may_be_converted[result.owner[:-1]], WIDEST_TURN, np.pi + SLACK)
+    result.kept_turns = (travel > least) & on_the_arc
     return result

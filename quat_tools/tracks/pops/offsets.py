@@ -9,15 +9,14 @@ from ...core.arrays import Array, Indices, Quaternions, length
 from .jumps import SMALLEST_JUMP
 from .motion import turn_between
 
-# Errors in a bone's own axes are the usual kind, so the parent's must fit better by this much.
-_CLEARLY_BETTER = np.radians(1)
-
 
 class Edges(NamedTuple):
     """The poses on the two sides of some jumps, each carried on to the middle of its jump."""
 
     before: Quaternions
     after: Quaternions
+    roughness: Array
+    """How much the steps beside each jump differ from the next ones out."""
 
     @staticmethod
     def of(times: Array, poses: Quaternions, first: Indices, last: Indices) -> "Edges":
@@ -26,14 +25,15 @@ class Edges(NamedTuple):
         near, far = (np.clip(rows + n * outward, 0, len(times) - 1) for n in (1, 2))
         step, outer_step = turn_between(poses[np.stack([near, far])], poses[np.stack([rows, near])])
         # A step that is itself a jump says nothing about the motion.
-        sound = np.minimum(length(step), length(step - outer_step)) < SMALLEST_JUMP
+        change = length(step - outer_step)
+        sound = np.minimum(length(step), change) < SMALLEST_JUMP
         gaps = np.where(near == rows, np.inf, np.abs(times[rows] - times[near]))
         onward = sound * (times[last] - times[first]) / 2 / gaps
         carried = core.multiply(poses[rows], core.from_rotation_vector(step * onward[..., None]))
-        return Edges(carried[0], carried[1])
+        return Edges(carried[0], carried[1], change.sum(axis=0))
 
     def take(self, chosen: Indices | slice) -> "Edges":
-        return Edges(self.before[chosen], self.after[chosen])
+        return Edges(self.before[chosen], self.after[chosen], self.roughness[chosen])
 
     @property
     def sizes(self) -> Array:
@@ -48,9 +48,8 @@ class Edges(NamedTuple):
         return core.multiply(self.after, core.conjugate(self.before))
 
 
-def mismatch(out: Edges, back: Edges) -> tuple[Array, Array]:
-    """By how much each jump back fails to undo its jump out, and whether in the parent's axes."""
+def mismatch(out: Edges, back: Edges) -> Array:
+    """By how much each jump back fails to undo its jump out, in the axes that suit it best."""
     own = core.angle_between(out.in_own_axes, core.conjugate(back.in_own_axes))
     parents = core.angle_between(out.in_parent_axes, core.conjugate(back.in_parent_axes))
-    of_parent = parents < own - _CLEARLY_BETTER
-    return np.where(of_parent, parents, own), of_parent
+    return np.asarray(np.minimum(own, parents))

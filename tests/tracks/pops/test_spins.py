@@ -10,7 +10,7 @@ from tests.support.takes import MODES, baked, click, take
 def shot(degrees, length, sign):
     end = 10 + length
     later = {end: turn(10 + degrees, (0, 0.2, 1)), end + 26: turn(20 + degrees)}
-    return {1: turn(0), 10: turn(10)} | {frame: sign * pose for frame, pose in later.items()}
+    return {1: turn(1), 10: turn(10)} | {frame: sign * pose for frame, pose in later.items()}
 
 
 @pytest.mark.parametrize("mode", MODES)

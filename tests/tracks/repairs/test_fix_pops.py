@@ -59,7 +59,7 @@ def test_spikes_and_stretches_come_back(run, mode, in_parent, last, degrees):
 
 @pytest.mark.parametrize("flip", [None, 20, 45, 100])
 def test_other_keys_stay_bit_for_bit_and_so_do_their_flips(run, flip):
-    owner, curves = take(thrown_off(swaying(), 40, 49, 100))
+    _, curves = take(thrown_off(swaying(), 40, 49, 100))
     if flip:
         negate(curves, flip)
     before = key_values(curves)
