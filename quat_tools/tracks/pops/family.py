@@ -143,7 +143,7 @@ def _jump_sizes(take: Take, fault: _Fault) -> Array:
 
 
 def _shares(take: Take, fault: _Fault) -> bool:
-    if (rows := take.rows_on(fault.steps)) is None or take.track.stepped(fault.steps[0]).any():
+    if (rows := take.rows_on(fault.steps)) is None or take.stepped[rows[0]].any():
         return False
     if core.angle_between(take.poses[rows[0]], take.poses[rows[1]]).max() < _SHARED_JUMP:
         return False

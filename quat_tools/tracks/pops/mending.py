@@ -36,7 +36,9 @@ def mended(times: Array, poses: Quaternions, pop: Pop, limits: range) -> tuple[i
     if pop.last >= len(times) - _AT_THE_END:
         return pop.first + 1, _carried_on(times, poses, pop.first, -1, times[pop.first + 1 :])
     if pop.first < _AT_THE_END and limits.start == 0:
-        return 0, _carried_on(times, poses, pop.last, 1, times[: pop.last])
+        # A first pose that is far from the second is a T-pose, which stays.
+        start = int(pop.first > 0 and core.angle_between(poses[0], poses[1]) > _EASED_STEP)
+        return start, _carried_on(times, poses, pop.last, 1, times[start : pop.last])
     return _eased_over(times, poses, pop, limits)
 
 

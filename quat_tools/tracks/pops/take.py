@@ -22,8 +22,9 @@ class Take:
         self.poses: Quaternions = self._found.poses.copy()
         self.mended: Counter[str] = Counter()
         motion = self._found
+        self.stepped = track.stepped(self.times[:-1])
         # No easing reaches across unkeyed frames, a stepped key or a kept turn.
-        barriers = ~motion.close | motion.kept_turns | track.stepped(self.times[:-1])
+        barriers = ~motion.close | motion.kept_turns | self.stepped
         self._run_starts: Indices = np.flatnonzero(np.concatenate([[True], barriers, [True]]))
 
     def pops(self, sensitivity: float) -> list[Pop]:

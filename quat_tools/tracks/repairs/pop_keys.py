@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ... import core
 from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
 from ..analysis.orders import unwrapped
 from ..editing.keys import without_keys
 from ..editing.poses import with_values
+from ..flips import long_steps
 from ..flips.transform import transform_keys
-from ..model import Curve, Handle, KeyTransform, RotationType, Track, to_quaternions
+from ..model import Curve, Handle, KeyTransform, RotationType, Track
+from ..model.batch import key_batches
 from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, among, at_or_before, is_manual
 from ..model.key_transform import nearest_correction
 from ..model.rotation_type import from_quaternions, key_lengths
@@ -24,14 +25,17 @@ def with_poses(track: Track, times: Array, poses: Quaternions, changed: Mask) ->
         track = track.map_curves(lambda curve: without_keys(curve, added))
     rows = track.keys.times.searchsorted(times - SAME_FRAME)
     old = track.keys.values[:, rows]
-    values, breaks = old.copy(), []
+    values, flips, breaks = old.copy(), _plain_flips(track, times), []
     for start, stop in np.flatnonzero(np.diff(changed, prepend=False, append=False)).reshape(-1, 2):
         values[:, start:stop] = _numbers(track.mode, old, poses, start, stop)
-        if (
-            start > 0
-            and stop < len(times)
-            and not _keeps_a_flip(track.mode, old, values, start, stop)
-        ):
+        if start == 0 or stop == len(times):
+            continue
+        own_flips = flips[slice(*flips.searchsorted([start - 1, stop]))]
+        if len(own_flips) and _corrections(track.mode, values, np.array([stop - 1]))[2][0]:
+            # The flip stays where it was, for its own repair, and later keys stay bit for bit.
+            later = slice(own_flips[-1] + 1, stop)
+            values[:, later] = _leading_up_to(old[:, stop], values[:, later], track.mode)
+        else:
             breaks.append(stop)
     if track.type is RotationType.QUATERNION:
         values[:, changed] *= key_lengths(old[:, changed]) / key_lengths(values[:, changed])
@@ -44,12 +48,16 @@ def _numbers(mode: str, old: Channels, poses: Quaternions, start: int, stop: int
     """For a run of poses: going on from the key before, or else leading up to the key after."""
     plain = from_quaternions(poses[start:stop], mode)
     if start == 0 and stop < len(poses):
-        return _following(old[:, stop], plain[:, ::-1], mode)[:, ::-1]
+        return _leading_up_to(old[:, stop], plain, mode)
     return _following(old[:, max(start - 1, 0)], plain, mode)
 
 
 def _following(key: Array, values: Channels, mode: str) -> Channels:
     return unwrapped(np.column_stack([key, values]), mode)[:, 1:]
+
+
+def _leading_up_to(key: Array, values: Channels, mode: str) -> Channels:
+    return _following(key, values[:, ::-1], mode)[:, ::-1]
 
 
 def _corrections(mode: str, values: Channels, pairs: Indices) -> tuple[Array, Array, Mask]:
@@ -58,20 +66,14 @@ def _corrections(mode: str, values: Channels, pairs: Indices) -> tuple[Array, Ar
     return scale, offset, np.asarray(((scale != 1) | (offset != 0)).any(axis=0))
 
 
-def _keeps_a_flip(mode: str, old: Channels, values: Channels, start: int, stop: int) -> bool:
-    """If the run had a flip of its own and now ends on one, put that back where it was.
-
-    It is for the flip repairs to mend, and the later keys can then stay bit for bit.
-    """
-    if not _corrections(mode, values, np.array([stop - 1]))[2][0]:
-        return False
-    pairs = np.arange(start - 1, stop)
-    short = core.angle_between(*(to_quaternions(old[:, p], mode) for p in (pairs, pairs + 1)))
-    flips = pairs[_corrections(mode, old, pairs)[2] & (short < SMALLEST_JUMP)]
-    if len(flips):
-        later = slice(flips[-1] + 1, stop)
-        values[:, later] = _following(old[:, stop], values[:, later][:, ::-1], mode)[:, ::-1]
-    return bool(len(flips))
+def _plain_flips(track: Track, times: Array) -> Indices:
+    """The sorted pairs of poses that have a flip between them, and no jump."""
+    starts = [
+        steps.batch.times[steps.pairs[steps.flip & (steps.short < SMALLEST_JUMP)]]
+        for batch in key_batches([track])
+        for steps in long_steps(batch)
+    ]
+    return np.unique(at_or_before(times, np.concatenate(starts)))
 
 
 def _joined_up(track: Track, times: Array, values: Channels, breaks: Indices) -> Track:

@@ -63,6 +63,7 @@ class _SlotRepair:
         self.left: list[tuple[Track, str]] = []
         self.family = Family(self.context.skeleton, self._take_of)
         self._by_bone: dict[str, Take | None] = {}
+        self._obstacles: dict[Track, str] = {}
         self._popping = set(tracks)
         self._pop_steps: dict[str, set[float]] = {}
 
@@ -81,11 +82,14 @@ class _SlotRepair:
         return self._by_bone[bone]
 
     def _obstacle(self, track: Track) -> str:
-        try:
-            require_fittable(track)
-        except RefusalError as refusal:
-            return str(refusal)
-        return self.job.read_only_reason(track)
+        """Why the track cannot be edited, if so."""
+        if track not in self._obstacles:
+            try:
+                require_fittable(track)
+                self._obstacles[track] = self.job.read_only_reason(track)
+            except RefusalError as refusal:
+                self._obstacles[track] = str(refusal)
+        return self._obstacles[track]
 
     def _parents_first(self) -> Iterator[Track]:
         """With the tracks in scope that have been mended along with a parent on the way."""
