@@ -22,6 +22,8 @@ _OFF_THE_ARC = np.radians(35)
 _FITS, _FITS_CLOSELY, _CLEARLY_WORSE = 0.04, 0.003, 2
 # Steeper handles than this, in mean slopes, would overshoot.
 _STEEPEST = 3
+# Well above what rounding to 32 bits leaves.
+_ON_A_CUBIC = 1e-5
 # Automatic handles beside a flip are nearly flat. Those that steer an even turn are over 2.
 _STEEPEST_BESIDE_A_FLIP = 1.5
 
@@ -61,6 +63,18 @@ def ease_fit(times: Array, poses: Quaternions) -> tuple[float, bool] | None:
     return float(share_errors.min() if is_flip else as_meant / travel), bool(is_flip)
 
 
+def follows_a_cubic(times: Array, poses: Quaternions) -> bool:
+    """Whether all point along one cubic, as any part of a baked segment does and no capture."""
+    u = np.interp(times, times[[0, -1]], (-1, 1))
+    system = np.einsum("mij,mh->mihj", _across(poses), np.vander(u, 4)).reshape(-1, 16)
+    return bool(np.linalg.svd(system, compute_uv=False)[-1] < _ON_A_CUBIC)
+
+
+def _across(poses: Quaternions) -> Array:
+    """``(poses, 4, 4)``: matrices that keep the part of a quaternion that is not along the pose."""
+    return np.asarray(np.eye(4) - poses[:, :, None] * poses[:, None])
+
+
 def bezier_error(times: Array, poses: Quaternions) -> float:
     """How far the poses are from a flipped Bézier segment between the first and the last.
 
@@ -72,7 +86,7 @@ def bezier_error(times: Array, poses: Quaternions) -> float:
     start, end = core.align_signs(poses[[0, -1]])
     flat_handles, handles = _hermite((times - times[0]) / (times[-1] - times[0]))
     flat = start - (start + end) * flat_handles[:, None]
-    across = np.eye(4) - poses[:, :, None] * poses[:, None]
+    across = _across(poses)
     system = np.einsum("mij,mh->mihj", across, handles).reshape(-1, 8)
     wanted = -np.einsum("mij,mj->mi", across, flat).ravel()
     slopes = np.linalg.lstsq(system, wanted, rcond=None)[0].reshape(2, 4)

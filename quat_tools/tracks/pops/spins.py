@@ -9,7 +9,7 @@ from ... import core
 from ...core.arrays import TINY, inner, length
 from ..flips.intent import WIDEST_TURN
 from ..model import TURN
-from .flip_fit import bezier_error, ease_fit
+from .flip_fit import bezier_error, ease_fit, follows_a_cubic
 from .grouping import Pop, Shape
 from .motion import SLOWEST_STEP, Motion
 
@@ -18,6 +18,8 @@ _FEWEST_STEPS = 4
 _ONE_AXIS = 0.8
 # A hill of speed can take in this much of the moves beside the spin, or lose as much.
 _SPILL = np.radians(30)
+# Some cubic passes through any five poses.
+_TELLING_POSES = 6
 # The keys are looked for at most this many steps outside the hill.
 _WIDEST_SEARCH = 12
 # A baked Bézier segment fits to within rounding, which is far less than this.
@@ -50,7 +52,9 @@ def _flipped_span(motion: Motion, first: int, last: int) -> tuple[int, int] | No
     ]
     error, is_flip = min(eased)[:2] if eased else (np.inf, False)
     span = _widest([(each, a, b) for each, flips, a, b in eased if flips]) if is_flip else None
-    if error < _ROUNDING:
+    start = max((first + last + 1 - _TELLING_POSES) // 2, 0)
+    middle = slice(start, start + _TELLING_POSES)
+    if error < _ROUNDING or not follows_a_cubic(motion.times[middle], motion.poses[middle]):
         return span
     # With sloping handles the motion is slowest some way inside the keys.
     reach = min(2 + (last - first) // 2, _WIDEST_SEARCH)
