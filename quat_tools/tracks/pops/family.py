@@ -70,7 +70,7 @@ class Family:
         above = {each: self._local(each, frames) for each in self._ancestors(bone)}
         jumping = [each for each, poses in above.items() if _step(poses) > SMALLEST_JUMP]
         if jumping:
-            parent = np.array([1.0, 0, 0, 0])
+            parent: Array = np.array([1.0, 0, 0, 0])
             for poses in above.values():
                 parent = core.multiply(poses, parent)
             if _step(parent) > _step(core.multiply(parent, self._local(bone, frames))):

@@ -43,7 +43,8 @@ class Jumps(NamedTuple):
     """False for a step on hand-made keys that is a fault only if it comes straight back."""
 
     def take(self, chosen: Mask | slice) -> "Jumps":
-        return Jumps(*(column[chosen] for column in self))
+        columns: tuple[Array, ...] = self
+        return Jumps(*(column[chosen] for column in columns))
 
 
 def find_jumps(motion: Motion, sensitivity: float) -> Jumps:
@@ -118,7 +119,7 @@ def _median(values: Array, counted: Mask) -> Array:
     ordered = np.sort(np.where(counted, values, np.inf), axis=1)
     count = counted.sum(axis=1, keepdims=True)
     low, high = (np.take_along_axis(ordered, n // 2, 1) for n in (np.maximum(count - 1, 0), count))
-    return np.where(count > 0, (low + high) / 2, 0)[:, 0]
+    return np.asarray(np.where(count > 0, (low + high) / 2, 0)[:, 0])
 
 
 def _links(departures: Array, angles: Array) -> Indices:

@@ -82,7 +82,7 @@ def _carried_on(times: Array, poses: Quaternions, row: int, side: int, frames: A
     other = int(np.clip(row + side, 0, len(times) - 1))
     step = turn_between(poses[other], poses[row])
     if other == row or np.linalg.norm(step) > _EASED_STEP:
-        return np.tile(poses[row], (len(frames), 1))
+        return np.asarray(np.tile(poses[row], (len(frames), 1)))
     onward = (frames - times[row]) / (times[row] - times[other])
     return core.multiply(poses[row], core.from_rotation_vector(step * onward[:, None]))
 

@@ -26,7 +26,8 @@ def with_poses(track: Track, times: Array, poses: Quaternions, changed: Mask) ->
     rows = track.keys.times.searchsorted(times - SAME_FRAME)
     old = track.keys.values[:, rows]
     values, flips, breaks = old.copy(), _plain_flips(track, times), []
-    for start, stop in np.flatnonzero(np.diff(changed, prepend=False, append=False)).reshape(-1, 2):
+    edges = np.flatnonzero(np.diff(changed, prepend=False, append=False))
+    for start, stop in edges.reshape(-1, 2).tolist():
         values[:, start:stop] = _numbers(track.mode, old, poses, start, stop)
         if start == 0 or stop == len(times):
             continue
