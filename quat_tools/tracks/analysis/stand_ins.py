@@ -24,6 +24,19 @@ _SAME_NUMBER = 1e-5
 _MOST_WHOLE_FRAMES = 10_000
 
 
+class Approximation(Track):
+    """An edit that moves every pose a little, on purpose, and so keeps none to compare.
+
+    It follows the numbers of `exact`, which has the original's poses and is proven in its place.
+    """
+
+    __slots__ = ("exact",)
+
+    def __init__(self, edited: Track, exact: Track) -> None:
+        super().__init__(edited.context, edited.id, edited.bone, edited.type, edited.curves)
+        self.exact = exact
+
+
 class StandIn(NamedTuple):
     """Each column of `values`, which is ``(channels, times)``, holds until the next."""
 
@@ -62,6 +75,8 @@ def stand_ins(original: Track, edited: Track | None, *, mixed: bool = False) -> 
         times, values, _ = original.keys
         gone = StandIn(original.with_curves([None] * original.type.size), times, values)
         return StandIns(StandIn(original, times, values), gone, np.ones(len(times), bool))
+    if isinstance(edited, Approximation):
+        edited = edited.exact
     if edited.new_mode:
         times, old, new = _converted_poses(original, edited)
     else:

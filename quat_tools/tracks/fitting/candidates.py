@@ -15,7 +15,7 @@ from .representations import Representation
 from .request import FitRequest
 
 # No piece reaches half a turn: a check would flag it, and a game engine might reverse it.
-_WIDEST_STEP = np.radians(179)
+WIDEST_STEP = np.radians(179)
 # A piece that fits but must not be used counts as missing by this many times the allowed error.
 _UNUSABLE = 3
 # A piece is back at its start once it is this share of its furthest angle away.
@@ -56,7 +56,7 @@ class Candidates:
             controls[..., plain[good]], error[plain[good]] = lines[..., good], line_error[good]
             interpolation[plain[good]] = Interpolation.LINEAR
 
-        unusable = self._representation.step(first, last) > _WIDEST_STEP
+        unusable = self._representation.step(first, last) > WIDEST_STEP
         if not whole.all():
             unusable |= ~whole & _returns_to_start(to_quaternions(first, request.mode), poses)
         least = np.maximum(error, _UNUSABLE * request.limit)

@@ -1,7 +1,132 @@
-"""Reduce Keys."""
+"""Reduce Keys: the same motion within a tolerance, in fewer keys.
 
-from .job import Job
+`reduce_allowance.py` says how much each segment may change, `fitting/thinning.py` finds the keys,
+and `reduce_report.py` measures the result.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import Array
+from ..analysis import cycles, guards
+from ..analysis.segments import Segments
+from ..analysis.stand_ins import Approximation, whole_frames
+from ..checks.ignored import is_ignored
+from ..editing.extrapolation import extrapolates
+from ..fitting.knot_keys import with_knots
+from ..fitting.knots import Knots
+from ..fitting.sampled_path import SampledPath
+from ..fitting.thinning import thin
+from ..model import Curve, KeyType, RefusalError, RotationType, Track
+from ..model.batch import runs
+from .job import Job, Options
+from .reduce_allowance import allowances, spent_tolerance, with_spent
+from .reduce_flips import Take, without_hidden_flips
+from .reduce_report import key_total, report_reduction
+from .reduce_straying import Straying
+
+# Shares of the tolerance. A modifier can magnify the error, which only playing shows.
+_TRIES = (1, 0.7, 0.3)
+_BETWEEN_FRAMES = np.array([[0.25], [0.5], [0.75]])
 
 
 def reduce_keys(job: Job) -> None:
-    raise NotImplementedError
+    guards.require_sane_tolerance(job.options.tolerance)
+    flips, were_reduced = 0, False
+    for chunk in job.chunks():
+        by_mode: dict[str, list[Take]] = defaultdict(list)
+        for track in chunk:
+            if is_ignored(track) or len(track.keys.times) < 3:
+                continue
+            if job.admits(track, guards.require_fittable):
+                were_reduced |= bool(spent_tolerance(track).any())
+                by_mode[track.mode].append(without_hidden_flips(job, track))
+        for takes in by_mode.values():
+            for take, knots in zip(takes, _thinned(takes, job.options), strict=True):
+                job.attempt(take.original, partial(_reduced, take, knots, job.options))
+                if take.original in job.edits:
+                    flips += take.flips
+                    _note_edit(job, take)
+    report_reduction(job, flips, were_reduced)
+
+
+def _note_edit(job: Job, take: Take) -> None:
+    track = take.original
+    if not take.flips:
+        job.same_numbers.add(job.edits[track])
+    if track.context.record(track):
+        job.records[track] = None
+
+
+def _thinned(takes: Sequence[Take], options: Options) -> Iterator[Knots | None]:
+    """Each track's knots, at its own frames; None if it has nothing that may change."""
+    tracks = [take.mended.without_value_modifiers() for take in takes]
+    segments = Segments(tracks)
+    allowance = allowances(segments, options)
+    if not allowance.any():
+        yield from [None] * len(takes)
+        return
+    path = SampledPath(segments, allowance)
+    knots = thin(path, Straying(tracks) if segments.type is RotationType.EULER else None)
+    for owner, share in runs(knots.owner):
+        own = knots.take(share)
+        yield own._replace(position=own.position - path.offsets[owner])
+
+
+def _reduced(take: Take, knots: Knots | None, options: Options, track: Track) -> Track:
+    """`track` itself, unless that saves keys."""
+    source = take.mended
+    for share in _TRIES:
+        if share < 1:
+            (knots,) = _thinned([take], replace(options, tolerance=options.tolerance * share))
+        if knots is None or len(knots.position) >= len(track.keys.times):
+            return track
+        result = with_knots(source, knots)
+        if key_total(result) >= key_total(track):
+            return track
+        _require_same_ends(source, result)
+        is_exact = source.keys.keyed.all() and source.without_value_modifiers() is source
+        if is_exact or _plays_within(source, result, options.tolerance):
+            break
+    else:
+        raise RefusalError(
+            "its modifiers or unevenly keyed channels would take it beyond the tolerance: bake it"
+        )
+    fitted = knots.position[knots.fitted | np.roll(knots.fitted, 1)]
+    result = with_spent(result, fitted, options.tolerance)
+    if track.context.record(track):
+        result = result.map_curves(_without_generated_keys)
+    return Approximation(result, source)
+
+
+def _require_same_ends(before: Track, after: Track) -> None:
+    """A channel repeats or runs on from its own first and last key."""
+    if before.shared_frames or not (cycles.has_cycles(before) or extrapolates(before)):
+        return
+    for old, new in zip(before.playing.values(), after.playing.values(), strict=True):
+        if np.ptp(old.values) and not np.array_equal(old.times[[0, -1]], new.times[[0, -1]]):
+            raise RefusalError(
+                "its channels repeat or run on from different frames: key them all at both ends"
+            )
+
+
+def _plays_within(before: Track, after: Track, tolerance: float) -> bool:
+    def error(times: Array) -> float:
+        return float(core.angle_between(before.poses(times), after.poses(times)).max(initial=0))
+
+    first, last = before.keys.times[[0, -1]]
+    frames = whole_frames(first, last, np.inf)
+    between = (frames[:-1] + _BETWEEN_FRAMES).ravel()
+    return error(frames) <= tolerance and error(between) <= 2 * tolerance
+
+
+def _without_generated_keys(curve: Curve) -> Curve:
+    """With its rebuild ended, the keys that it added are the animator's."""
+    types = curve["type"].copy()
+    types[types == KeyType.GENERATED] = KeyType.KEYFRAME
+    return curve.edited(type=types)

@@ -1,0 +1,109 @@
+"""What many tracks play, sampled once, so that any cubic can be fitted to it and measured.
+
+The tracks lie end to end on one axis of *positions*: a frame plus its track's whole-number offset.
+"""
+
+import numpy as np
+
+from ...core.arrays import Array, Channels, Indices, Mask
+from ..analysis.segments import Segments
+from ..model import RotationType
+from ..model.curve import SAME_FRAME
+from .representations import Representation
+
+# From each frame or key to the next, two cubics differ by a cubic. At these Lobatto points its
+# samples bound it: nowhere is it over 1.5 times the largest.
+_FRACTIONS = np.array([0, (1 - 5**-0.5) / 2, (1 + 5**-0.5) / 2, 1])
+_BETWEEN_FRAMES = 2 / 1.5
+# Bounce and its like are no cubics, so each of their frames is sampled in this many parts.
+_PARTS = 4
+
+
+def ranges(starts: Indices, counts: Indices, step: int = 1) -> Indices:
+    """`counts` numbers from each of `starts` on, end to end."""
+    firsts = counts.cumsum() - counts
+    return np.asarray(np.repeat(starts - step * firsts, counts) + step * np.arange(counts.sum()))
+
+
+def is_whole(positions: Array) -> Mask:
+    return np.asarray(np.abs(positions - np.rint(positions)) <= SAME_FRAME)
+
+
+class SampledPath:
+    def __init__(self, segments: Segments, allowance: Array) -> None:
+        """`allowance` is the error that each segment may have on a frame: 0 if it has to stay."""
+        self.segments, self.representation = segments, Representation.of(segments.mode)
+        ends = np.array([track.keys.times[[0, -1]] for track in segments.tracks])
+        first, last = np.floor(ends[:, 0]), np.ceil(ends[:, 1])
+        self.offsets: Array = (last - first + 1).cumsum() - last
+        self.key_positions: Array = segments.keys.times + self.offsets[segments.keys.owner]
+        self.open: Mask = allowance > 0
+
+        segment, positions, kept = self._sample_positions()
+        start = self.key_positions[segments.first[segment], None]
+        played = segments.play(segment, (positions - start) / segments.span[segment, None])
+        self._positions, self._values = positions[kept], np.ascontiguousarray(played[:, kept])
+        self._limits = np.repeat(allowance[segment], kept.sum(axis=1))
+        self._limits[~is_whole(self._positions)] *= _BETWEEN_FRAMES
+        self._integrals = self._integral_table()
+
+    def _sample_positions(self) -> tuple[Indices, Array, Mask]:
+        """For each interval: its segment, its four positions, and which are not the next one's."""
+        index = np.flatnonzero(self.open)
+        start, end = (each[index] for each in self.segments.ends(self.key_positions))
+        parts = np.where(self.segments.non_polynomial[index], _PARTS, 1)
+        low = np.floor((start + SAME_FRAME) * parts).astype(int)
+        counts = np.maximum(np.ceil((end - SAME_FRAME) * parts).astype(int) - low, 1)
+        marks, parts = ranges(low, counts), np.repeat(parts, counts)
+        lefts, rights, after = marks / parts, (marks + 1) / parts, counts.cumsum()
+        lefts[after - counts], rights[after - 1] = start, end
+        positions = lefts[:, None] + (rights - lefts)[:, None] * _FRACTIONS
+        kept = np.ones(positions.shape, bool)
+        kept[:-1, -1] = rights[:-1] != lefts[1:]
+        return np.repeat(index, counts), positions, kept
+
+    def _integral_table(self) -> Array:
+        """``(3, samples, channels)``: the path's integral, as a parabola from each sample on."""
+        values, gaps = self._values.T, np.diff(self._positions)[:, None]
+        table = np.zeros((3, *values.shape))
+        table[0, 1:] = ((values[1:] + values[:-1]) * (gaps / 2)).cumsum(axis=0)
+        table[1], table[2, :-1] = values, np.diff(values, axis=0) / (2 * gaps)
+        return table
+
+    def means(self, edges: Array) -> Array:
+        """``(..., bins, channels)``: the mean values between positions ``(..., bins + 1)``.
+
+        Unlike as many samples, they hold none of the noise of a long stretch.
+        """
+        sample = np.maximum(self._positions.searchsorted(edges, "right") - 1, 0)
+        beyond = (edges - self._positions[sample])[..., None]
+        constant, linear, square = (part.take(sample, axis=0) for part in self._integrals)
+        integrals = constant + beyond * (linear + beyond * square)
+        return np.asarray(np.diff(integrals, axis=-2) / np.diff(edges)[..., None])
+
+    def loads(self, start: Array, end: Array, controls: Array, step: int = 1) -> Array:
+        """Each cubic's largest error as a share of what is allowed, on every `step`th sample.
+
+        `controls` is ``(4, channels, pieces)``.
+        """
+        first = self._positions.searchsorted(start)
+        counts = np.maximum(-((first - self._positions.searchsorted(end)) // step), 1)
+        samples = ranges(first, counts, step)
+        u = (self._positions[samples] - start.repeat(counts)) / (end - start).repeat(counts)
+        a, b, c, d = controls
+        values = (d - a + 3 * (b - c)).repeat(counts, axis=1)
+        for coefficient in (3 * (a - 2 * b + c), 3 * (b - a), a):
+            values *= u
+            values += coefficient.repeat(counts, axis=1)
+        errors = self._errors(values, self._values.take(samples, axis=1)) / self._limits[samples]
+        return np.asarray(np.maximum.reduceat(errors, counts.cumsum() - counts))
+
+    def _errors(self, values: Channels, wanted: Channels) -> Array:
+        errors = self.representation.error(values[:, None], wanted[:, None])[0]
+        if self.segments.type is RotationType.EULER:
+            # That measure is exact for small misses only, and near lock large ones can cancel.
+            errors *= 1 + np.abs(values - wanted).max(axis=0) / 2
+        elif self.segments.type is RotationType.QUATERNION:
+            # That measure is twice the sine of half the angle.
+            errors *= 1 + errors * errors / 7
+        return np.asarray(errors)

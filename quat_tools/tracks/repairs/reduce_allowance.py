@@ -1,0 +1,84 @@
+"""How much each segment may change when keys are reduced.
+
+A second reduction sees only the first one's result, so their errors would add up, and no rule about
+the curves' shape can tell how much has been used. Each reduced key therefore carries the tolerance
+that was spent on it, and a later run may use only what its own tolerance has left over.
+"""
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import Array, Mask
+from ..analysis.guards import FINEST_TOLERANCE
+from ..analysis.segments import Segments
+from ..flips.intent import JUMP
+from ..model import Curve, Interpolation, Track
+from ..model.batch import runs
+from ..model.curve import among
+from ..model.track import has_stepped_keys
+from .job import Options
+
+# Only Back easing reads this field of a key, and nobody gives it a negative one. Stored here, the
+# tolerance goes wherever the key is moved or copied, and a new key has none.
+_SPENT = "back"
+# A dense step over this angle, and this many times a step beside it, may be a pop.
+_SMALLEST_POP, _STANDS_OUT = np.radians(15), 2
+# In frames. Every frame is sampled, and a longer segment has nothing to gain.
+_LONGEST_SEGMENT = 10_000
+# Blender stores and plays in 32 bits. This many rounding steps, and this share, are set aside.
+_ROUNDING_STEPS, _USABLE = 8, 0.998
+
+
+def allowances(segments: Segments, options: Options) -> Array:
+    """For each segment the error allowed on a frame, or 0 if it has to stay as it is."""
+    left = np.zeros(len(segments))
+    for owner, share in runs(segments.owner):
+        track, start, end = segments.tracks[owner], segments.start[share], segments.end[share]
+        spent = spent_tolerance(track)
+        usable = options.covers(track, start, end) & ~_is_stepped(track)
+        left[share] = usable * (options.tolerance - np.minimum(spent[:-1], spent[1:]))
+    angles = core.angle_between(*segments.end_poses)
+    stays = _may_pop(segments, angles) | (segments.span > _LONGEST_SEGMENT)
+    stays |= left < FINEST_TOLERANCE / 2
+    largest = np.maximum(*segments.ends(np.abs(segments.keys.values).max(axis=0)))
+    rounding = _ROUNDING_STEPS * np.spacing(largest.astype(np.float32))
+    rounding = rounding + angles / segments.span * np.spacing(np.abs(segments.end, dtype="f"))
+    return np.where(stays, 0, np.maximum(np.minimum(left, JUMP) * _USABLE - rounding, 0))
+
+
+def spent_tolerance(track: Track) -> Array:
+    """At each of the track's keyed frames."""
+    times = track.keys.times
+    marks = [-curve.at(_SPENT, times) for curve in track.playing.values()]
+    return np.asarray(np.maximum(np.max(marks, axis=0), 0), float)
+
+
+def with_spent(track: Track, frames: Array, tolerance: float) -> Track:
+    """Note the tolerance on the keys at these sorted frames."""
+
+    def marked(curve: Curve) -> Curve:
+        chosen = among(curve.times, frames) & (curve["interpolation"] <= Interpolation.BEZIER)
+        marks = np.where(chosen, np.minimum(curve[_SPENT], -tolerance), curve[_SPENT])
+        return curve.edited(**{_SPENT: marks.astype(np.float32)})
+
+    return track.map_curves(marked)
+
+
+def _is_stepped(track: Track) -> Mask:
+    """For each segment, whether all its channels are stepped, or one that then jumps."""
+    times, values, _ = track.keys
+    if not has_stepped_keys(track.curves):
+        return np.zeros(len(times) - 1, bool)
+    stepped = track.stepped_channels(times[:-1])
+    jumps = (stepped & (np.diff(values) != 0)).any(axis=0)
+    return np.asarray(jumps | stepped[list(track.playing)].all(axis=0))
+
+
+def _may_pop(segments: Segments, angles: Array) -> Mask:
+    """Such steps keep both their keys, so that the pop check and Fix Pops still find them."""
+    speeds = angles / np.maximum(segments.span, 1)
+    joined = segments.owner[1:] == segments.owner[:-1]
+    before = np.append(np.inf, np.where(joined, speeds[:-1], np.inf))
+    after = np.append(np.where(joined, speeds[1:], np.inf), np.inf)
+    stands_out = (speeds > _SMALLEST_POP) & (speeds > _STANDS_OUT * np.minimum(before, after))
+    return np.asarray((segments.span < 2) & (stands_out | (speeds > JUMP)))

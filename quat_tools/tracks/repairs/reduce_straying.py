@@ -1,0 +1,49 @@
+"""Euler pieces that follow the take, but which a check would take for gimbal lock or a wobble."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ... import core
+from ...core.arrays import Array, Indices, Mask, unit
+from ...core.euler import order_axes
+from ..analysis.arcs import Arcs
+from ..analysis.orders import NEAR_LOCK, lock_distance
+from ..analysis.segments import bezier
+from ..model import Track, to_quaternions
+
+# Each is a little stricter than its check, so that rounding cannot tip the balance.
+_WOBBLE, _BENT, _NEAR_LOCK = np.radians(2.9), np.radians(4.9), NEAR_LOCK + np.radians(0.1)
+_SAME_AXIS_COSINE = np.cos(np.radians(1.1))
+_FRACTIONS = np.linspace(0, 1, 17)
+
+
+class Straying:
+    """A `Veto` for tracks of one Euler order."""
+
+    def __init__(self, tracks: Sequence[Track]) -> None:
+        self._order = tracks[0].mode
+        self._world_axes = np.array([track.context.world_axes(track) for track in tracks])
+
+    def __call__(self, owner: Indices, controls: Array) -> Mask:
+        result = np.zeros(len(owner), bool)
+        # A turn on one axis is a perfect arc.
+        wide = np.flatnonzero((np.abs(controls[3] - controls[0]) > _WOBBLE).sum(axis=0) > 1)
+        if not len(wide):
+            return result
+        path = bezier(controls[..., wide], _FRACTIONS)
+        start, end = (to_quaternions(path[..., side], self._order) for side in (0, -1))
+        plain = self._about_a_plain_axis(owner[wide], start, end)
+        locked = lock_distance(path[order_axes(self._order)[1]]).min(axis=1) < _NEAR_LOCK
+        if (judged := plain | locked).any():
+            arcs = Arcs.between(start[judged], end[judged])
+            strays = arcs.distance(to_quaternions(path[:, judged], self._order)).max(axis=1)
+            result[wide[judged]] = strays > np.where(plain[judged], _WOBBLE, _BENT)
+        return result
+
+    def _about_a_plain_axis(self, owner: Indices, start: Array, end: Array) -> Mask:
+        in_own = unit(core.multiply(core.conjugate(start), end)[:, 1:], 0)
+        in_parent = core.rotate_vector(start, in_own)
+        in_world = np.einsum("pij,pj->pi", self._world_axes[owner], in_parent)
+        axes = np.hstack([in_own, in_parent, in_world])
+        return np.asarray(np.abs(axes).max(axis=1) > _SAME_AXIS_COSINE)
