@@ -39,8 +39,6 @@ class Knots(NamedTuple):
     """It keeps its frame and its values."""
     fitted: Mask
     """Its piece is a cubic of ours. Otherwise the track ends, or its own segment stays."""
-    load: Array
-    """Its piece's error, as a share of what is allowed."""
     changed: Indices
     """The round in which it, or a piece beside it, last changed."""
 
@@ -53,7 +51,9 @@ class Knots(NamedTuple):
         return hermite_controls(span, self.values[:, pieces], *slopes, self.values[:, after])
 
     def loads(self, path: SampledPath, pieces: Indices) -> Array:
-        return path.loads(self.position[pieces], self.position[pieces + 1], self.controls(pieces))
+        """Each piece's largest error, as a share of what is allowed."""
+        samples = path.samples(self.position[pieces], self.position[pieces + 1])
+        return samples.largest(path.loads(samples, self.controls(pieces)))
 
 
 def first_knots(path: SampledPath) -> Knots:
@@ -67,12 +67,11 @@ def first_knots(path: SampledPath) -> Knots:
     arriving[:, rows + 1] = (controls[3] - controls[2]) / third
     count = len(keys.times)
     aligned, anchored, fitted, held = np.zeros((4, count), bool)
-    state = aligned, anchored, fitted, np.zeros(count), np.zeros(count, int)
+    state = aligned, anchored, fitted, np.zeros(count, int)
     knots = Knots(path.key_positions.copy(), keys.owner, keys.values, arriving, leaving, *state)
 
-    knots.load[rows] = knots.loads(path, rows)
     steps = path.representation.step(keys.values[:, rows], keys.values[:, rows + 1])
-    fitted[rows] = (knots.load[rows] <= 1) & (steps <= WIDEST_STEP)
+    fitted[rows] = (knots.loads(path, rows) <= 1) & (steps <= WIDEST_STEP)
     held[rows] = fitted[rows] & (np.abs(controls - controls[0]).max(axis=(0, 1)) <= SAME_VALUE)
     held = _long_holds(knots, held)
     after_hold = np.roll(held, 1)
@@ -119,9 +118,7 @@ def _aligned(path: SampledPath, knots: Knots, held: Mask) -> Knots:
             leaving=np.where(chosen, slopes, knots.leaving),
             aligned=chosen,
         )
-        if len(pieces):
-            result.load[pieces] = result.loads(path, pieces)
-        missed = pieces[result.load[pieces] > 1]
+        missed = pieces[result.loads(path, pieces) > 1] if len(pieces) else pieces
         corners = np.union1d(missed, missed + 1)
         if not len(corners := corners[chosen[corners]]):
             return result

@@ -3,6 +3,8 @@
 The tracks lie end to end on one axis of *positions*: a frame plus its track's whole-number offset.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...core.arrays import Array, Channels, Indices, Mask
@@ -19,14 +21,34 @@ _BETWEEN_FRAMES = 2 / 1.5
 _PARTS = 4
 
 
-def ranges(starts: Indices, counts: Indices, step: int = 1) -> Indices:
+def ranges(starts: Indices, counts: Indices) -> Indices:
     """`counts` numbers from each of `starts` on, end to end."""
     firsts = counts.cumsum() - counts
-    return np.asarray(np.repeat(starts - step * firsts, counts) + step * np.arange(counts.sum()))
+    return np.asarray(np.repeat(starts - firsts, counts) + np.arange(counts.sum()))
 
 
 def is_whole(positions: Array) -> Mask:
     return np.asarray(np.abs(positions - np.rint(positions)) <= SAME_FRAME)
+
+
+class Samples(NamedTuple):
+    """Those of some pieces, piece after piece."""
+
+    counts: Indices
+    """For each piece. The other arrays have the samples on their last axis."""
+    u: Array
+    wanted: Channels
+    limits: Array
+
+    def of_pieces(self, chosen: Mask) -> "Samples":
+        index = np.flatnonzero(chosen.repeat(self.counts))
+        return Samples(self.counts[chosen], *(each.take(index, axis=-1) for each in self[1:]))
+
+    def largest(self, values: Array) -> Array:
+        return np.asarray(np.maximum.reduceat(values, self.counts.cumsum() - self.counts))
+
+    def sums(self, values: Array) -> Array:
+        return np.asarray(np.add.reduceat(values, self.counts.cumsum() - self.counts, axis=-1))
 
 
 class SampledPath:
@@ -81,22 +103,21 @@ class SampledPath:
         integrals = constant + beyond * (linear + beyond * square)
         return np.asarray(np.diff(integrals, axis=-2) / np.diff(edges)[..., None])
 
-    def loads(self, start: Array, end: Array, controls: Array, step: int = 1) -> Array:
-        """Each cubic's largest error as a share of what is allowed, on every `step`th sample.
-
-        `controls` is ``(4, channels, pieces)``.
-        """
+    def samples(self, start: Array, end: Array) -> Samples:
         first = self._positions.searchsorted(start)
-        counts = np.maximum(-((first - self._positions.searchsorted(end)) // step), 1)
-        samples = ranges(first, counts, step)
-        u = (self._positions[samples] - start.repeat(counts)) / (end - start).repeat(counts)
+        counts = np.maximum(self._positions.searchsorted(end) - first, 1)
+        index = ranges(first, counts)
+        u = (self._positions[index] - start.repeat(counts)) / (end - start).repeat(counts)
+        return Samples(counts, u, self._values.take(index, axis=1), self._limits[index])
+
+    def loads(self, samples: Samples, controls: Array) -> Array:
+        """At each sample, the error of cubics ``(4, channels, pieces)`` as a share of its limit."""
         a, b, c, d = controls
-        values = (d - a + 3 * (b - c)).repeat(counts, axis=1)
+        values = (d - a + 3 * (b - c)).repeat(samples.counts, axis=1)
         for coefficient in (3 * (a - 2 * b + c), 3 * (b - a), a):
-            values *= u
-            values += coefficient.repeat(counts, axis=1)
-        errors = self._errors(values, self._values.take(samples, axis=1)) / self._limits[samples]
-        return np.asarray(np.maximum.reduceat(errors, counts.cumsum() - counts))
+            values *= samples.u
+            values += coefficient.repeat(samples.counts, axis=1)
+        return np.asarray(self._errors(values, samples.wanted) / samples.limits)
 
     def _errors(self, values: Channels, wanted: Channels) -> Array:
         errors = self.representation.error(values[:, None], wanted[:, None])[0]

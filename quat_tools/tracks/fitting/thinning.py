@@ -13,11 +13,13 @@ A track's result does not depend on the tracks that are thinned with it.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...core.arrays import Array, Indices, Mask
+from ..model.batch import runs
 from ..model.curve import KEY_GAP
 from .candidates import WIDEST_STEP
 from .knots import Knots, first_knots
@@ -34,23 +36,35 @@ class Move(NamedTuple):
     places: tuple[float, ...]
     """Its new inner knots, counted in old knots, so that they stay dense where those were."""
 
+    with_corners: bool = False
+    """The new knots get two slopes each."""
+
     @property
-    def saves_keys(self) -> bool:
-        return len(self.places) < self.pieces - 1
+    def only_tidies(self) -> bool:
+        """It aligns corners, and brings knots to whole frames."""
+        return self.places == tuple(range(1, self.pieces))
 
 
 _HALVING = (Move(6, (2, 4)), Move(4, (2,)))
-_REMOVING = (Move(4, (4 / 3, 8 / 3)), Move(3, (1.5,)), Move(4, (1, 3)), Move(2, ()))
-# These lower the error, which makes room for the next removal. They also align corners.
+_REMOVING = (Move(4, (1, 3)), Move(5, (1, 2.5, 4)), Move(6, (1, 7 / 3, 11 / 3, 5)))
+# Anchors may be too near each other for a wider window.
+_NARROW = (Move(3, (1.5,)), Move(2, ()))
+# These save no key, but give the next removal other knots to start from.
 _SHIFTING = (Move(2, (0.75,)), Move(2, (1.25,)))
-_SETTLING = (Move(3, (1, 2)), Move(2, (1,)))
-_SCHEDULE = (*_HALVING, *(*_REMOVING, *_SHIFTING) * 3, *_REMOVING, *_SETTLING)
+_CORNERING = (
+    *(Move(3, (place,), with_corners=True) for place in (1.5, 1, 2)),
+    *(Move(4, places, with_corners=True) for places in ((4 / 3, 8 / 3), (1, 3))),
+)
+_TIDYING = (Move(3, (1, 2)), Move(2, (1,)), Move(4, (1, 2, 3)))
+# Corners come only once aligned knots can do no more. The length is fixed, so time grows evenly.
+_SCHEDULE = (
+    *_HALVING, *_REMOVING, *_SHIFTING, *_REMOVING, *_NARROW,
+    *_CORNERING, *_SHIFTING, *_REMOVING[:2], *_NARROW, _CORNERING[0], *_TIDYING,
+)  # fmt: skip
 # So many pieces are fitted at once, which keeps their samples in the processor's cache.
 _BLOCK = 4000
-# A first look at one sample a frame rules out most windows.
-_QUICK_STEP = 3
-# A knot shifts only if that leaves at most this share of the error.
-_WORTH_SHIFTING = 0.95
+# In frames. Only where aligned keys get no further apart than this may a corner save one.
+_JAGGED = 6
 
 
 def thin(path: SampledPath, veto: Veto | None = None) -> Knots:
@@ -60,13 +74,15 @@ def thin(path: SampledPath, veto: Veto | None = None) -> Knots:
         since, last_tried[move] = last_tried.get(move, 0), round_number + 1
         for shift in range(move.pieces):
             round_number += 1
-            first = _window_starts(knots, move, shift, since)
-            step = _BLOCK // move.pieces
-            blocks = (first[start : start + step] for start in range(0, len(first), step))
-            if found := [each for b in blocks if (each := _tried(path, knots, move, b, veto))]:
-                windows = Windows(*map(np.concatenate, zip(*(w for w, _ in found), strict=True)))
-                loads = np.concatenate([each for _, each in found])
-                knots = _replaced(knots, windows, loads, round_number)
+            wanted = _wanted(knots, move, _window_starts(knots, move, shift, since))
+            if not len(wanted.first):
+                continue
+            blocks = np.arange(len(wanted.first)) * move.pieces // _BLOCK
+            fit = partial(fit_windows, path, knots, with_corners=move.with_corners)
+            found = Windows.merged([fit(wanted.take(block)) for _, block in runs(blocks)])
+            if len(found.first):
+                found = found.take(_usable(path, knots, found, veto))
+                knots = _replaced(knots, found, move, round_number)
     return knots
 
 
@@ -90,47 +106,40 @@ def _positions(old: Array, move: Move) -> Array:
     return np.where(crowded, old[:, np.rint(places).astype(int)], whole)
 
 
-def _tried(
-    path: SampledPath, knots: Knots, move: Move, first: Indices, veto: Veto | None
-) -> tuple[Windows, Array] | None:
-    """The windows that the move improves, and their pieces' loads ``(windows, pieces)``."""
+def _wanted(knots: Knots, move: Move, first: Indices) -> Windows:
+    """Of the windows that start at these knots, those that the move is for. None has a shape."""
     members = first[:, None] + np.arange(move.pieces + 1)
     old = knots.position[members]
-    positions, limit = _positions(old, move), np.ones(len(first))
-    if not move.saves_keys:
-        untidy = (~knots.aligned[members] | (old % 1 != 0))[:, 1:-1].any(axis=1)
-        limit[~untidy] = _WORTH_SHIFTING * knots.load[members[~untidy, :-1]].max(axis=1)
-        useful = untidy if move in _SETTLING else np.ones(len(first), bool)
-        first, positions, limit = first[useful], positions[useful], limit[useful]
-    if not len(first):
-        return None
-    windows = fit_windows(path, knots, first, first + move.pieces, positions)
-    for step in (_QUICK_STEP, 1):
-        start, end, controls = windows.pieces()
-        loads = path.loads(start, end, controls, step).reshape(len(limit), -1)
-        fits = loads.max(axis=1) <= limit
-        if step == 1:
-            unusable = path.representation.step(controls[0], controls[3]) > WIDEST_STEP
-            if veto:
-                unusable |= veto(knots.owner[windows.first].repeat(loads.shape[1]), controls)
-            fits &= ~unusable.reshape(loads.shape).any(axis=1)
-        if not fits.any():
-            return None
-        windows, limit = windows.take(fits), limit[fits]
-    return windows, loads[fits]
+    positions = _positions(old, move)
+    if move.with_corners:
+        useful = old[:, -1] - old[:, 0] <= _JAGGED * move.pieces
+    elif move.only_tidies:
+        useful = (~knots.aligned[members] | (old != positions))[:, 1:-1].any(axis=1)
+    elif old.shape == positions.shape:
+        useful = (old != positions).any(axis=1)
+    else:
+        useful = np.ones(len(first), bool)
+    return Windows(first, first + move.pieces, positions, np.empty(len(first))).take(useful)
 
 
-def _replaced(knots: Knots, windows: Windows, loads: Array, round_number: int) -> Knots:
+def _usable(path: SampledPath, knots: Knots, windows: Windows, veto: Veto | None) -> Mask:
+    controls, pieces = windows.controls(), windows.shapes.shape[1]
+    unusable = path.representation.step(controls[0], controls[3]) > WIDEST_STEP
+    if veto:
+        unusable |= veto(knots.owner[windows.first].repeat(pieces), controls)
+    return np.asarray(~unusable.reshape(-1, pieces).any(axis=1))
+
+
+def _replaced(knots: Knots, windows: Windows, move: Move, round_number: int) -> Knots:
     """The new inner knots take the places of the first old ones, and the others go."""
-    first, last, count = windows.first, windows.last, windows.positions.shape[1] - 2
-    inner = first[:, None] + 1 + np.arange(count)
-    knots.position[inner], knots.aligned[inner] = windows.positions[:, 1:-1], True
-    knots.values[:, inner] = np.moveaxis(windows.values[:, 1:-1], -1, 0)
-    slopes = np.moveaxis(windows.slopes, -1, 0)
-    knots.arriving[:, inner] = knots.leaving[:, inner] = slopes[..., 1:-1]
-    knots.leaving[:, first], knots.arriving[:, last] = slopes[..., 0], slopes[..., -1]
-    knots.load[first], knots.load[inner] = loads[:, 0], loads[:, 1:]
-    knots.changed[first] = knots.changed[inner] = knots.changed[last] = round_number
+    first, last, count = windows.first[:, None], windows.last[:, None], len(move.places)
+    inner = first + 1 + np.arange(count)
+    starts, ends = np.hstack([first, inner]), np.hstack([inner, last])
+    values, leaving, _, arriving = windows.shapes.transpose(2, 3, 0, 1)
+    knots.position[inner], knots.values[:, inner] = windows.positions[:, 1:-1], values[..., 1:]
+    knots.leaving[:, starts], knots.arriving[:, ends] = leaving, arriving
+    knots.aligned[inner] = not move.with_corners
+    knots.changed[starts] = knots.changed[last] = round_number
     kept = np.ones(len(knots.position), bool)
-    kept[first[:, None] + np.arange(count + 1, last[0] - first[0])] = False
+    kept[first + np.arange(count + 1, move.pieces)] = False
     return knots if kept.all() else knots.take(np.flatnonzero(kept))
