@@ -53,9 +53,7 @@ class Windows(NamedTuple):
         return hermite_controls(np.diff(self.positions).ravel(), start, leaving, arriving, end)
 
 
-def fit_windows(
-    path: SampledPath, knots: Knots, wanted: Windows, *, with_corners: bool
-) -> Windows:
+def fit_windows(path: SampledPath, knots: Knots, wanted: Windows, *, with_corners: bool) -> Windows:
     """Those of the `wanted` windows that can be shaped to within the tolerance."""
     spans = np.diff(wanted.positions)
     pieces = spans.shape[1]
