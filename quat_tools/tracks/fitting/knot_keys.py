@@ -12,54 +12,64 @@ from .knots import Knots
 
 def with_knots(track: Track, knots: Knots) -> Track:
     """The positions of `knots` are the track's frames. What they do not fit plays as before."""
-    knots = knots.take(knots.fitted | np.roll(knots.fitted, 1))
-    result = track.map_channels(lambda channel, curve: _written(curve, knots, channel))
-    return continued_like(result, track)
+    keys = _KnotKeys(knots.take(knots.fitted | np.roll(knots.fitted, 1)))
+    return continued_like(track.map_channels(keys.written_to), track)
 
 
-def _written(original: Curve, knots: Knots, channel: int) -> Curve:
-    frames = knots.position
-    edges = frames[~(knots.fitted & np.roll(knots.fitted, 1))]
-    curve = pin_handles(original, np.arange(len(original.co)))
-    # Where another channel's key ends a stretch, this one needs a key too.
-    for frame in edges[~curve.has_key(edges)].tolist():
-        curve = split_at(curve, frame)
-    before = frames.searchsorted(curve.times, "right") - 1
-    staying = np.flatnonzero(~(knots.fitted[before] | among(curve.times, edges)))
+class _KnotKeys:
+    """Made once for all the channels of a track. Sides are left, then right."""
 
-    source = np.append(curve.key_before(frames), staying)
-    order = np.append(frames, curve.times[staying]).argsort(kind="stable")
-    keys = np.flatnonzero(order < len(frames))
-    fields = {name: curve[name].take(source[order], axis=0) for name in FIELDS}
-    fields["type"][keys[~curve.has_key(frames)]] = KeyType.KEYFRAME
-    fields["co"][keys] = np.column_stack([frames, knots.values[channel]])
-    fields["interpolation"][keys[knots.fitted]] = Interpolation.BEZIER
-    _set_handles(fields, keys, knots, channel)
-    result = curve.edited(**fields)
-    if not len(staying):
-        return result
-    others = np.flatnonzero(among(original.times, curve.times[staying]))
-    return restore_auto_handles(result, taking_keys(original, others), frames[:0])
+    def __init__(self, knots: Knots) -> None:
+        self._knots, frames = knots, knots.position
+        self._shaping = arrives, leaves = np.array([np.roll(knots.fitted, 1), knots.fitted])
+        self._edges = frames[~(arrives & leaves)]
 
+        # Handles lie at thirds. One that shapes no piece mirrors its partner.
+        after = np.diff(frames, append=0) / 3
+        before = np.roll(after, 1)
+        reaches = np.array([-np.where(arrives, before, after), np.where(leaves, after, before)])
+        both = np.array([knots.arriving, knots.leaving])
+        slopes = np.where(self._shaping[:, None], both, both[::-1])
+        # The rise has to suit the frames as Blender stores them, or the handles are out of line.
+        stored = frames.astype(np.float32)
+        handle_frames = (stored + reaches).astype(np.float32)
+        self._co = np.empty((*knots.values.shape, 2), np.float32)
+        self._co[..., 0], self._co[..., 1] = stored, knots.values
+        self._handles = np.empty((2, *self._co.shape), np.float32)
+        self._handles[..., 0] = handle_frames[:, None]
+        self._handles[..., 1] = self._co[..., 1] + slopes * (handle_frames - stored)[:, None]
 
-def _set_handles(fields: dict[str, Array], keys: Indices, knots: Knots, channel: int) -> None:
-    """At thirds. One that shapes no motion lines up with its partner, so the key is aligned."""
-    arrives, leaves = np.roll(knots.fitted, 1), knots.fitted
-    curved = fields["interpolation"] == Interpolation.BEZIER
-    curved[-1] = False
-    idle = ~arrives & ~np.roll(curved, 1)[keys], ~leaves & ~curved[keys]
-    ours = arrives | idle[0], leaves | idle[1]
-    after = np.diff(knots.position, append=0) / 3
-    before = np.roll(after, 1)
-    reaches = -np.where(arrives, before, after), np.where(leaves, after, before)
-    arriving, leaving = knots.arriving[channel], knots.leaving[channel]
-    slopes = np.where(arrives, arriving, leaving), np.where(leaves, leaving, arriving)
-    aligned = ours[0] & ours[1] & (knots.aligned | idle[0] | idle[1])
+    def written_to(self, channel: int, original: Curve) -> Curve:
+        frames, fitted, edges = self._knots.position, self._knots.fitted, self._edges
+        is_curved = Interpolation.BEZIER in original.interpolations
+        curve = pin_handles(original, np.arange(len(original.co))) if is_curved else original
+        # Where another channel's key ends a stretch, this one needs a key too.
+        for frame in edges[~curve.has_key(edges)].tolist():
+            curve = split_at(curve, frame)
+        replaced = fitted[frames.searchsorted(curve.times, "right") - 1] | among(curve.times, edges)
+        staying = np.flatnonzero(~replaced)
 
-    frames, values = fields["co"][keys].astype(float).T
-    for side, (name, type_name) in enumerate(zip(HANDLES, HANDLE_TYPES, strict=True)):
-        # The rise has to suit the frame as Blender stores it, or the handles are out of line.
-        handle_frames = (frames + reaches[side]).astype(np.float32)
-        points = np.column_stack([handle_frames, values + slopes[side] * (handle_frames - frames)])
-        fields[name][keys[ours[side]]] = points[ours[side]]
-        fields[type_name][keys] = np.where(aligned, Handle.ALIGNED, Handle.FREE)
+        order = np.concatenate([frames, curve.times[staying]]).argsort(kind="stable")
+        source = np.concatenate([curve.key_before(frames), staying])[order]
+        keys = np.flatnonzero(order < len(frames))
+        fields = {name: curve[name].take(source, axis=0) for name in FIELDS}
+        fields["type"][keys[~curve.has_key(frames)]] = KeyType.KEYFRAME
+        fields["co"][keys] = self._co[channel]
+        fields["interpolation"][keys[fitted]] = Interpolation.BEZIER
+        self._set_handles(fields, keys, channel)
+        result = curve.edited(**fields)
+        if curve is original or not len(staying):
+            return result
+        others = np.flatnonzero(among(original.times, curve.times[staying]))
+        return restore_auto_handles(result, taking_keys(original, others), frames[:0])
+
+    def _set_handles(self, fields: dict[str, Array], keys: Indices, channel: int) -> None:
+        """All but those that shape a Bézier segment which stays."""
+        curved = fields["interpolation"] == Interpolation.BEZIER
+        curved[-1] = False
+        idle = ~curved[np.array([keys - 1, keys])]
+        ours = self._shaping | idle
+        aligned = ours.all(axis=0) & (self._knots.aligned | idle.any(axis=0))
+        for side, (name, type_name) in enumerate(zip(HANDLES, HANDLE_TYPES, strict=True)):
+            fields[name][keys[ours[side]]] = self._handles[side, channel, ours[side]]
+            fields[type_name][keys] = np.where(aligned, Handle.ALIGNED, Handle.FREE)

@@ -1,4 +1,4 @@
-"""Keys that all channels share, with a slope on either side, and the set that thinning starts from."""
+"""Keys that all channels share, with a slope on either side, as thinning works on them."""
 
 from typing import NamedTuple
 
@@ -53,7 +53,9 @@ class Knots(NamedTuple):
     def loads(self, path: SampledPath, pieces: Indices) -> Array:
         """Each piece's largest error, as a share of what is allowed."""
         samples = path.samples(self.position[pieces], self.position[pieces + 1])
-        return samples.largest(path.loads(samples, self.controls(pieces)))
+        a, b, c, d = self.controls(pieces)
+        cubics = np.stack([a, 3 * (b - a), 3 * (a - 2 * b + c), d - a + 3 * (b - c)])
+        return samples.largest(path.loads(samples, cubics))
 
 
 def first_knots(path: SampledPath) -> Knots:

@@ -40,9 +40,11 @@ class Samples(NamedTuple):
     wanted: Channels
     limits: Array
 
-    def of_pieces(self, chosen: Mask) -> "Samples":
+    def of_pieces(self, chosen: Mask) -> tuple["Samples", Indices]:
+        """Those of the chosen pieces, and their places among these."""
         index = np.flatnonzero(chosen.repeat(self.counts))
-        return Samples(self.counts[chosen], *(each.take(index, axis=-1) for each in self[1:]))
+        columns = (each.take(index, axis=-1) for each in self[1:])
+        return Samples(self.counts[chosen], *columns), index
 
     def largest(self, values: Array) -> Array:
         return np.asarray(np.maximum.reduceat(values, self.counts.cumsum() - self.counts))
@@ -67,6 +69,7 @@ class SampledPath:
         self._positions, self._values = positions[kept], np.ascontiguousarray(played[:, kept])
         self._limits = np.repeat(allowance[segment], kept.sum(axis=1))
         self._limits[~is_whole(self._positions)] *= _BETWEEN_FRAMES
+        self._numbers = np.arange(len(self._positions), dtype=float)
         self._integrals = self._integral_table()
 
     def _sample_positions(self) -> tuple[Indices, Array, Mask]:
@@ -85,36 +88,42 @@ class SampledPath:
         return np.repeat(index, counts), positions, kept
 
     def _integral_table(self) -> Array:
-        """``(3, samples, channels)``: the path's integral, as a parabola from each sample on."""
-        values, gaps = self._values.T, np.diff(self._positions)[:, None]
+        """``(3, channels, samples)``: the path's integral, as a parabola from each sample on."""
+        values, gaps = self._values, np.diff(self._positions)
         table = np.zeros((3, *values.shape))
-        table[0, 1:] = ((values[1:] + values[:-1]) * (gaps / 2)).cumsum(axis=0)
-        table[1], table[2, :-1] = values, np.diff(values, axis=0) / (2 * gaps)
+        table[0, :, 1:] = ((values[:, 1:] + values[:, :-1]) * (gaps / 2)).cumsum(axis=1)
+        table[1], table[2, :, :-1] = values, np.diff(values) / (2 * gaps)
         return table
 
+    def _places(self, positions: Array) -> Array:
+        """Fractional sample numbers. Unlike `searchsorted`, this starts from its last result."""
+        return np.asarray(np.interp(positions, self._positions, self._numbers))
+
     def means(self, edges: Array) -> Array:
-        """``(..., bins, channels)``: the mean values between positions ``(..., bins + 1)``.
+        """``(bins, channels, pieces)``: the mean values between positions ``(bins + 1, pieces)``.
 
         Unlike as many samples, they hold none of the noise of a long stretch.
         """
-        sample = np.maximum(self._positions.searchsorted(edges, "right") - 1, 0)
-        beyond = (edges - self._positions[sample])[..., None]
-        constant, linear, square = (part.take(sample, axis=0) for part in self._integrals)
+        sample = self._places(edges.T).T.astype(int)
+        beyond = edges - self._positions[sample]
+        constant, linear, square = self._integrals.take(sample, axis=-1)
         integrals = constant + beyond * (linear + beyond * square)
-        return np.asarray(np.diff(integrals, axis=-2) / np.diff(edges)[..., None])
+        return np.asarray((np.diff(integrals, axis=1) / np.diff(edges, axis=0)).swapaxes(0, 1))
 
     def samples(self, start: Array, end: Array) -> Samples:
-        first = self._positions.searchsorted(start)
-        counts = np.maximum(self._positions.searchsorted(end) - first, 1)
+        first, after = (np.ceil(self._places(each)).astype(int) for each in (start, end))
+        counts = np.maximum(after - first, 1)
         index = ranges(first, counts)
         u = (self._positions[index] - start.repeat(counts)) / (end - start).repeat(counts)
         return Samples(counts, u, self._values.take(index, axis=1), self._limits[index])
 
-    def loads(self, samples: Samples, controls: Array) -> Array:
-        """At each sample, the error of cubics ``(4, channels, pieces)`` as a share of its limit."""
-        a, b, c, d = controls
-        values = (d - a + 3 * (b - c)).repeat(samples.counts, axis=1)
-        for coefficient in (3 * (a - 2 * b + c), 3 * (b - a), a):
+    def loads(self, samples: Samples, cubics: Array) -> Array:
+        """At each sample, the error as a share of its limit.
+
+        `cubics` is ``(4, channels, pieces)``, in rising powers of `u`.
+        """
+        values = cubics[3].repeat(samples.counts, axis=1)
+        for coefficient in cubics[2::-1]:
             values *= samples.u
             values += coefficient.repeat(samples.counts, axis=1)
         return np.asarray(self._errors(values, samples.wanted) / samples.limits)

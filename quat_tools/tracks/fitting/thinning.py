@@ -13,13 +13,11 @@ A track's result does not depend on the tracks that are thinned with it.
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...core.arrays import Array, Indices, Mask
-from ..model.batch import runs
 from ..model.curve import KEY_GAP
 from .candidates import WIDEST_STEP
 from .knots import Knots, first_knots
@@ -57,8 +55,9 @@ _CORNERING = (
 )
 _TIDYING = (Move(3, (1, 2)), Move(2, (1,)), Move(4, (1, 2, 3)))
 # Corners come only once aligned knots can do no more. The length is fixed, so time grows evenly.
-_SCHEDULE = (
-    *_HALVING, *_REMOVING, *_SHIFTING, *_REMOVING, *_NARROW,
+_OPENING = (*_HALVING, *_REMOVING[:2])
+_CLOSING = (
+    _REMOVING[2], *_SHIFTING, *_REMOVING, *_NARROW,
     *_CORNERING, *_SHIFTING, *_REMOVING[:2], *_NARROW, _CORNERING[0], *_TIDYING,
 )  # fmt: skip
 # So many pieces are fitted at once, which keeps their samples in the processor's cache.
@@ -70,76 +69,103 @@ _JAGGED = 6
 def thin(path: SampledPath, veto: Veto | None = None) -> Knots:
     knots, round_number = first_knots(path), 0
     last_tried: dict[Move, int] = {}
-    for move in _SCHEDULE:
+    for place, move in enumerate((*_OPENING, *_CLOSING)):
         since, last_tried[move] = last_tried.get(move, 0), round_number + 1
-        for shift in range(move.pieces):
+        # Once few windows fit, they seldom get in each other's way, and all are tried at once.
+        together = place >= len(_OPENING) and move not in _SHIFTING
+        shifts = list(range(move.pieces))
+        for chosen in [shifts] if together else [[shift] for shift in shifts]:
             round_number += 1
-            wanted = _wanted(knots, move, _window_starts(knots, move, shift, since))
-            if not len(wanted.first):
-                continue
-            blocks = np.arange(len(wanted.first)) * move.pieces // _BLOCK
-            fit = partial(fit_windows, path, knots, with_corners=move.with_corners)
-            found = Windows.merged([fit(wanted.take(block)) for _, block in runs(blocks)])
-            if len(found.first):
-                found = found.take(_usable(path, knots, found, veto))
+            first = _window_starts(knots, move, chosen, since)
+            if found := _fitting(path, knots, move, _wanted(knots, move, first), veto):
+                found = _apart(knots, found, move) if together else found
                 knots = _replaced(knots, found, move, round_number)
     return knots
 
 
-def _window_starts(knots: Knots, move: Move, shift: int, since: int) -> Indices:
-    """Windows that share only their ends, hold no anchor, and have changed `since` a round."""
+def _from_anchor(knots: Knots) -> Indices:
+    """Each knot's number, counted from the last anchor."""
     index = np.arange(len(knots.position))
-    from_anchor = index - np.maximum.accumulate(np.where(knots.anchored, index, 0))
-    first = np.flatnonzero((knots.fitted & (from_anchor % move.pieces == shift))[: -move.pieces])
-    first = first[from_anchor[first + move.pieces - 1] == from_anchor[first] + move.pieces - 1]
+    return np.asarray(index - np.maximum.accumulate(np.where(knots.anchored, index, 0)))
+
+
+def _window_starts(knots: Knots, move: Move, shifts: list[int], since: int) -> Indices:
+    """Windows that hold no anchor, and have changed `since` a round.
+
+    Those of one shift share only their ends.
+    """
+    number = _from_anchor(knots)
+    is_chosen = np.isin(np.arange(move.pieces), shifts)[number % move.pieces]
+    first = np.flatnonzero((knots.fitted & is_chosen)[: -move.pieces])
+    first = first[number[first + move.pieces - 1] == number[first] + move.pieces - 1]
     members = first + np.arange(move.pieces + 1)[:, None]
     return np.asarray(first[knots.changed[members].max(axis=0) >= since])
 
 
 def _positions(old: Array, move: Move) -> Array:
-    """``(windows, knots)``: on whole frames, or where those are too few, on knots of `old`."""
+    """``(knots, windows)``: on whole frames, or where those are too few, on knots of `old`."""
     places = np.array([0, *move.places, move.pieces])
     before = np.minimum(places.astype(int), move.pieces - 1)
-    whole = np.rint(old[:, before] + (places - before) * np.diff(old)[:, before])
-    whole[:, [0, -1]] = old[:, [0, -1]]
-    crowded = np.diff(whole).min(axis=1, keepdims=True) < KEY_GAP
-    return np.where(crowded, old[:, np.rint(places).astype(int)], whole)
+    whole = np.rint(old[before] + (places - before)[:, None] * (old[before + 1] - old[before]))
+    whole[0], whole[-1] = old[0], old[-1]
+    crowded = (whole[1:] - whole[:-1]).min(axis=0) < KEY_GAP
+    return np.where(crowded, old[np.rint(places).astype(int)], whole)
 
 
 def _wanted(knots: Knots, move: Move, first: Indices) -> Windows:
     """Of the windows that start at these knots, those that the move is for. None has a shape."""
-    members = first[:, None] + np.arange(move.pieces + 1)
+    members = first + np.arange(move.pieces + 1)[:, None]
     old = knots.position[members]
     positions = _positions(old, move)
     if move.with_corners:
-        useful = old[:, -1] - old[:, 0] <= _JAGGED * move.pieces
+        useful = old[-1] - old[0] <= _JAGGED * move.pieces
     elif move.only_tidies:
-        useful = (~knots.aligned[members] | (old != positions))[:, 1:-1].any(axis=1)
+        useful = (~knots.aligned[members] | (old != positions))[1:-1].any(axis=0)
     elif old.shape == positions.shape:
-        useful = (old != positions).any(axis=1)
+        useful = (old != positions).any(axis=0)
     else:
         useful = np.ones(len(first), bool)
     return Windows(first, first + move.pieces, positions, np.empty(len(first))).take(useful)
 
 
-def _usable(path: SampledPath, knots: Knots, windows: Windows, veto: Veto | None) -> Mask:
-    controls, pieces = windows.controls(), windows.shapes.shape[1]
+def _fitting(
+    path: SampledPath, knots: Knots, move: Move, wanted: Windows, veto: Veto | None
+) -> Windows | None:
+    """The windows that fit and may be used, if there are any."""
+    size = _BLOCK // move.pieces
+    blocks = (wanted.take(slice(i, i + size)) for i in range(0, len(wanted.first), size))
+    fitted = (fit_windows(path, knots, each, with_corners=move.with_corners) for each in blocks)
+    if not (parts := [each for each in fitted if len(each.first)]):
+        return None
+    found, pieces = Windows.merged(parts), len(move.places) + 1
+    controls = found.controls()
     unusable = path.representation.step(controls[0], controls[3]) > WIDEST_STEP
     if veto:
-        unusable |= veto(knots.owner[windows.first].repeat(pieces), controls)
-    return np.asarray(~unusable.reshape(-1, pieces).any(axis=1))
+        unusable |= veto(np.tile(knots.owner[found.first], pieces), controls)
+    return found.take(~unusable.reshape(pieces, -1).any(axis=0))
+
+
+def _apart(knots: Knots, windows: Windows, move: Move) -> Windows:
+    """Of windows that overlap, those of the lowest shift."""
+    shifts = _from_anchor(knots)[windows.first] % move.pieces
+    pieces = windows.first + np.arange(move.pieces)[:, None]
+    taken, chosen = np.zeros(len(knots.position), bool), np.zeros(len(shifts), bool)
+    for shift in range(move.pieces):
+        chosen |= (shifts == shift) & ~taken[pieces].any(axis=0)
+        taken[pieces[:, chosen]] = True
+    return windows.take(chosen)
 
 
 def _replaced(knots: Knots, windows: Windows, move: Move, round_number: int) -> Knots:
     """The new inner knots take the places of the first old ones, and the others go."""
-    first, last, count = windows.first[:, None], windows.last[:, None], len(move.places)
-    inner = first + 1 + np.arange(count)
-    starts, ends = np.hstack([first, inner]), np.hstack([inner, last])
-    values, leaving, _, arriving = windows.shapes.transpose(2, 3, 0, 1)
-    knots.position[inner], knots.values[:, inner] = windows.positions[:, 1:-1], values[..., 1:]
+    first, last, count = windows.first, windows.last, len(move.places)
+    inner = first + 1 + np.arange(count)[:, None]
+    starts, ends = np.vstack([first, inner]), np.vstack([inner, last])
+    values, leaving, _, arriving = windows.shapes
+    knots.position[inner], knots.values[:, inner] = windows.positions[1:-1], values[:, 1:]
     knots.leaving[:, starts], knots.arriving[:, ends] = leaving, arriving
     knots.aligned[inner] = not move.with_corners
     knots.changed[starts] = knots.changed[last] = round_number
     kept = np.ones(len(knots.position), bool)
-    kept[first + np.arange(count + 1, move.pieces)] = False
+    kept[first + np.arange(count + 1, move.pieces)[:, None]] = False
     return knots if kept.all() else knots.take(np.flatnonzero(kept))

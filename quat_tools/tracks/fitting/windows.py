@@ -22,6 +22,10 @@ _DEGREES = np.arange(4)
 _EDGES = (1 - np.cos(np.linspace(0, np.pi, 7))) / 2
 _MEAN_POWERS = np.diff(_EDGES ** (_DEGREES[:, None] + 1)) / np.outer(_DEGREES + 1, np.diff(_EDGES))
 _BIN_WEIGHTS = _HERMITE @ _MEAN_POWERS
+_BIN_GRAM = _BIN_WEIGHTS @ _BIN_WEIGHTS.T
+_GRAM_FROM_POWERS = np.array([np.convolve(a, b) for a in _HERMITE for b in _HERMITE])
+# A weight beside which all others are lost in rounding.
+_FIXED = 1e60
 # After each fit, the loads below which a window is worth another.
 _HOPEFUL = (2, 1.4, 1.2, 1.1, 1.07, 1.05, 1)
 # Added to each load, so that no sample loses all its weight.
@@ -29,90 +33,120 @@ _LEAST_WEIGHT = 0.2
 
 
 class Windows(NamedTuple):
-    """Every array has the windows on its first axis."""
+    """Every array has the windows on its last axis."""
 
     first: Indices
     last: Indices
     """The knots at the two ends."""
     positions: Array
-    """``(windows, pieces + 1)``"""
+    """``(pieces + 1, windows)``"""
     shapes: Array
-    """``(windows, pieces, 4, channels)``: each piece's unknowns."""
+    """``(4, channels, pieces, windows)``: each piece's unknowns."""
 
     @staticmethod
     def merged(parts: Sequence["Windows"]) -> "Windows":
-        return Windows(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        return Windows(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
 
     def take(self, index: Mask | slice) -> "Windows":
-        return Windows(*(column[index] for column in self))
+        return Windows(*(column[..., index] for column in self))
 
     def controls(self) -> Array:
-        """``(4, channels, pieces)``, window after window."""
-        shapes = self.shapes.reshape(-1, *self.shapes.shape[2:])
-        start, leaving, end, arriving = shapes.transpose(1, 2, 0)
-        return hermite_controls(np.diff(self.positions).ravel(), start, leaving, arriving, end)
+        """``(4, channels, pieces * windows)``"""
+        start, leaving, end, arriving = self.shapes.reshape(*self.shapes.shape[:2], -1)
+        spans = np.diff(self.positions, axis=0).ravel()
+        return hermite_controls(spans, start, leaving, arriving, end)
 
 
 def fit_windows(path: SampledPath, knots: Knots, wanted: Windows, *, with_corners: bool) -> Windows:
     """Those of the `wanted` windows that can be shaped to within the tolerance."""
-    spans = np.diff(wanted.positions)
-    pieces = spans.shape[1]
-    means = path.means(wanted.positions[:, :-1, None] + spans[..., None] * _EDGES)
-    equations = _BIN_WEIGHTS @ _BIN_WEIGHTS.T, _BIN_WEIGHTS @ means
-    samples = path.samples(wanted.positions[:, :-1].ravel(), wanted.positions[:, 1:].ravel())
-    weights, found = 1 / samples.limits**2, []
+    starts, ends = wanted.positions[:-1], wanted.positions[1:]
+    pieces, count = starts.shape
+    # Slopes are by the frame, and `_HERMITE` is by the piece.
+    scales = np.ones((4, 1, pieces, count))
+    scales[1::2] = ends - starts
+    means = path.means(starts.ravel() + (ends - starts).ravel() * _EDGES[:, None])
+    grams, pulls = _BIN_GRAM[..., None, None], _applied(_BIN_WEIGHTS, means)
+    samples = path.samples(starts.ravel(), ends.ravel())
+    weights, fixed = 1 / samples.limits**2, _fixed_ends(knots, wanted)
+    shapes = np.empty((4, len(knots.values), pieces, count))
+    fitted, trying = np.zeros(count, bool), np.arange(count)
     for hopeful in _HOPEFUL:
-        wanted = wanted._replace(shapes=_solved(knots, wanted, *equations, with_corners))
-        loads = path.loads(samples, wanted.controls())
-        worst = samples.largest(loads).reshape(-1, pieces).max(axis=1)
-        found.append(wanted.take(worst <= 1))
+        pulls = pulls.reshape(*shapes.shape[:3], -1) * scales
+        tried = _solved(grams * scales * scales[:, 0], pulls, fixed, with_corners)
+        loads = path.loads(samples, _applied(_HERMITE.T, tried * scales).reshape(4, len(tried[0]), -1))
+        worst = samples.largest(loads).reshape(pieces, -1).max(axis=0)
+        shapes[..., trying], fitted[trying] = tried, worst <= 1
         if not (again := (worst > 1) & (worst < hopeful)).any():
             break
-        chosen = again.repeat(pieces)
-        weights = (weights * (loads + _LEAST_WEIGHT))[chosen.repeat(samples.counts)]
-        samples, wanted = samples.of_pieces(chosen), wanted.take(again)
-        equations = _weighted_equations(samples, weights, pieces)
-    return Windows.merged(found)
+        trying, scales, fixed = trying[again], scales[..., again], fixed[..., again]
+        samples, index = samples.of_pieces(np.tile(again, pieces))
+        weights = weights[index] * (loads[index] + _LEAST_WEIGHT)
+        grams, pulls = _weighted_equations(samples, weights)
+        grams = grams.reshape(4, 4, pieces, -1)
+    return wanted._replace(shapes=shapes).take(fitted)
 
 
-def _weighted_equations(samples: Samples, weights: Array, pieces: int) -> tuple[Array, Array]:
-    """Each piece's normal equations: ``(windows, pieces, 4, 4)`` and ``(..., 4, channels)``."""
+def _applied(matrix: Array, array: Array) -> Array:
+    """The matrix times the array's first axis."""
+    product = np.einsum("ij,jn->in", matrix, array.reshape(len(array), -1))
+    return np.asarray(product.reshape(len(matrix), *array.shape[1:]))
+
+
+def _fixed_ends(knots: Knots, windows: Windows) -> Array:
+    """``(4, 1 + channels, windows)``: equations for the ends' values, and slopes where aligned.
+
+    Each is a weight, and that weight times the goal.
+    """
+    fixed = np.ones((4, 1 + len(knots.values), len(windows.first)))
+    for row, knot, slopes in ((0, windows.first, knots.leaving), (2, windows.last, knots.arriving)):
+        fixed[row, 1:], fixed[row + 1, 1:] = knots.values[:, knot], slopes[:, knot]
+        fixed[row + 1] *= knots.aligned[knot]
+    return fixed * _FIXED
+
+
+def _weighted_equations(samples: Samples, weights: Array) -> tuple[Array, Array]:
+    """Each piece's normal equations: ``(16, pieces)`` and ``(4, channels, pieces)``."""
     powers = np.empty((7, len(weights)))
     powers[0] = weights
     for degree in range(1, len(powers)):
         np.multiply(powers[degree - 1], samples.u, out=powers[degree])
-    grams = _HERMITE @ samples.sums(powers).T[:, _DEGREES[:, None] + _DEGREES] @ _HERMITE.T
-    pulls = _HERMITE @ samples.sums(powers[:4, None] * samples.wanted).transpose(2, 0, 1)
-    return grams.reshape(-1, pieces, 4, 4), pulls.reshape(-1, pieces, *pulls.shape[1:])
+    moments = samples.sums(powers[:4, None] * samples.wanted)
+    return _applied(_GRAM_FROM_POWERS, samples.sums(powers)), _applied(_HERMITE, moments)
 
 
-def _solved(
-    knots: Knots, windows: Windows, grams: Array, pulls: Array, with_corners: bool
-) -> Array:
-    """The ends keep their values, and their slopes too where they are aligned."""
-    spans = np.diff(windows.positions)
-    scales = np.ones((*spans.shape, 4, 1))
-    scales[..., 1::2, 0] = spans[..., None]
-    grams, pulls = grams * scales * scales.swapaxes(2, 3), pulls * scales
-
-    # Which of the window's unknowns each piece has. Neighbours share a value, and if aligned a slope.
-    own, stride = ([0, 1, 3, 2], 3) if with_corners else ([0, 1, 2, 3], 2)
-    starts = stride * np.arange(spans.shape[1])
-    unknowns, size = starts[:, None] + own, starts[-1] + 4
-    normal = np.zeros((len(spans), size, size))
-    pull = np.zeros((len(spans), size, pulls.shape[-1]))
+def _solved(grams: Array, pulls: Array, fixed: Array, with_corners: bool) -> Array:
+    """Join the pieces' equations, which all channels share, and give the windows' `shapes`."""
+    _, channels, pieces, count = pulls.shape
+    # Neighboring pieces share a value, and without corners a slope too.
+    own, stride = (np.array([0, 1, 3, 2]), 3) if with_corners else (_DEGREES, 2)
+    unknowns, size = own[:, None] + stride * np.arange(pieces), stride * (pieces - 1) + 4
     if with_corners:
-        grams, pulls = grams[..., own, :][..., own], pulls[..., own, :]
-    for piece, start in enumerate(starts.tolist()):
-        normal[:, start : start + 4, start : start + 4] += grams[:, piece]
-        pull[:, start : start + 4] += pulls[:, piece]
+        grams, pulls = grams[own[:, None], own], pulls[own]
+    normal, pull = np.zeros((size, size, count)), np.zeros((size, channels, count))
+    for piece in range(pieces):
+        rows = slice(stride * piece, stride * piece + 4)
+        normal[rows, rows] += grams[:, :, piece]
+        pull[rows] += pulls[:, :, piece]
+    ends = np.append(unknowns[:2, 0], unknowns[2:, -1])
+    normal[ends, ends] += fixed[:, 0]
+    pull[ends] += fixed[:, 1:]
+    return np.asarray(_solve_banded(normal, pull)[unknowns].swapaxes(1, 2))
 
-    identity = np.eye(size)
-    for (value, slope), knot, slopes in (
-        (unknowns[0, :2], windows.first, knots.leaving),
-        (unknowns[-1, 2:], windows.last, knots.arriving),
-    ):
-        normal[:, value], pull[:, value] = identity[value], knots.values[:, knot].T
-        fixed = knots.aligned[knot]
-        normal[fixed, slope], pull[fixed, slope] = identity[slope], slopes[:, knot[fixed]].T
-    return np.linalg.solve(normal, pull)[:, unknowns]
+
+def _solve_banded(normal: Array, pull: Array) -> Array:
+    """Gaussian elimination in place, with the systems on the last axis.
+
+    They are positive definite and reach three places off the diagonal. On so many small ones, this
+    is several times faster than `np.linalg.solve`.
+    """
+    for row in range(len(normal)):
+        band = slice(row + 1, row + 4)
+        pull[row] /= normal[row, row]
+        normal[row, band] /= normal[row, row]
+        below = normal[band, row, None]
+        normal[band, band] -= below * normal[row, band]
+        pull[band] -= below * pull[row]
+    for row in range(len(normal) - 1, 0, -1):
+        above = slice(max(row - 3, 0), row)
+        pull[above] -= normal[above, row, None] * pull[row]
+    return pull

@@ -156,7 +156,7 @@ def test_a_flip_that_a_driver_reads_stays_and_the_rest_is_reduced(reduce):
 
 
 def test_constraints_drivers_and_blends_are_no_reason_to_refuse(reduce):
-    owner, curves = take()
+    owner, _ = take()
     follower = new_object("Follower")
     drive(follower, "location", owner, "rotation_quaternion[1]", "100 * value")
     follower.constraints.new("COPY_ROTATION").target = owner
