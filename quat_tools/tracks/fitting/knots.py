@@ -52,10 +52,8 @@ class Knots(NamedTuple):
 
     def loads(self, path: SampledPath, pieces: Indices) -> Array:
         """Each piece's largest error, as a share of what is allowed."""
-        samples = path.samples(self.position[pieces], self.position[pieces + 1])
-        a, b, c, d = self.controls(pieces)
-        cubics = np.stack([a, 3 * (b - a), 3 * (a - 2 * b + c), d - a + 3 * (b - c)])
-        return samples.largest(path.loads(samples, cubics))
+        start, end = self.position[pieces], self.position[pieces + 1]
+        return path.largest_loads(start, end, self.controls(pieces))
 
 
 def first_knots(path: SampledPath) -> Knots:

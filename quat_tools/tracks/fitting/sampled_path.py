@@ -3,8 +3,6 @@
 The tracks lie end to end on one axis of *positions*: a frame plus its track's whole-number offset.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...core.arrays import Array, Channels, Indices, Mask
@@ -12,6 +10,7 @@ from ..analysis.segments import Segments
 from ..model import RotationType
 from ..model.curve import SAME_FRAME
 from .representations import Representation
+from .samples import Samples, SampleSet, ranges
 
 # From each frame or key to the next, two cubics differ by a cubic. At these Lobatto points its
 # samples bound it: nowhere is it over 1.5 times the largest.
@@ -21,36 +20,8 @@ _BETWEEN_FRAMES = 2 / 1.5
 _PARTS = 4
 
 
-def ranges(starts: Indices, counts: Indices) -> Indices:
-    """`counts` numbers from each of `starts` on, end to end."""
-    firsts = counts.cumsum() - counts
-    return np.asarray(np.repeat(starts - firsts, counts) + np.arange(counts.sum()))
-
-
 def is_whole(positions: Array) -> Mask:
     return np.asarray(np.abs(positions - np.rint(positions)) <= SAME_FRAME)
-
-
-class Samples(NamedTuple):
-    """Those of some pieces, piece after piece."""
-
-    counts: Indices
-    """For each piece. The other arrays have the samples on their last axis."""
-    u: Array
-    wanted: Channels
-    limits: Array
-
-    def of_pieces(self, chosen: Mask) -> tuple["Samples", Indices]:
-        """Those of the chosen pieces, and their places among these."""
-        index = np.flatnonzero(chosen.repeat(self.counts))
-        columns = (each.take(index, axis=-1) for each in self[1:])
-        return Samples(self.counts[chosen], *columns), index
-
-    def largest(self, values: Array) -> Array:
-        return np.asarray(np.maximum.reduceat(values, self.counts.cumsum() - self.counts))
-
-    def sums(self, values: Array) -> Array:
-        return np.asarray(np.add.reduceat(values, self.counts.cumsum() - self.counts, axis=-1))
 
 
 class SampledPath:
@@ -66,10 +37,11 @@ class SampledPath:
         segment, positions, kept = self._sample_positions()
         start = self.key_positions[segments.first[segment], None]
         played = segments.play(segment, (positions - start) / segments.span[segment, None])
+        limits = allowance[segment, None] * np.where(is_whole(positions), 1, _BETWEEN_FRAMES)
         self._positions, self._values = positions[kept], np.ascontiguousarray(played[:, kept])
-        self._limits = np.repeat(allowance[segment], kept.sum(axis=1))
-        self._limits[~is_whole(self._positions)] *= _BETWEEN_FRAMES
-        self._numbers = np.arange(len(self._positions), dtype=float)
+        self.everywhere = SampleSet(self._positions, self._values, limits[kept])
+        self.on_frames = SampleSet(positions[:, 0], played[..., 0], limits[:, 0])
+        """A third of the samples, which nearly always decide: those on frames and keys."""
         self._integrals = self._integral_table()
 
     def _sample_positions(self) -> tuple[Indices, Array, Mask]:
@@ -95,27 +67,22 @@ class SampledPath:
         table[1], table[2, :, :-1] = values, np.diff(values) / (2 * gaps)
         return table
 
-    def _places(self, positions: Array) -> Array:
-        """Fractional sample numbers. Unlike `searchsorted`, this starts from its last result."""
-        return np.asarray(np.interp(positions, self._positions, self._numbers))
-
     def means(self, edges: Array) -> Array:
         """``(bins, channels, pieces)``: the mean values between positions ``(bins + 1, pieces)``.
 
         Unlike as many samples, they hold none of the noise of a long stretch.
         """
-        sample = self._places(edges.T).T.astype(int)
+        sample = self.everywhere.places(edges.T).T.astype(int)
         beyond = edges - self._positions[sample]
         constant, linear, square = self._integrals.take(sample, axis=-1)
         integrals = constant + beyond * (linear + beyond * square)
         return np.asarray((np.diff(integrals, axis=1) / np.diff(edges, axis=0)).swapaxes(0, 1))
 
-    def samples(self, start: Array, end: Array) -> Samples:
-        first, after = (np.ceil(self._places(each)).astype(int) for each in (start, end))
-        counts = np.maximum(after - first, 1)
-        index = ranges(first, counts)
-        u = (self._positions[index] - start.repeat(counts)) / (end - start).repeat(counts)
-        return Samples(counts, u, self._values.take(index, axis=1), self._limits[index])
+    def largest_loads(self, start: Array, end: Array, controls: Array) -> Array:
+        """For each cubic ``(4, channels, pieces)``, its largest error as a share of the limit."""
+        samples, (a, b, c, d) = self.everywhere.between(start, end), controls
+        cubics = np.stack([a, 3 * (b - a), 3 * (a - 2 * b + c), d - a + 3 * (b - c)])
+        return samples.largest(self.loads(samples, cubics))
 
     def loads(self, samples: Samples, cubics: Array) -> Array:
         """At each sample, the error as a share of its limit.

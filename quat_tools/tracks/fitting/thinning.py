@@ -44,7 +44,7 @@ class Move(NamedTuple):
 
 
 _HALVING = (Move(6, (2, 4)), Move(4, (2,)))
-_REMOVING = (Move(4, (1, 3)), Move(5, (1, 2.5, 4)), Move(6, (1, 7 / 3, 11 / 3, 5)))
+_REMOVING = (Move(4, (1, 3)), Move(5, (1, 2.5, 4)))
 # Anchors may be too near each other for a wider window.
 _NARROW = (Move(3, (1.5,)), Move(2, ()))
 # These save no key, but give the next removal other knots to start from.
@@ -53,13 +53,10 @@ _CORNERING = (
     *(Move(3, (place,), with_corners=True) for place in (1.5, 1, 2)),
     *(Move(4, places, with_corners=True) for places in ((4 / 3, 8 / 3), (1, 3))),
 )
-_TIDYING = (Move(3, (1, 2)), Move(2, (1,)), Move(4, (1, 2, 3)))
-# Corners come only once aligned knots can do no more. The length is fixed, so time grows evenly.
-_OPENING = (*_HALVING, *_REMOVING[:2])
-_CLOSING = (
-    _REMOVING[2], *_SHIFTING, *_REMOVING, *_NARROW,
-    *_CORNERING, *_SHIFTING, *_REMOVING[:2], *_NARROW, _CORNERING[0], *_TIDYING,
-)  # fmt: skip
+_TIDYING = (Move(3, (1, 2)), Move(2, (1,)))
+# Corners come only once aligned knots can do no more. The list is fixed, so time grows evenly.
+_OPENING = (*_HALVING, *_REMOVING)
+_CLOSING = (*_SHIFTING, _REMOVING[0], *_NARROW, *_CORNERING, *_SHIFTING, _CORNERING[0], *_TIDYING)
 # So many pieces are fitted at once, which keeps their samples in the processor's cache.
 _BLOCK = 4000
 # In frames. Only where aligned keys get no further apart than this may a corner save one.
@@ -76,6 +73,9 @@ def thin(path: SampledPath, veto: Veto | None = None) -> Knots:
         shifts = list(range(move.pieces))
         for chosen in [shifts] if together else [[shift] for shift in shifts]:
             round_number += 1
+            if move in _HALVING and chosen[0] > 1:
+                # Where it has just failed twice, the knots are too few to halve.
+                since = round_number - 2
             first = _window_starts(knots, move, chosen, since)
             if found := _fitting(path, knots, move, _wanted(knots, move, first), veto):
                 found = _apart(knots, found, move) if together else found
@@ -140,6 +140,8 @@ def _fitting(
     found, pieces = Windows.merged(parts), len(move.places) + 1
     controls = found.controls()
     unusable = path.representation.step(controls[0], controls[3]) > WIDEST_STEP
+    starts, ends = found.positions[:-1].ravel(), found.positions[1:].ravel()
+    unusable |= path.largest_loads(starts, ends, controls) > 1
     if veto:
         unusable |= veto(np.tile(knots.owner[found.first], pieces), controls)
     return found.take(~unusable.reshape(pieces, -1).any(axis=0))

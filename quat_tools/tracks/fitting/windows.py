@@ -12,7 +12,8 @@ import numpy as np
 
 from ...core.arrays import Array, Indices, Mask
 from .knots import Knots, hermite_controls
-from .sampled_path import SampledPath, Samples
+from .sampled_path import SampledPath
+from .samples import Samples
 
 # A piece's four unknowns are its first value and slope, and its last value and slope. These rows
 # say what each adds to the curve, in powers of `u`.
@@ -22,12 +23,14 @@ _DEGREES = np.arange(4)
 _EDGES = (1 - np.cos(np.linspace(0, np.pi, 7))) / 2
 _MEAN_POWERS = np.diff(_EDGES ** (_DEGREES[:, None] + 1)) / np.outer(_DEGREES + 1, np.diff(_EDGES))
 _BIN_WEIGHTS = _HERMITE @ _MEAN_POWERS
-_BIN_GRAM = _BIN_WEIGHTS @ _BIN_WEIGHTS.T
+_BIN_GRAM = (_BIN_WEIGHTS @ _BIN_WEIGHTS.T)[..., None, None]
 _GRAM_FROM_POWERS = np.array([np.convolve(a, b) for a in _HERMITE for b in _HERMITE])
 # A weight beside which all others are lost in rounding.
 _FIXED = 1e60
 # After each fit, the loads below which a window is worth another.
-_HOPEFUL = (2, 1.4, 1.2, 1.1, 1.07, 1.05, 1)
+_HOPEFUL = (1.7, 1.35, 1.2, 1.1, 1)
+# A short piece has too few frames to settle its shape, so each bin keeps this weight.
+_BIN_SHARE = 0.7
 # Added to each load, so that no sample loses all its weight.
 _LEAST_WEIGHT = 0.2
 
@@ -58,22 +61,24 @@ class Windows(NamedTuple):
 
 
 def fit_windows(path: SampledPath, knots: Knots, wanted: Windows, *, with_corners: bool) -> Windows:
-    """Those of the `wanted` windows that can be shaped to within the tolerance."""
+    """Those of the `wanted` windows that can be shaped to within the tolerance on every frame."""
     starts, ends = wanted.positions[:-1], wanted.positions[1:]
     pieces, count = starts.shape
     # Slopes are by the frame, and `_HERMITE` is by the piece.
     scales = np.ones((4, 1, pieces, count))
     scales[1::2] = ends - starts
     means = path.means(starts.ravel() + (ends - starts).ravel() * _EDGES[:, None])
-    grams, pulls = _BIN_GRAM[..., None, None], _applied(_BIN_WEIGHTS, means)
-    samples = path.samples(starts.ravel(), ends.ravel())
-    weights, fixed = 1 / samples.limits**2, _fixed_ends(knots, wanted)
+    bin_pulls = _applied(_BIN_WEIGHTS, means).reshape(4, -1, pieces, count)
+    grams, pulls = _BIN_GRAM, bin_pulls
+    samples = path.on_frames.between(starts.ravel(), ends.ravel())
+    weights, fixed = np.ones(len(samples.u)), _fixed_ends(knots, wanted)
     shapes = np.empty((4, len(knots.values), pieces, count))
     fitted, trying = np.zeros(count, bool), np.arange(count)
     for hopeful in _HOPEFUL:
-        pulls = pulls.reshape(*shapes.shape[:3], -1) * scales
-        tried = _solved(grams * scales * scales[:, 0], pulls, fixed, with_corners)
-        loads = path.loads(samples, _applied(_HERMITE.T, tried * scales).reshape(4, len(tried[0]), -1))
+        tried = _solved(grams * scales * scales[:, 0], pulls * scales, fixed, with_corners)
+        loads = path.loads(
+            samples, _applied(_HERMITE.T, tried * scales).reshape(4, len(tried[0]), -1)
+        )
         worst = samples.largest(loads).reshape(pieces, -1).max(axis=0)
         shapes[..., trying], fitted[trying] = tried, worst <= 1
         if not (again := (worst > 1) & (worst < hopeful)).any():
@@ -81,8 +86,8 @@ def fit_windows(path: SampledPath, knots: Knots, wanted: Windows, *, with_corner
         trying, scales, fixed = trying[again], scales[..., again], fixed[..., again]
         samples, index = samples.of_pieces(np.tile(again, pieces))
         weights = weights[index] * (loads[index] + _LEAST_WEIGHT)
-        grams, pulls = _weighted_equations(samples, weights)
-        grams = grams.reshape(4, 4, pieces, -1)
+        bin_pulls = bin_pulls[..., again]
+        grams, pulls = _weighted_equations(samples, weights, bin_pulls)
     return wanted._replace(shapes=shapes).take(fitted)
 
 
@@ -104,14 +109,16 @@ def _fixed_ends(knots: Knots, windows: Windows) -> Array:
     return fixed * _FIXED
 
 
-def _weighted_equations(samples: Samples, weights: Array) -> tuple[Array, Array]:
-    """Each piece's normal equations: ``(16, pieces)`` and ``(4, channels, pieces)``."""
+def _weighted_equations(samples: Samples, weights: Array, bin_pulls: Array) -> tuple[Array, Array]:
+    """The normal equations: ``(4, 4, pieces, windows)`` and ``(4, channels, pieces, windows)``."""
     powers = np.empty((7, len(weights)))
     powers[0] = weights
     for degree in range(1, len(powers)):
         np.multiply(powers[degree - 1], samples.u, out=powers[degree])
     moments = samples.sums(powers[:4, None] * samples.wanted)
-    return _applied(_GRAM_FROM_POWERS, samples.sums(powers)), _applied(_HERMITE, moments)
+    grams = _applied(_GRAM_FROM_POWERS, samples.sums(powers)).reshape(4, 4, *bin_pulls.shape[2:])
+    pulls = _applied(_HERMITE, moments).reshape(bin_pulls.shape)
+    return grams + _BIN_SHARE * _BIN_GRAM, pulls + _BIN_SHARE * bin_pulls
 
 
 def _solved(grams: Array, pulls: Array, fixed: Array, with_corners: bool) -> Array:
