@@ -22,7 +22,7 @@ TAKES = (
     ("quaternius_knight.blend", None),
     ("yofrankie_sheep.blend", None),
 )
-_DECIMATE_TRIES = 6
+_DECIMATE_TRIES = 8
 
 
 def _row(*cells):

@@ -97,11 +97,18 @@ def _reduced(take: Take, knots: Knots | None, options: Options, track: Track) ->
         raise RefusalError(
             "its modifiers or unevenly keyed channels would take it beyond the tolerance: bake it"
         )
-    fitted = knots.position[knots.fitted | np.roll(knots.fitted, 1)]
-    result = with_spent(result, fitted, options.tolerance)
+    result = with_spent(result, _frames_dealt_with(track, knots, options), options.tolerance)
     if track.context.record(track):
         result = result.map_curves(_without_generated_keys)
     return Approximation(result, source)
+
+
+def _frames_dealt_with(track: Track, knots: Knots, options: Options) -> Array:
+    """Also keys that had to stay: between other neighbors, a second run might judge them anew."""
+    start, end = track.keys.times[:-1], track.keys.times[1:]
+    covered = options.covers(track, start, end)
+    fitted = knots.position[knots.fitted | np.roll(knots.fitted, 1)]
+    return np.unique(np.concatenate([fitted, start[covered], end[covered]]))
 
 
 def _require_same_ends(before: Track, after: Track) -> None:
