@@ -18,7 +18,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ...core.arrays import Array, Indices, Mask
-from ..model.curve import KEY_GAP
+from ..model.curve import KEY_GAP, SAME_FRAME
 from .candidates import WIDEST_STEP
 from .knots import Knots, first_knots
 from .sampled_path import SampledPath
@@ -106,7 +106,9 @@ def _positions(old: Array, move: Move) -> Array:
     """``(knots, windows)``: on whole frames, or where those are too few, on knots of `old`."""
     places = np.array([0, *move.places, move.pieces])
     before = np.minimum(places.astype(int), move.pieces - 1)
-    whole = np.rint(old[before] + (places - before)[:, None] * (old[before + 1] - old[before]))
+    exact = old[before] + (places - before)[:, None] * (old[before + 1] - old[before])
+    # Halves go up. Rounding them to even would depend on the track's offset.
+    whole = np.floor(exact + 0.5 + SAME_FRAME)
     whole[0], whole[-1] = old[0], old[-1]
     crowded = (whole[1:] - whole[:-1]).min(axis=0) < KEY_GAP
     return np.where(crowded, old[np.rint(places).astype(int)], whole)

@@ -4,6 +4,10 @@ import bpy
 import numpy as np
 import pytest
 
+from quat_tools.blender.operations.repairing import in_scope, repair
+from quat_tools.tracks.model import RefusalError
+from quat_tools.tracks.repairs.job import Options
+from quat_tools.tracks.repairs.reduce import reduce_keys
 from tests.support.reducing import errors, keyed_frames, poses_of, rotation_tracks
 from tests.support.reports import assert_done, assert_idle, assert_refused
 from tests.support.rotations import X, as_values, degrees_apart, random_walk, rotation, travel, turn
@@ -360,3 +364,19 @@ def test_a_raw_capture(run, mode):
     assert keyed_frames() <= 0.4 * 9571
     assert pops <= {(found.target, found.frames) for found in findings()} <= known
     assert_idle(run("reduce_keys", scope="FILE"))
+
+
+def test_a_track_is_reduced_alike_whatever_is_reduced_with_it(run):
+    """Or a second run could change one that the first had left."""
+    twins = [take(sway(noise=0.2))[1] for _ in range(4)]
+    run("reduce_keys", scope="FILE")
+    assert len({tuple(frames_of(curves[0])) for curves in twins}) == 1
+    assert len(frames_of(twins[0][0])) < 80
+
+
+def test_a_tolerance_finer_than_blender_stores_is_refused():
+    take()
+    before = snapshot()
+    with pytest.raises(RefusalError, match="finer"):
+        repair(in_scope("FILE"), reduce_keys, Options(tolerance=1e-7))
+    assert snapshot() == before
