@@ -149,13 +149,15 @@ def test_a_wrapped_spin_keeps_its_turns(run, mode):
     assert findings() == []
 
 
-def test_a_flip_that_a_driver_reads_stays_and_the_rest_is_reduced(reduce):
+@pytest.mark.parametrize("degrees", [0.5, 0.02])
+def test_a_flip_that_a_driver_reads_stays_and_the_rest_is_reduced(reduce, degrees):
+    """At the finer tolerance, the proof would take many poses for kept ones with other numbers."""
     owner, curves = take()
     negate(curves, 60)
     follower = new_object("Follower")
     drive(follower, "location", owner, "rotation_quaternion[0]")
-    assert_done(reduce(owner))
-    assert len(frames_of(curves[0])) < 22
+    assert_done(reduce(owner, degrees))
+    assert len(frames_of(curves[0])) < (22 if degrees == 0.5 else 100)
     assert curves[0].evaluate(59) > 0 > curves[0].evaluate(60)
 
 
@@ -299,11 +301,17 @@ def test_errors_do_not_add_up_over_several_runs(run, reduce, mode):
     assert degrees_apart(played(owner, FRAMES), original).max() <= 2
 
 
-def test_euler_keys_near_lock_bring_no_gimbal_or_wobble_finding(reduce):
-    angles = [(2 * frame, 75, 1.2 * frame) for frame in FRAMES - 61]
-    owner, _ = thing(spaced(angles, 1), "XYZ", interpolation="LINEAR")
+@pytest.mark.parametrize(
+    ("start", "kind"), [((0, 50, 0), "wobble"), ((-40, 71, -40), "gimbal_lock")]
+)
+def test_euler_keys_are_not_thinned_into_a_finding(reduce, start, kind):
+    """The take is the baked motion between two keys that have that finding."""
+    tilted = rotation(turn(50, (0, 1, 0))) * rotation(turn(80))
+    end = as_values(np.roll([tilted.as_quat()], 1), "XYZ")[0] if kind == "wobble" else (50, 71, 50)
+    sparse, _ = thing({1: start, 121: end}, "XYZ", name="Sparse", interpolation="LINEAR")
+    owner, _ = thing(spaced(np.linspace(start, end, 121), 1), "XYZ", interpolation="LINEAR")
     reduce(owner)
-    assert findings() == []
+    assert [(found.target, found.kind) for found in findings()] == [(sparse.name, kind)]
 
 
 def test_a_live_rebuild_ends_if_keys_are_saved(run, reduce):
@@ -380,3 +388,14 @@ def test_a_tolerance_finer_than_blender_stores_is_refused():
     with pytest.raises(RefusalError, match="finer"):
         repair(in_scope("FILE"), reduce_keys, Options(tolerance=1e-7))
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("first", [-500, 100_000])
+def test_the_tolerance_holds_far_from_frame_zero(reduce, first):
+    owner, curves = take(sway(noise=0.2), "XYZ", FRAMES + first)
+    times = TIMES + first
+    reduce(owner, times=times)
+    before = played(owner, times)
+    for curve in curves:
+        curve.update()
+    assert degrees_apart(before, played(owner, times)).max() < 0.01
