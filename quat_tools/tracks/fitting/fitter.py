@@ -12,6 +12,8 @@ not fit: keys keep `KEY_GAP` apart, and the request may forbid any added key.
 
 All segments take their steps together, so a step costs the same few NumPy calls however many
 there are. `representations.py` has what differs between rotation modes.
+
+To remove keys rather than add them, `thinning.py` searches across segments instead.
 """
 
 import numpy as np

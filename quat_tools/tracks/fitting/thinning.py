@@ -9,6 +9,8 @@ Thinning starts from the take's own keys instead, and works on all of it at once
 3. Keep the windows that are within the tolerance of the *original* path, so no error adds up.
 4. Repeat with the windows shifted, and with other moves, wherever something has changed.
 
+New knots are aligned. Only in jagged motion, and only where it saves a key, is one a corner.
+
 A track's result does not depend on the tracks that are thinned with it.
 """
 
