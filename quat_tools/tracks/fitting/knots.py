@@ -43,7 +43,8 @@ class Knots(NamedTuple):
     """The round in which it, or a piece beside it, last changed."""
 
     def take(self, index: Indices | Mask | slice) -> "Knots":
-        return Knots(*(column[..., index] for column in self))
+        columns: tuple[Array, ...] = self
+        return Knots(*(column[..., index] for column in columns))
 
     def controls(self, pieces: Indices) -> Array:
         span, after = self.position[pieces + 1] - self.position[pieces], pieces + 1

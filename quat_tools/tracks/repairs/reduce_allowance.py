@@ -43,7 +43,8 @@ def allowances(segments: Segments, options: Options) -> Array:
     largest = np.maximum(*segments.ends(np.abs(segments.keys.values).max(axis=0)))
     rounding = _ROUNDING_STEPS * np.spacing(largest.astype(np.float32))
     rounding = rounding + angles / segments.span * np.spacing(np.abs(segments.end, dtype="f"))
-    return np.where(stays, 0, np.maximum(np.minimum(left, JUMP) * _USABLE - rounding, 0))
+    allowed = np.maximum(np.minimum(left, JUMP) * _USABLE - rounding, 0)
+    return np.asarray(np.where(stays, 0, allowed))
 
 
 def spent_tolerance(track: Track) -> Array:
