@@ -17,6 +17,8 @@ import quat_tools
 from quat_tools.ui import panels, refresh
 from quat_tools.ui.overlay import viewport
 from tests.benchmarks import baselines
+from tests.benchmarks.denoising import denoising
+from tests.benchmarks.reducing import reducing
 from tests.benchmarks.rigs import (
     constrained,
     cross_fades,
@@ -134,7 +136,9 @@ def convert():
                 f"{len(all_curves()[0].keyframe_points)} keys",
             ]
             if bpy.app.version >= (5, 3):
-                theirs = seconds(build, partial(baselines.blender_convert, new), 1)
+                theirs = seconds(
+                    build, partial(baselines.blender_convert, denoising, reducing, new), 1
+                )
                 cells += [
                     f"{theirs / ours:.1f}× the speed of Blender's bake",
                     f"{len(all_curves()[0].keyframe_points)} keys",

@@ -74,6 +74,9 @@ class PlainContext:
     def record(self, _track):
         return None
 
+    def spent_tolerance(self, _track):
+        return None
+
     def record_fault(self, _track):
         return ""
 

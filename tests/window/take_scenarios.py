@@ -60,10 +60,9 @@ def clean_up():
     yield from refreshed()
     raw_keys, raw_faults = rotation_keys(), faults()
     assert raw_faults
-    # With no rows on show, the steps are in view.
-    driver.settings().filter_text = "Up"
     yield from screenshot("raw")
     for operator in ("fix_all", "fix_pops", "denoise", "reduce_keys"):
+        # With no rows on show, the steps are in view.
         driver.settings().filter_text = "no such bone"
         yield from wait()
         before = rotation_keys()

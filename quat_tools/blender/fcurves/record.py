@@ -1,32 +1,25 @@
-"""The custom property in which an action remembers its rebuilt tracks.
+"""The custom property in which an action remembers its rebuilt and its reduced tracks.
 
 This is the only module that reads or writes it. `docs/stored-data.md` gives the format.
 """
 
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, count, pairwise
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Action
 
 from ...core.arrays import Array
-from ...tracks.analysis.guards import FINEST_TOLERANCE
-from ...tracks.model import Handle
-from ...tracks.model.curve import FIELDS, HANDLE_TYPES, POINTS, in_order
+from ...tracks.model import Track
 from ...tracks.model.record import (
-    NOT_REBUILT,
-    RECORDED_FIELDS,
-    TIMING_LABELS,
-    KeySet,
     Record,
-    SegmentStyles,
-    Style,
 )
+from .record_bytes import checksum_of, decoded, encoded, packed
 
 PROPERTY, VERSION = "quat_tools", 1
-_ENTRIES = "rebuilt_tracks"
+_ENTRIES, _REDUCED = "rebuilt_tracks", "reduced_tracks"
 _DAMAGED = f'is damaged: delete the action\'s custom property "{PROPERTY}", and rebuild'
 _LATER = "is from a later Quat Tools: update the add-on"
 # What a property of another shape raises as it is read.
@@ -48,9 +41,8 @@ def has_record(action: Action) -> bool:
     return action.get(PROPERTY) is not None
 
 
-def checksum_of(points: Iterable[Array]) -> int:
-    """From each channel's frames and values. Blender's integers have 31 bits and a sign."""
-    return zlib.crc32(b"".join(each.tobytes() for each in points)) >> 1
+def track_checksum(track: Track) -> int:
+    return checksum_of(curve.co for curve in track.curves if curve)
 
 
 class ActionRecord:
@@ -81,7 +73,7 @@ class ActionRecord:
 
     def read(self, place: Place, channels: int) -> Record:
         try:
-            return _decoded(self._entries[self._names[place]], channels)
+            return decoded(self._entries[self._names[place]], channels)
         except _MALFORMED:
             raise RecordError(_DAMAGED) from None
 
@@ -122,23 +114,60 @@ class ActionRecord:
         """None removes an entry. `on_failure` is given calls that take the change back."""
         assert not self.fault
         self.save_places()
-        encoded = {p: record and p._asdict() | _encoded(record) for p, record in records.items()}
+        entries = {p: record and p._asdict() | encoded(record) for p, record in records.items()}
         earlier = {p: self._entries[self._names[p]].to_dict() for p in records if p in self._names}
-        if changes := {p: entry for p, entry in encoded.items() if entry != earlier.get(p)}:
+        if changes := {p: entry for p, entry in entries.items() if entry != earlier.get(p)}:
             on_failure(self._store, {place: earlier.get(place) for place in changes})
             self._store(changes)
 
     def _store(self, changes: Mapping[Place, Mapping[str, Any] | None]) -> None:
+        with self._writing():
+            entries, unused = self._entries, _unused_names(set(self._names.values()))
+            for place, entry in changes.items():
+                name = self._names.pop(place, None) or next(unused)
+                entries.pop(name, None)
+                if entry is not None:
+                    entries[name], self._names[place] = entry, name
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """The property is there only while it has something to hold."""
         if not has_record(self._action):
             self._action[PROPERTY] = {"version": VERSION, _ENTRIES: {}}
-        entries, unused = self._entries, _unused_names(set(self._names.values()))
-        for place, entry in changes.items():
-            name = self._names.pop(place, None) or next(unused)
-            entries.pop(name, None)
-            if entry is not None:
-                entries[name], self._names[place] = entry, name
-        if not self._names:
+        yield
+        if not (self._names or self._reductions()):
             del self._action[PROPERTY]
+
+    def _reductions(self) -> Any:
+        found = has_record(self._action) and not self.fault and self._action[PROPERTY].get(_REDUCED)
+        return found if hasattr(found, "to_dict") else {}
+
+    def spent_tolerance(self, track: Track) -> Array | None:
+        """It is stored under the checksum of the keys, and so lapses with an edit."""
+        if not (reductions := self._reductions()):
+            return None
+        try:
+            spent = np.frombuffer(reductions.get(str(track_checksum(track))), "<f4")
+            return np.broadcast_to(np.nan_to_num(spent), track.keys.times.shape)
+        except _MALFORMED:
+            return None
+
+    def write_spent(
+        self, spent: Mapping[Track, Array], others: Iterable[Track], on_failure: Callable[..., Any]
+    ) -> None:
+        """What is stored for neither these tracks nor the action's `others` is dropped."""
+        if self.fault:
+            return
+        earlier = dict(self._reductions())
+        names = map(str, map(track_checksum, others if earlier else ()))
+        kept = {name: earlier[name] for name in names if name in earlier}
+        new = {str(track_checksum(t)): packed(each.astype("<f4")) for t, each in spent.items()}
+        on_failure(self._store_reductions, earlier)
+        self._store_reductions(kept | new)
+
+    def _store_reductions(self, reductions: Mapping[str, bytes]) -> None:
+        with self._writing():
+            self._action[PROPERTY][_REDUCED] = reductions
 
 
 def _unused_names(used: set[str]) -> Iterator[str]:
@@ -151,71 +180,3 @@ def _place_of(entry: Any) -> Place:
     if not (isinstance(slot, str) and isinstance(path, str)):
         raise TypeError
     return Place(slot, path)
-
-
-def _encoded(record: Record) -> dict[str, Any]:
-    rebuilt, source = _encoded_keys(record.rebuilt), _encoded_keys(record.source)
-    starts, numbers, styles = record.styles
-    return {
-        "live": record.live,
-        "checksum": checksum_of(keys["co"] for keys in record.rebuilt),
-        "stale": record.stale,
-        "styles": [style._asdict() for style in styles],
-        "segment_starts": starts.astype("<f4").tobytes(),
-        "segment_styles": numbers.astype("<i4").tobytes(),
-        "rebuilt": rebuilt,
-        "source": {name: column for name, column in source.items() if column != rebuilt[name]},
-    }
-
-
-def _encoded_keys(channels: Sequence[KeySet]) -> dict[str, Any]:
-    columns: dict[str, Any] = {"counts": [len(keys["co"]) for keys in channels]}
-    for name in RECORDED_FIELDS:
-        column = np.concatenate([keys[name] for keys in channels], dtype=_stored_type(name))
-        first, whole = column[:1].tobytes(), column.tobytes()
-        # Blender copies the property with every edit of the action, so it is kept small.
-        columns[name] = first if name != "co" and whole == first * len(column) else whole
-    return columns
-
-
-def _stored_type(field: str) -> np.dtype[Any]:
-    return np.dtype(FIELDS[field]).newbyteorder("<")
-
-
-def _decoded(entry: Any, channels: int) -> Record:
-    fields = entry.to_dict()
-    styles = tuple(
-        Style(s["timing"], float(s["tolerance"]), bool(s["keep_level"]), bool(s["wide_turns"]))
-        for s in fields["styles"]
-    )
-    starts = np.frombuffer(fields["segment_starts"], "<f4").astype(float)
-    numbers = np.frombuffer(fields["segment_styles"], "<i4").astype(int)
-    if not (
-        all(s.timing in TIMING_LABELS and s.tolerance > FINEST_TOLERANCE / 2 for s in styles)
-        and len(starts) == len(numbers)
-        and in_order(starts)
-        and NOT_REBUILT <= numbers.min() <= numbers.max() < len(styles)
-    ):
-        raise ValueError
-    source = _decoded_keys(fields["rebuilt"] | fields["source"], channels)
-    rebuilt = _decoded_keys(fields["rebuilt"], channels)
-    if checksum_of(keys["co"] for keys in rebuilt) != fields["checksum"]:
-        raise ValueError
-    live, stale = bool(fields["live"]), bool(fields["stale"])
-    return Record(live, SegmentStyles(starts, numbers, styles), source, rebuilt, stale)
-
-
-def _decoded_keys(columns: Mapping[str, Any], channels: int) -> list[KeySet]:
-    edges = [0, *accumulate(columns["counts"])]
-    whole: dict[str, Array] = {}
-    for name in RECORDED_FIELDS:
-        column: Array = np.frombuffer(columns[name], _stored_type(name))
-        if name in POINTS:
-            column = column.reshape(-1, 2)
-        is_sound = np.isfinite(column.sum()) if name in POINTS else True
-        if not is_sound or (name in HANDLE_TYPES and column.max() > Handle.AUTO_CLAMPED):
-            raise ValueError
-        whole[name] = column.repeat(edges[-1], axis=0) if len(column) == 1 else column
-    if len(edges) != channels + 1 or {len(column) for column in whole.values()} != {edges[-1]}:
-        raise ValueError
-    return [{name: whole[name][start:end] for name in whole} for start, end in pairwise(edges)]

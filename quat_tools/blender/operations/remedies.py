@@ -10,6 +10,7 @@ from ...tracks.checks import (
     gimbal,
     half_turns,
     ignored,
+    jitter,
     lengths,
     loops,
     muted,
@@ -20,6 +21,7 @@ from ...tracks.checks import (
 from ...tracks.checks.finding import Remedy, Verdict
 from ...tracks.model import Track, TrackId
 from ...tracks.repairs.blends import fix_blends
+from ...tracks.repairs.denoise import denoise
 from ...tracks.repairs.direction import Direction, set_direction
 from ...tracks.repairs.flips import fix_flips
 from ...tracks.repairs.job import Options, Progress, Repair, unobserved
@@ -83,6 +85,7 @@ REMEDIES: dict[Remedy, Run] = {
     lengths.EVEN_OUT: _between(normalize_keys),
     blends.FIX_BLEND: lambda name, _: repair(partial(_blending_tracks, name), fix_blends),
     loops.FIX_LOOP: _between(fix_loops),
+    jitter.DENOISE: _between(denoise),
     pops.FIX_POP: _fix_pop,
     pops.UNWIND: _between(unwind_spins),
     straying.STRAIGHTEN: straighten,

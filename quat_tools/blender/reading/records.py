@@ -8,7 +8,7 @@ from bpy.types import Action
 from ...core.arrays import Array
 from ...tracks.model import Track
 from ...tracks.model.record import Record, recorded_field
-from ..fcurves.record import ActionRecord, Place, RecordError, checksum_of
+from ..fcurves.record import ActionRecord, Place, RecordError, track_checksum
 from .data_paths import parse
 from .slot_curves import SlotCurves
 
@@ -50,7 +50,7 @@ class TrackRecords:
 
     def _has_other_name(self, track: Track) -> bool:
         """Whether it may belong to another entry, as after Flip Names."""
-        own, place = _checksum(track), place_of(track)
+        own, place = track_checksum(track), place_of(track)
         if own == self.stored.checksum(place):
             return False
         handles = self.stored.handle_values(place)
@@ -63,7 +63,7 @@ class TrackRecords:
         entries = {place: self.stored.checksum(place) for place in self.stored.places}
         slots = self._slots.items()
         read = {Place(name, path): slot.read(path) for name, slot in slots for path in slot.paths()}
-        tracks = {place: _checksum(track) for place, track in read.items()}
+        tracks = {place: track_checksum(track) for place, track in read.items()}
         moves: dict[Place, Place] = {}
         # From the surest sign to the weakest.
         signs: tuple[Callable[[Place, Place], bool], ...] = (
@@ -85,10 +85,6 @@ class TrackRecords:
     def orphans(self) -> list[Place]:
         """Entries whose curves were deleted."""
         return [place for place in self.stored.places if not self._exists(place)]
-
-
-def _checksum(track: Track) -> int:
-    return checksum_of(curve.co for curve in track.curves if curve)
 
 
 def _same_property(first: Place, second: Place) -> bool:

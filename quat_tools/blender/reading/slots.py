@@ -229,6 +229,9 @@ class Slot(SlotCurves):
         found = self.records.get(track)
         return found if isinstance(found, Record) else None
 
+    def spent_tolerance(self, track: Track) -> Array | None:
+        return self.records.stored.spent_tolerance(track)
+
     def record_fault(self, track: Track) -> str:
         found = self.records.get(track)
         return found if isinstance(found, str) else ""

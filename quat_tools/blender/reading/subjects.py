@@ -108,12 +108,13 @@ def world_axes(owner: Object, bone: str | None) -> Array:
 
 def skeleton_of(rig: Object) -> dict[str, Joint]:
     armature: Any = rig.data
-    joints = {}
+    joints, scale = {}, rig.matrix_world.median_scale
     # Blender lists each bone after its parent.
     for bone in armature.bones:
         parent = bone.parent
         rest = (
             parent.matrix_local.inverted_safe() @ bone.matrix_local if parent else bone.matrix_local
         )
-        joints[bone.name] = Joint(parent and parent.name, np.array(rest), bone.length)
+        rest = Matrix.LocRotScale(rest.translation * scale, rest.to_3x3(), None)
+        joints[bone.name] = Joint(parent and parent.name, np.array(rest), bone.length * scale)
     return joints

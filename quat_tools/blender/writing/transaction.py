@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from bpy.types import FCurve
+from bpy.types import Action, FCurve
 
-from ...core.arrays import as_vectors
+from ...core.arrays import Array, as_vectors
 from ...tracks.model import Curve, EditedCurve, RotationType, Track
 from ...tracks.model.curve import FIELDS
 from ...tracks.model.record import Record
@@ -94,6 +94,17 @@ class Transaction:
             changes[place_of(edits.get(track, track))] = record
         for known, changes in by_action.items():
             known.stored.write(dict.fromkeys(known.orphans) | changes, self._undo.callback)
+
+    def write_spent(self, spent: Mapping[Track, Array], edits: Mapping[Track, Track]) -> None:
+        """For the edits of these originals, which have been written."""
+        by_action: dict[Action, list[Track]] = defaultdict(list)
+        for track in spent.keys() & edits.keys():
+            by_action[slot_of(track).key.action].append(track)
+        for action, tracks in by_action.items():
+            slots = slot_of(tracks[0]).cache.slots(action).values()
+            others = (slot.read(path) for slot in slots for path in slot.paths())
+            by_edit = {edits[track]: spent[track] for track in tracks}
+            slot_of(tracks[0]).records.stored.write_spent(by_edit, others, self._undo.callback)
 
     def _edit(self, old: StoredCurve, new: EditedCurve) -> None:
         for field in new.changes:

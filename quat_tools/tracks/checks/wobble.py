@@ -32,15 +32,19 @@ _OBJECT_SPACES = ("its own", "the world's", "its parent's")
 _BONE_SPACES = ("its own", "the world's", "its rest pose's")
 
 
-def _plain_axes(batch: KeyBatch, pairs: Indices) -> Mask:
+def plain_axes(start: Array, end: Array, world_axes: Array, cosine: float) -> Mask:
     """``(pairs, 3, 3)``: whether each pair turns about X, Y or Z of each of the three spaces."""
-    start, end = batch.poses(pairs), batch.poses(pairs + 1)
     in_own = unit(core.multiply(core.conjugate(start), end)[:, 1:], 0)
     in_parent = core.rotate_vector(start, in_own)
-    in_world: Array = np.zeros(in_parent.shape)
+    in_world = np.einsum("pij,pj->pi", world_axes, in_parent)
+    return np.asarray(np.abs(np.stack([in_own, in_world, in_parent], axis=1)) > cosine)
+
+
+def _plain_axes(batch: KeyBatch, pairs: Indices) -> Mask:
+    world_axes: Array = np.empty((len(pairs), 3, 3))
     for track, share in batch.by_track(pairs):
-        in_world[share] = in_parent[share] @ track.context.world_axes(track).T
-    return np.asarray(np.abs(np.stack([in_own, in_world, in_parent], axis=1)) > _SAME_AXIS_COSINE)
+        world_axes[share] = track.context.world_axes(track)
+    return plain_axes(batch.poses(pairs), batch.poses(pairs + 1), world_axes, _SAME_AXIS_COSINE)
 
 
 def _has_keys_inside(batch: KeyBatch, track: Track, pairs: Indices) -> Mask:

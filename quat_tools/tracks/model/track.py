@@ -78,6 +78,9 @@ class TrackContext(Protocol):
     def record(self, track: "Track") -> Record | None:
         """What the track's last rebuild left for the next. None if that is `record_fault`."""
 
+    def spent_tolerance(self, track: "Track") -> Array | None:
+        """What Reduce Keys has used up on each keyed frame, if the keys are still its result."""
+
     def record_fault(self, track: "Track") -> str:
         """Why the action's record cannot be read or written for this track, if so."""
 

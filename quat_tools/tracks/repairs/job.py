@@ -75,6 +75,8 @@ class Job:
     """From each original to its repaired version."""
     records: dict[Track, Record | None] = field(default_factory=dict)
     """What is to be stored for each of these originals, edited or not. None removes its record."""
+    spent: dict[Track, Array] = field(default_factory=dict)
+    """For each original that was reduced, the tolerance spent on each keyed frame of its edit."""
     warnings: list[str] = field(default_factory=list)
     shorten_blends: bool = False
     """Whether an NLA blend may change, by getting shorter."""

@@ -24,9 +24,10 @@ from ..fitting.sampled_path import SampledPath
 from ..fitting.thinning import thin
 from ..model import Curve, KeyType, RefusalError, RotationType, Track
 from ..model.batch import runs
+from ..model.curve import among
 from .job import Job, Options
-from .reduce_allowance import allowances, spent_tolerance, with_spent
-from .reduce_flips import Take, without_hidden_flips
+from .reduce_allowance import allowances, spent_at
+from .reduce_flips import Mending, without_hidden_flips
 from .reduce_report import key_total, report_reduction
 from .reduce_straying import Straying
 
@@ -39,37 +40,41 @@ def reduce_keys(job: Job) -> None:
     guards.require_sane_tolerance(job.options.tolerance)
     flips, were_reduced = 0, False
     for chunk in job.chunks():
-        by_mode: dict[str, list[Take]] = defaultdict(list)
+        by_mode: dict[str, list[Mending]] = defaultdict(list)
         for track in chunk:
             if is_ignored(track) or len(track.keys.times) < 3:
                 continue
             if job.admits(track, guards.require_fittable):
-                were_reduced |= bool(spent_tolerance(track).any())
+                were_reduced |= track.context.spent_tolerance(track) is not None
                 by_mode[track.mode].append(without_hidden_flips(job, track))
-        for takes in by_mode.values():
-            for take, knots in zip(takes, _thinned(takes, job.options), strict=True):
-                job.attempt(take.original, partial(_reduced, take, knots, job.options))
-                if take.original in job.edits:
-                    flips += take.flips
-                    _note_edit(job, take)
+        for mendings in by_mode.values():
+            for take, knots in zip(mendings, _thinned(mendings, job.options), strict=True):
+                job.attempt(mending.original, partial(_reduced, mending, knots, job.options))
+                if knots is not None and take.original in job.edits:
+                    flips += mending.flips
+                    _note_edit(job, mending, knots)
     report_reduction(job, flips, were_reduced)
 
 
-def _note_edit(job: Job, take: Take) -> None:
-    track = take.original
+def _note_edit(job: Job, mending: Mending, knots: Knots) -> None:
+    track = mending.original
+    times = job.edits[track].keys.times
+    dealt_with = among(times, _frames_dealt_with(track, knots, job.options))
+    job.spent[track] = np.maximum(spent_at(track, times), dealt_with * job.options.tolerance)
     if not take.flips:
         job.same_numbers.add(job.edits[track])
     if track.context.record(track):
         job.records[track] = None
 
 
-def _thinned(takes: Sequence[Take], options: Options) -> Iterator[Knots | None]:
+def _thinned(mendings: Sequence[Mending], options: Options) -> Iterator[Knots | None]:
     """Each track's knots, at its own frames; None if it has nothing that may change."""
-    tracks = [take.mended.without_value_modifiers() for take in takes]
+    tracks = [mending.mended.without_value_modifiers() for take in mendings]
     segments = Segments(tracks)
-    allowance = allowances(segments, options)
+    spent = [spent_at(mending.original, mending.mended.keys.times) for take in mendings]
+    allowance = allowances(segments, spent, options)
     if not allowance.any():
-        yield from [None] * len(takes)
+        yield from [None] * len(mendings)
         return
     path = SampledPath(segments, allowance)
     knots = thin(path, Straying(tracks) if segments.type is RotationType.EULER else None)
@@ -78,12 +83,12 @@ def _thinned(takes: Sequence[Take], options: Options) -> Iterator[Knots | None]:
         yield own._replace(position=own.position - path.offsets[owner])
 
 
-def _reduced(take: Take, knots: Knots | None, options: Options, track: Track) -> Track:
+def _reduced(mending: Mending, knots: Knots | None, options: Options, track: Track) -> Track:
     """`track` itself, unless that saves keys."""
-    source = take.mended
+    source = mending.mended
     for share in _TRIES:
         if share < 1:
-            (knots,) = _thinned([take], replace(options, tolerance=options.tolerance * share))
+            (knots,) = _thinned([mending], replace(options, tolerance=options.tolerance * share))
         if knots is None or len(knots.position) >= len(track.keys.times):
             return track
         result = with_knots(source, knots)
@@ -97,7 +102,6 @@ def _reduced(take: Take, knots: Knots | None, options: Options, track: Track) ->
         raise RefusalError(
             "its modifiers or unevenly keyed channels would take it beyond the tolerance: bake it"
         )
-    result = with_spent(result, _frames_dealt_with(track, knots, options), options.tolerance)
     if track.context.record(track):
         result = result.map_curves(_without_generated_keys)
     return Approximation(result, source)

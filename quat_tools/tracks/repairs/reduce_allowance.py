@@ -1,9 +1,11 @@
 """How much each segment may change when keys are reduced.
 
 A second reduction sees only the first one's result, so their errors would add up, and no rule about
-the curves' shape can tell how much has been used. Each reduced key therefore carries the tolerance
-that was spent on it, and a later run may use only what its own tolerance has left over.
+the curves' shape can tell how much has been used. The action's record therefore keeps the tolerance
+that was spent on each key, and a later run may use only what its own tolerance has left over.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,15 +14,12 @@ from ...core.arrays import Array, Mask
 from ..analysis.guards import FINEST_TOLERANCE
 from ..analysis.segments import Segments
 from ..flips.intent import JUMP
-from ..model import Curve, Interpolation, Track
+from ..model import Track
 from ..model.batch import runs
-from ..model.curve import among
+from ..model.curve import at_or_before
 from ..model.track import has_stepped_keys
 from .job import Options
 
-# Only Back easing reads this field of a key, and nobody gives it a negative one. Stored here, the
-# tolerance goes wherever the key is moved or copied, and a new key has none.
-_SPENT = "back"
 # A dense step over this angle, and this many times a step beside it, may be a pop.
 _SMALLEST_POP, _STANDS_OUT = np.radians(15), 2
 # In frames. Every frame is sampled, and a longer segment has nothing to gain.
@@ -29,12 +28,15 @@ _LONGEST_SEGMENT = 10_000
 _ROUNDING_STEPS, _USABLE = 8, 0.998
 
 
-def allowances(segments: Segments, options: Options) -> Array:
-    """For each segment the error allowed on a frame, or 0 if it has to stay as it is."""
+def allowances(segments: Segments, spent_before: Sequence[Array], options: Options) -> Array:
+    """For each segment the error allowed on a frame, or 0 if it has to stay as it is.
+
+    `spent_before` has, for each track, the tolerance that was spent on each of its keyed frames.
+    """
     left = np.zeros(len(segments))
     for owner, share in runs(segments.owner):
         track, start, end = segments.tracks[owner], segments.start[share], segments.end[share]
-        spent = spent_tolerance(track)
+        spent = spent_before[owner]
         usable = options.covers(track, start, end) & ~_is_stepped(track)
         left[share] = usable * (options.tolerance - np.minimum(spent[:-1], spent[1:]))
     angles = core.angle_between(*segments.end_poses)
@@ -47,22 +49,12 @@ def allowances(segments: Segments, options: Options) -> Array:
     return np.asarray(np.where(stays, 0, allowed))
 
 
-def spent_tolerance(track: Track) -> Array:
-    """At each of the track's keyed frames."""
-    times = track.keys.times
-    marks = [-curve.at(_SPENT, times) for curve in track.playing.values()]
-    return np.asarray(np.maximum(np.max(marks, axis=0), 0), float)
-
-
-def with_spent(track: Track, frames: Array, tolerance: float) -> Track:
-    """Note the tolerance on the keys at these sorted frames."""
-
-    def marked(curve: Curve) -> Curve:
-        chosen = among(curve.times, frames) & (curve["interpolation"] <= Interpolation.BEZIER)
-        marks = np.where(chosen, np.minimum(curve[_SPENT], -tolerance), curve[_SPENT])
-        return curve.edited(**{_SPENT: marks.astype(np.float32)})
-
-    return track.map_curves(marked)
+def spent_at(original: Track, times: Array) -> Array:
+    """By earlier reductions. None of it counts once the keys have been edited."""
+    spent = original.context.spent_tolerance(original)
+    return (
+        np.zeros(len(times)) if spent is None else spent[at_or_before(original.keys.times, times)]
+    )
 
 
 def _is_stepped(track: Track) -> Mask:

@@ -13,16 +13,16 @@ from .job import Job, Options
 from .new_errors import takes_short_steps
 
 
-class Take(NamedTuple):
+class Mending(NamedTuple):
     original: Track
     mended: Track
     """The same poses on every frame, with no flip hidden between two of them."""
     flips: int
 
 
-def without_hidden_flips(job: Job, track: Track) -> Take:
+def without_hidden_flips(job: Job, track: Track) -> Mending:
     """Any other flip, and one whose numbers something depends on, stays between its two keys."""
-    as_it_is = Take(track, track, 0)
+    as_it_is = Mending(track, track, 0)
     if track in job.keep_numbers or takes_short_steps(track):
         return as_it_is
     times = track.keys.times
@@ -35,7 +35,7 @@ def without_hidden_flips(job: Job, track: Track) -> Take:
     mending = without_flips([source], Options(left_out={track.id: start[~chosen]}))
     if source not in mending.edits:
         return as_it_is
-    return Take(track, mending.edits[source], sum(mending.tally().fixed.values()))
+    return Mending(track, mending.edits[source], sum(mending.tally().fixed.values()))
 
 
 def _pinned(track: Track) -> Track:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ... import core
-from ...core.arrays import Array, Indices, Mask, unit
+from ...core.arrays import Array, Indices, Mask
 from ...core.euler import order_axes
 from ..analysis.arcs import Arcs
 from ..analysis.orders import NEAR_LOCK, lock_distance
 from ..analysis.segments import bezier
+from ..checks.wobble import plain_axes
 from ..model import Track, to_quaternions
 
 # Each is a little stricter than its check, so that rounding cannot tip the balance.
@@ -33,17 +33,12 @@ class Straying:
             return result
         path = bezier(controls[..., wide], _FRACTIONS)
         start, end = (to_quaternions(path[..., side], self._order) for side in (0, -1))
-        plain = self._about_a_plain_axis(owner[wide], start, end)
+        plain = plain_axes(start, end, self._world_axes[owner[wide]], _SAME_AXIS_COSINE).any(
+            axis=(1, 2)
+        )
         locked = lock_distance(path[order_axes(self._order)[1]]).min(axis=1) < _NEAR_LOCK
         if (judged := plain | locked).any():
             arcs = Arcs.between(start[judged], end[judged])
             strays = arcs.distance(to_quaternions(path[:, judged], self._order)).max(axis=1)
             result[wide[judged]] = strays > np.where(plain[judged], _WOBBLE, _BENT)
         return result
-
-    def _about_a_plain_axis(self, owner: Indices, start: Array, end: Array) -> Mask:
-        in_own = unit(core.multiply(core.conjugate(start), end)[:, 1:], 0)
-        in_parent = core.rotate_vector(start, in_own)
-        in_world = np.einsum("pij,pj->pi", self._world_axes[owner], in_parent)
-        axes = np.hstack([in_own, in_parent, in_world])
-        return np.asarray(np.abs(axes).max(axis=1) > _SAME_AXIS_COSINE)

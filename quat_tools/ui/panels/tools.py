@@ -41,6 +41,7 @@ def draw_clean_up(layout: UILayout, context: Context) -> None:
     chosen, column = settings(context), layout.column(align=True)
     for number, (name, label) in enumerate(_CLEAN_UP_STEPS, 1):
         button(column, name, f"{number}. {label}", scope=chosen.scope)
+    layout.prop(chosen, "pop_sensitivity", text="Pop Sensitivity")
     paragraph(layout, context, "Steps 2 to 4 change keyed poses", "INFO")
 
 
