@@ -68,7 +68,7 @@ def keyed_frames():
 def motion():
     (rig,) = bpy.data.objects
     frames = np.arange(3, bpy.data.actions[0].frame_range[1] + 1)
-    return np.array([played(rig.pose.bones[name], frames) for name in ("LeftUpLeg", "Head")])
+    return np.array([played(rig.pose.bones[name], frames) for name in ("RightUpLeg", "Head")])
 
 
 def test_clean_takes_a_raw_take_to_no_pops_and_few_keys(command, tmp_path):

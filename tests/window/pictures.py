@@ -1,5 +1,6 @@
 """Remake the pictures in docs/images from the real window: python -m tests.window.pictures"""
 
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +13,7 @@ IMAGES = ROOT / "docs" / "images"
 SIZES = {
     "overview": (1200, 720),
     "findings": (1200, 760),
+    "clean_up": (1200, 720),
     "compare": (1200, 720),
     "compare_light": (2400, 1440),
     "gimbal": (1200, 640),
@@ -42,7 +44,11 @@ def main(names):
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
             work = Path(folder)
-            run_scenario(work, Path(__file__).with_name("picture_scenes.py"), name, SIZES[name])
+            script, argument = "picture_scenes.py", name
+            if name == "clean_up":
+                script, argument = "take_scenarios.py", "cmu_05_06.bvh"
+                shutil.copy(ROOT.parent / "shared" / "animations" / argument, work)
+            run_scenario(work, Path(__file__).with_name(script), argument, SIZES[name])
             read_screenshot(work / f"{name}.xwd").save(IMAGES / f"{name}.png", optimize=True)
             if name == "overview":
                 before_and_after(work)

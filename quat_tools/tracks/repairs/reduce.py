@@ -48,9 +48,9 @@ def reduce_keys(job: Job) -> None:
                 were_reduced |= track.context.spent_tolerance(track) is not None
                 by_mode[track.mode].append(without_hidden_flips(job, track))
         for mendings in by_mode.values():
-            for take, knots in zip(mendings, _thinned(mendings, job.options), strict=True):
+            for mending, knots in zip(mendings, _thinned(mendings, job.options), strict=True):
                 job.attempt(mending.original, partial(_reduced, mending, knots, job.options))
-                if knots is not None and take.original in job.edits:
+                if knots is not None and mending.original in job.edits:
                     flips += mending.flips
                     _note_edit(job, mending, knots)
     report_reduction(job, flips, were_reduced)
@@ -61,7 +61,7 @@ def _note_edit(job: Job, mending: Mending, knots: Knots) -> None:
     times = job.edits[track].keys.times
     dealt_with = among(times, _frames_dealt_with(track, knots, job.options))
     job.spent[track] = np.maximum(spent_at(track, times), dealt_with * job.options.tolerance)
-    if not take.flips:
+    if not mending.flips:
         job.same_numbers.add(job.edits[track])
     if track.context.record(track):
         job.records[track] = None
@@ -69,9 +69,9 @@ def _note_edit(job: Job, mending: Mending, knots: Knots) -> None:
 
 def _thinned(mendings: Sequence[Mending], options: Options) -> Iterator[Knots | None]:
     """Each track's knots, at its own frames; None if it has nothing that may change."""
-    tracks = [mending.mended.without_value_modifiers() for take in mendings]
+    tracks = [mending.mended.without_value_modifiers() for mending in mendings]
     segments = Segments(tracks)
-    spent = [spent_at(mending.original, mending.mended.keys.times) for take in mendings]
+    spent = [spent_at(mending.original, mending.mended.keys.times) for mending in mendings]
     allowance = allowances(segments, spent, options)
     if not allowance.any():
         yield from [None] * len(mendings)

@@ -3,6 +3,7 @@
 import contextlib
 
 import bpy
+import numpy as np
 import pytest
 
 import quat_tools
@@ -237,3 +238,18 @@ def test_what_the_first_release_rebuilt_opens_unchanged_and_can_be_ended(run):
     }
     for owner, expected in zip(owners, poses, strict=True):
         assert_plays(owner, [1, 13, 25, 41, 50], expected)
+
+
+def test_what_a_reduction_has_spent_is_kept_on_the_action_and_not_in_the_keys(run, tmp_path):
+    rig = new_rig(["Arm"])
+    waves = {
+        f: turn(40 * np.sin(f / 9) + 9 * np.sin(f / 2.3), (1, 2, np.sin(f / 7))) for f in range(200)
+    }
+    curves = animate(rig.pose.bones[0], waves, back=1.7)
+    assert_done(run("reduce_keys"))
+    assert {round(key.back, 3) for curve in curves for key in curve.keyframe_points} == {1.7}
+    rig.pose.bones[0].name = "Other"
+    reopen(tmp_path)
+    assert "reduced already" in run("reduce_keys").result
+    assert_done(run("reduce_keys", tolerance=0.05))
+    assert len(bpy.data.actions[0]["quat_tools"]["reduced_tracks"]) == 1
