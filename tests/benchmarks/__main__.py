@@ -136,9 +136,7 @@ def convert():
                 f"{len(all_curves()[0].keyframe_points)} keys",
             ]
             if bpy.app.version >= (5, 3):
-                theirs = seconds(
-                    build, partial(baselines.blender_convert, denoising, reducing, new), 1
-                )
+                theirs = seconds(build, partial(baselines.blender_convert, new), 1)
                 cells += [
                     f"{theirs / ours:.1f}× the speed of Blender's bake",
                     f"{len(all_curves()[0].keyframe_points)} keys",
@@ -304,6 +302,8 @@ SECTIONS = {
         live,
         accuracy,
         convert,
+        denoising,
+        reducing,
         proof,
         playback,
         interface,

@@ -74,6 +74,10 @@ class PlainContext:
     def record(self, _track):
         return None
 
+    @property
+    def has_thinned_takes(self):
+        return False
+
     def spent_tolerance(self, _track):
         return None
 

@@ -13,13 +13,11 @@ from bpy.types import Action
 
 from ...core.arrays import Array
 from ...tracks.model import Track
-from ...tracks.model.record import (
-    Record,
-)
+from ...tracks.model.record import Record
 from .record_bytes import checksum_of, decoded, encoded, packed
 
 PROPERTY, VERSION = "quat_tools", 1
-_ENTRIES, _REDUCED = "rebuilt_tracks", "reduced_tracks"
+_ENTRIES, _REDUCED, _THINNED = "rebuilt_tracks", "reduced_tracks", "thinned_takes"
 _DAMAGED = f'is damaged: delete the action\'s custom property "{PROPERTY}", and rebuild'
 _LATER = "is from a later Quat Tools: update the add-on"
 # What a property of another shape raises as it is read.
@@ -142,6 +140,10 @@ class ActionRecord:
         found = has_record(self._action) and not self.fault and self._action[PROPERTY].get(_REDUCED)
         return found if hasattr(found, "to_dict") else {}
 
+    @property
+    def has_thinned_takes(self) -> bool:
+        return bool(self._reductions() and self._action[PROPERTY].get(_THINNED))
+
     def spent_tolerance(self, track: Track) -> Array | None:
         """It is stored under the checksum of the keys, and so lapses with an edit."""
         if not (reductions := self._reductions()):
@@ -153,7 +155,11 @@ class ActionRecord:
             return None
 
     def write_spent(
-        self, spent: Mapping[Track, Array], others: Iterable[Track], on_failure: Callable[..., Any]
+        self,
+        spent: Mapping[Track, Array],
+        others: Iterable[Track],
+        were_takes: bool,
+        on_failure: Callable[..., Any],
     ) -> None:
         """What is stored for neither these tracks nor the action's `others` is dropped."""
         if self.fault:
@@ -162,12 +168,12 @@ class ActionRecord:
         names = map(str, map(track_checksum, others if earlier else ()))
         kept = {name: earlier[name] for name in names if name in earlier}
         new = {str(track_checksum(t)): packed(each.astype("<f4")) for t, each in spent.items()}
-        on_failure(self._store_reductions, earlier)
-        self._store_reductions(kept | new)
+        on_failure(self._store_reductions, earlier, self.has_thinned_takes)
+        self._store_reductions(kept | new, were_takes or self.has_thinned_takes)
 
-    def _store_reductions(self, reductions: Mapping[str, bytes]) -> None:
+    def _store_reductions(self, reductions: Mapping[str, bytes], thinned_takes: bool) -> None:
         with self._writing():
-            self._action[PROPERTY][_REDUCED] = reductions
+            self._action[PROPERTY].update({_REDUCED: reductions, _THINNED: thinned_takes})
 
 
 def _unused_names(used: set[str]) -> Iterator[str]:

@@ -99,7 +99,7 @@ def _write(job: Job, undo: ExitStack) -> Tally:
     tally, changes = job.tally(), Transaction(undo)
     _apply(job, changes)
     changes.write_records(job.records, job.edits)
-    changes.write_spent(job.spent, job.edits)
+    changes.write_spent(job.spent, job.thinned_takes, job.edits)
     return tally
 
 

@@ -232,6 +232,10 @@ class Slot(SlotCurves):
     def spent_tolerance(self, track: Track) -> Array | None:
         return self.records.stored.spent_tolerance(track)
 
+    @cached_property
+    def has_thinned_takes(self) -> bool:
+        return self.records.stored.has_thinned_takes
+
     def record_fault(self, track: Track) -> str:
         found = self.records.get(track)
         return found if isinstance(found, str) else ""

@@ -95,7 +95,9 @@ class Transaction:
         for known, changes in by_action.items():
             known.stored.write(dict.fromkeys(known.orphans) | changes, self._undo.callback)
 
-    def write_spent(self, spent: Mapping[Track, Array], edits: Mapping[Track, Track]) -> None:
+    def write_spent(
+        self, spent: Mapping[Track, Array], takes: set[Track], edits: Mapping[Track, Track]
+    ) -> None:
         """For the edits of these originals, which have been written."""
         by_action: dict[Action, list[Track]] = defaultdict(list)
         for track in spent.keys() & edits.keys():
@@ -104,7 +106,8 @@ class Transaction:
             slots = slot_of(tracks[0]).cache.slots(action).values()
             others = (slot.read(path) for slot in slots for path in slot.paths())
             by_edit = {edits[track]: spent[track] for track in tracks}
-            slot_of(tracks[0]).records.stored.write_spent(by_edit, others, self._undo.callback)
+            stored = slot_of(tracks[0]).records.stored
+            stored.write_spent(by_edit, others, not takes.isdisjoint(tracks), self._undo.callback)
 
     def _edit(self, old: StoredCurve, new: EditedCurve) -> None:
         for field in new.changes:

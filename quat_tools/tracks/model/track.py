@@ -81,6 +81,10 @@ class TrackContext(Protocol):
     def spent_tolerance(self, track: "Track") -> Array | None:
         """What Reduce Keys has used up on each keyed frame, if the keys are still its result."""
 
+    @property
+    def has_thinned_takes(self) -> bool:
+        """Whether Reduce Keys has been run on captured or baked tracks of this action."""
+
     def record_fault(self, track: "Track") -> str:
         """Why the action's record cannot be read or written for this track, if so."""
 

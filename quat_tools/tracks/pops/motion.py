@@ -13,6 +13,7 @@ from ..flips.intent import SLACK, WIDEST_TURN
 from ..model import KeyBatch, KeyType, RotationType, Track, to_quaternions
 from ..model.batch import runs
 from ..model.curve import SAME_FRAME
+from .thinned import is_thinned_take, unkeyed_frames
 
 # Keys are close if they are under two frames apart, or at high frame rates a frame of film.
 _CLOSE_FRAMES, _CLOSE_SECONDS = 2 - SAME_FRAME, 1 / 24
@@ -20,6 +21,8 @@ _CLOSE_FRAMES, _CLOSE_SECONDS = 2 - SAME_FRAME, 1 / 24
 SLOWEST_STEP = np.radians(6)
 # A track with fewer close pairs than this is keyed by hand.
 _SHORTEST_TAKE = 10
+# A take may have dropped frames, but this share of its pairs is close.
+_MOSTLY = 2 / 3
 # A kept turn is about one axis: its travel exceeds its net turn by less than this.
 _ON_THE_ARC = np.radians(2)
 
@@ -110,7 +113,34 @@ def motion_of(batch: KeyBatch, chosen: Mask) -> Motion:
             poses[share] = to_quaternions(values[:, share], track.mode)
         added[share] = _are_added(track, times[share])
     every_key = Motion(batch.tracks, times, poses, owner, np.zeros(len(rows), bool)[1:])
-    return _without(every_key, added) if added.any() else every_key
+    return _with_thinned_frames(_without(every_key, added) if added.any() else every_key)
+
+
+def is_sampled(track: Track) -> bool:
+    """Whether it is keyed throughout as a captured or baked take is."""
+    close = _are_close(np.diff(track.keys.times), track.context.frames_per_second)
+    return bool(close.sum() >= max(_SHORTEST_TAKE, _MOSTLY * len(close)))
+
+
+def _with_thinned_frames(motion: Motion) -> Motion:
+    """With the played pose on each frame whose key Reduce Keys has taken out."""
+    additions = []
+    for owner, rows in runs(motion.owner):
+        if is_thinned_take(track := motion.tracks[owner]):
+            times = motion.times[rows]
+            frames = unkeyed_frames(times, ~motion.kept_turns[rows.start : rows.stop - 1])
+            poses = track.without_value_modifiers().poses(frames)
+            additions.append((rows.start + times.searchsorted(frames), frames, poses))
+    if not additions:
+        return motion
+    places, frames, poses = map(np.concatenate, zip(*additions, strict=True))
+    return Motion(
+        motion.tracks,
+        np.insert(motion.times, places, frames),
+        np.insert(motion.poses, places, poses, axis=0),
+        np.insert(motion.owner, places, motion.owner[places]),
+        np.insert(motion.kept_turns, places - 1, False),
+    )
 
 
 def _are_added(track: Track, times: Array) -> Mask:

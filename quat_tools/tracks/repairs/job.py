@@ -77,6 +77,8 @@ class Job:
     """What is to be stored for each of these originals, edited or not. None removes its record."""
     spent: dict[Track, Array] = field(default_factory=dict)
     """For each original that was reduced, the tolerance spent on each keyed frame of its edit."""
+    thinned_takes: set[Track] = field(default_factory=set)
+    """Those of them that had been captured or baked."""
     warnings: list[str] = field(default_factory=list)
     shorten_blends: bool = False
     """Whether an NLA blend may change, by getting shorter."""

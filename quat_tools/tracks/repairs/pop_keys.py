@@ -14,10 +14,14 @@ from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, among, at_or_before
 from ..model.key_transform import nearest_correction
 from ..model.rotation_type import from_quaternions, key_lengths
 from ..pops.jumps import SMALLEST_JUMP
+from ..pops.thinned import keyed_where_changed
 
 
 def with_poses(track: Track, times: Array, poses: Quaternions, changed: Mask) -> Track:
     """`times` are those of the track's poses, and `changed` marks the ones to write."""
+    track = keyed_where_changed(track, times, changed)
+    keyed = among(times, track.keys.times)
+    times, poses, changed = times[keyed], poses[keyed], changed[keyed]
     touched = changed[:-1] | changed[1:]
     # Keys that were added between the poses would keep the shape of the pop.
     added = track.keys.times[~among(track.keys.times, times)]

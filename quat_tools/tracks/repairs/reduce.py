@@ -25,6 +25,7 @@ from ..fitting.thinning import thin
 from ..model import Curve, KeyType, RefusalError, RotationType, Track
 from ..model.batch import runs
 from ..model.curve import among
+from ..pops.motion import is_sampled
 from .job import Job, Options
 from .reduce_allowance import allowances, spent_at
 from .reduce_flips import Mending, without_hidden_flips
@@ -61,6 +62,8 @@ def _note_edit(job: Job, mending: Mending, knots: Knots) -> None:
     times = job.edits[track].keys.times
     dealt_with = among(times, _frames_dealt_with(track, knots, job.options))
     job.spent[track] = np.maximum(spent_at(track, times), dealt_with * job.options.tolerance)
+    if is_sampled(track):
+        job.thinned_takes.add(track)
     if not mending.flips:
         job.same_numbers.add(job.edits[track])
     if track.context.record(track):

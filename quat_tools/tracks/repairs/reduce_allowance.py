@@ -18,12 +18,11 @@ from ..model import Track
 from ..model.batch import runs
 from ..model.curve import at_or_before
 from ..model.track import has_stepped_keys
+from ..pops.thinned import LONGEST_SEGMENT
 from .job import Options
 
 # A dense step over this angle, and this many times a step beside it, may be a pop.
 _SMALLEST_POP, _STANDS_OUT = np.radians(15), 2
-# In frames. Every frame is sampled, and a longer segment has nothing to gain.
-_LONGEST_SEGMENT = 10_000
 # Blender stores and plays in 32 bits. This many rounding steps, and this share, are set aside.
 _ROUNDING_STEPS, _USABLE = 8, 0.998
 
@@ -40,7 +39,7 @@ def allowances(segments: Segments, spent_before: Sequence[Array], options: Optio
         usable = options.covers(track, start, end) & ~_is_stepped(track)
         left[share] = usable * (options.tolerance - np.minimum(spent[:-1], spent[1:]))
     angles = core.angle_between(*segments.end_poses)
-    stays = _may_pop(segments, angles) | (segments.span > _LONGEST_SEGMENT)
+    stays = _may_pop(segments, angles) | (segments.span > LONGEST_SEGMENT)
     stays |= left < FINEST_TOLERANCE / 2
     largest = np.maximum(*segments.ends(np.abs(segments.keys.values).max(axis=0)))
     rounding = _ROUNDING_STEPS * np.spacing(largest.astype(np.float32))
