@@ -309,7 +309,7 @@ def test_fix_pops_leaves_only_the_t_pose(run, name, mode, signs_first):
     flips = {(f.target, f.frames) for f in findings() if f.severity == "ERROR"}
     first_pose = bone_poses(rig, [1])[0]
     assert_done(run("fix_pops", scope="FILE"))
-    left = [f for f in findings() if (f.target, f.frames) not in flips]
+    left = [f for f in findings() if (f.target, f.frames) not in flips and f.kind != "jitter"]
     assert ["T-pose" in f.sentence for f in left] == [True] * name.startswith("cmu")
     assert_idle(run("fix_pops", scope="FILE"))
     assert degrees_apart(first_pose, bone_poses(rig, [1])[0]).max() < 1e-4

@@ -34,7 +34,7 @@ def import_file(path: Path) -> None:
         raise RefusalError(f"{failed} ({_cause(error, path)})") from None
     if outcome != {"FINISHED"}:
         raise RefusalError(failed)
-    scene, ranges = bpy.context.scene, [action.frame_range for action in bpy.data.actions]
+    scene, ranges = bpy.context.scene, [action.frame_range[:] for action in bpy.data.actions]
     if scene and ranges:
         scene.frame_start = math.floor(min(start for start, _ in ranges))
         scene.frame_end = math.ceil(max(end for _, end in ranges))

@@ -21,10 +21,14 @@ _CUT_STANDS_OUT = 20
 # A step under this many times its track's median needs less evidence of being fast action.
 _IN_KEEPING = 10
 # The motion around a step is this many steps on each side. Over half of them must be sound.
-_REACH = 5
-_OFFSETS = np.arange(-_REACH, _REACH + 1)
+REACH = 5
+_OFFSETS = np.arange(-REACH, REACH + 1)
 # A step leads into the next if their directions have this cosine, and it is this share as fast.
 _SAME_WAY, _LEADS_IN = 0.8, 0.2
+# A take with this many jumps has lost its markers, and its lesser jumps are faults too. It is held
+# to these shares of the limits, so that none is left to stand out once the noise is gone.
+_GLITCHY_JUMPS = 6
+_GLITCHY_SIZE, _GLITCHY_STANDS_OUT, _GLITCHY_LEADS_IN = 0.85, 0.4, 1.5
 # A step recurs if its window has this many, itself included, of at least this share of it.
 _RECURS, _LIKE_STEP = 3, 0.5
 # Two such steps one way end where they began, so they may as well be out and back.
@@ -47,9 +51,17 @@ class Jumps(NamedTuple):
         return Jumps(*(column[chosen] for column in columns))
 
 
-def find_jumps(motion: Motion, sensitivity: float) -> Jumps:
+def glitchy_tracks(motion: Motion, sensitivity: float) -> Mask:
+    jumps = find_jumps(motion, sensitivity, np.zeros(len(motion.tracks), bool))
+    owners = motion.owner[jumps.pairs[~jumps.by_hand]]
+    return np.asarray(np.bincount(owners, minlength=len(motion.tracks)) >= _GLITCHY_JUMPS)
+
+
+def find_jumps(motion: Motion, sensitivity: float, glitchy: Mask) -> Jumps:
+    """`glitchy` has an entry for each track."""
+    strict = glitchy[motion.owner[:-1]]
     least = np.maximum(SMALLEST_JUMP, _SLOWEST_JUMP * motion.gaps / motion.frames_per_second)
-    least = np.minimum(least, JUMP) / sensitivity
+    least = np.minimum(least, JUMP) / sensitivity * np.where(strict, _GLITCHY_SIZE, 1)
     pairs = np.flatnonzero(motion.close & (motion.angles > least) & ~motion.kept_turns)
     if not len(pairs):
         return Jumps(pairs, np.empty((0, 3)), np.empty(0, bool), np.empty(0, bool))
@@ -60,19 +72,23 @@ def find_jumps(motion: Motion, sensitivity: float) -> Jumps:
     expected = _median(velocities, others[..., None])
     departures = (velocities - expected[:, None]) * exists[..., None]
     sizes = length(departures)
-    size, scatter = sizes[:, _REACH], _median(sizes, others)
+    size, scatter = sizes[:, REACH], _median(sizes, others)
 
-    by_hand = (others & motion.close[window]).sum(axis=1) < _REACH
+    by_hand = (others & motion.close[window]).sum(axis=1) < REACH
     by_hand |= ~motion.is_take[motion.owner[pairs]]
     # Poses set by hand have no noise to go by, only the speed of the moves around them.
     speeds = length(velocities)
-    slower = speeds < (1 - ALIKE) * speeds[:, [_REACH]]
+    slower = speeds < (1 - ALIKE) * speeds[:, [REACH]]
     usual = np.where(by_hand, _median(speeds, others & slower), scatter)
     factor = np.where(by_hand, _STANDS_OUT_BY_HAND, _STANDS_OUT) / sensitivity
-    cut = by_hand & _is_cut(motion, pairs, speeds[:, [_REACH - 1, _REACH + 1]], sensitivity)
-    sudden = (size * gaps[:, _REACH] > least[pairs]) & (cut | (size > factor * usual))
+    strict = strict[pairs] & ~by_hand
+    factor[strict] *= _GLITCHY_STANDS_OUT
+    cut = by_hand & _is_cut(motion, pairs, speeds[:, [REACH - 1, REACH + 1]], sensitivity)
+    sudden = (size * gaps[:, REACH] > least[pairs]) & (cut | (size > factor * usual))
     links_needed = np.where(by_hand | _is_brisk_for(motion, pairs), 1, 2)
-    sudden &= _links(departures, length(steps)) < links_needed
+    leads_in = _LEADS_IN * np.where(strict, _GLITCHY_LEADS_IN, 1)
+    is_fast_action = _links(departures, length(steps), leads_in) >= links_needed
+    sudden &= ~is_fast_action | (strict & (motion.angles[pairs] > JUMP))
     sudden &= by_hand | ~_is_on_twos(steps)
     sudden[sudden] = ~motion.stepped(pairs[sudden])
     return Jumps(pairs, expected, by_hand, cut | ~by_hand).take(sudden)
@@ -100,7 +116,7 @@ def _is_brisk_for(motion: Motion, pairs: Indices) -> Mask:
 
 def _is_on_twos(steps: Array) -> Mask:
     """Whether like steps recur with none back, as when a move is held for every other frame."""
-    middle = steps[:, [_REACH]]
+    middle = steps[:, [REACH]]
     shares = inner(steps, middle) / inner(middle, middle)
     onward = (shares > _LIKE_STEP) & (length(steps) < _NEAR_HALF_TURN)
     onward &= shares * length(middle) > _SAME_WAY * length(steps)
@@ -110,7 +126,7 @@ def _is_on_twos(steps: Array) -> Mask:
 def _read_like_the_middle(steps: Array) -> Array:
     """``(jumps, window, 3)``. Past half a turn a frame, a spin seems to go backwards."""
     long_way = steps * (1 - TURN / (length(steps) + TINY))[..., None]
-    continues = length(long_way - steps[:, [_REACH]]) < _SAME_SPIN
+    continues = length(long_way - steps[:, [REACH]]) < _SAME_SPIN
     return np.where(continues[..., None], long_way, steps)
 
 
@@ -122,7 +138,7 @@ def _median(values: Array, counted: Mask) -> Array:
     return np.asarray(np.where(count > 0, (low + high) / 2, 0)[:, 0])
 
 
-def _links(departures: Array, angles: Array) -> Indices:
+def _links(departures: Array, angles: Array, least_share: Array) -> Indices:
     """How many steps lead into or out of the middle of each window, as in fast action."""
     sizes = length(departures)
 
@@ -135,17 +151,17 @@ def _links(departures: Array, angles: Array) -> Indices:
         slower, faster = np.sort(sizes[:, [a, b]]).T
         has_direction = np.minimum(angles[:, a], angles[:, b]) < _NEAR_HALF_TURN
         return np.asarray(
-            (cosine(a, b) > _SAME_WAY) & (slower > _LEADS_IN * faster) & has_direction
+            (cosine(a, b) > _SAME_WAY) & (slower > least_share * faster) & has_direction
         )
 
     links = np.zeros(len(sizes), int)
-    for near, far in ((_REACH - 1, _REACH - 2), (_REACH + 1, _REACH + 2)):
-        leads_in = linked(_REACH, near)
+    for near, far in ((REACH - 1, REACH - 2), (REACH + 1, REACH + 2)):
+        leads_in = linked(REACH, near)
         links += leads_in
         # Two like steps are a move over two frames, and of two unlike ones the faster is judged.
-        keeps_up = sizes[:, near] > (1 - ALIKE) * sizes[:, _REACH]
+        keeps_up = sizes[:, near] > (1 - ALIKE) * sizes[:, REACH]
         links += leads_in & (linked(near, far) | keeps_up)
         # The peak of a whip is over half a turn, and so reads as a step back.
-        whips = (cosine(_REACH, near) < -_SAME_WAY) & (angles[:, far] > JUMP)
-        links += whips & linked(_REACH, far)
+        whips = (cosine(REACH, near) < -_SAME_WAY) & (angles[:, far] > JUMP)
+        links += whips & linked(REACH, far)
     return links

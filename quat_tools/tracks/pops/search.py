@@ -4,10 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
+from ...core.arrays import Mask
 from ..model import Track
 from ..model.batch import runs
 from .grouping import Pop, Shape, group_jumps
-from .jumps import Jumps, find_jumps
+from .jumps import Jumps, find_jumps, glitchy_tracks
 from .motion import Motion
 from .spins import find_spins
 from .t_pose import t_pose_bone
@@ -15,8 +16,10 @@ from .t_pose import t_pose_bone
 _T_POSE_ROWS = 3
 
 
-def find_pops(motion: Motion, sensitivity: float) -> dict[Track, list[Pop]]:
-    """Their rows are those of the motion."""
+def find_pops(
+    motion: Motion, sensitivity: float, glitchy: Mask | None = None
+) -> dict[Track, list[Pop]]:
+    """Their rows are those of the motion. Give `glitchy` for tracks that are partly mended."""
     found: dict[Track, list[Pop]] = defaultdict(list)
     if not motion.close.any():
         return found
@@ -24,7 +27,9 @@ def find_pops(motion: Motion, sensitivity: float) -> dict[Track, list[Pop]]:
     for spin in find_spins(motion):
         found[motion.tracks[motion.owner[spin.first]]].append(spin)
         spinning[spin.first : spin.last] = True
-    jumps = find_jumps(motion, sensitivity)
+    if glitchy is None:
+        glitchy = glitchy_tracks(motion, sensitivity)
+    jumps = find_jumps(motion, sensitivity, glitchy)
     jumps = jumps.take(~spinning[jumps.pairs])
     t_poses: dict[object, str] = {}
     for owner, share in runs(motion.owner[jumps.pairs]):

@@ -1,22 +1,24 @@
 """One track's poses while its pops are being mended."""
 
 from collections import Counter
+from functools import cached_property
 
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, Indices, Quaternions
+from ...core.arrays import Array, Indices, Mask, Quaternions
 from ..model import SAME_POSE, Track
 from ..model.batch import key_batches
 from ..model.curve import among, at_or_before
 from .grouping import Pop
+from .jumps import glitchy_tracks
 from .motion import Motion, motion_of
 from .search import find_pops
 
 
 class Take:
-    def __init__(self, track: Track) -> None:
-        self.track = track
+    def __init__(self, track: Track, sensitivity: float) -> None:
+        self.track, self._sensitivity = track, sensitivity
         self._found = motion_of(next(key_batches([track])), np.ones(1, bool))
         self.times = self._found.times
         self.poses: Quaternions = self._found.poses.copy()
@@ -27,11 +29,15 @@ class Take:
         barriers = ~motion.close | motion.kept_turns | self.stepped
         self._run_starts: Indices = np.flatnonzero(np.concatenate([[True], barriers, [True]]))
 
-    def pops(self, sensitivity: float) -> list[Pop]:
+    @cached_property
+    def _glitchy(self) -> Mask:
+        return glitchy_tracks(self._found, self._sensitivity)
+
+    def pops(self) -> list[Pop]:
         """Those that are left."""
         found = self._found
         motion = Motion(found.tracks, self.times, self.poses, found.owner, found.kept_turns)
-        return find_pops(motion, sensitivity).get(self.track, [])
+        return find_pops(motion, self._sensitivity, self._glitchy).get(self.track, [])
 
     def run_around(self, pop: Pop) -> range:
         """The rows that mending it may change."""

@@ -69,7 +69,7 @@ class _SlotRepair:
 
     def _take(self, track: Track) -> Take:
         if track not in self.takes:
-            self.takes[track] = Take(track)
+            self.takes[track] = Take(track, self.job.options.sensitivity)
         return self.takes[track]
 
     def _take_of(self, bone: str) -> Take | None:
@@ -125,7 +125,7 @@ class _SlotRepair:
 
     def _wanted(self, take: Take) -> list[Pop]:
         options = self.job.options
-        pops = [pop for pop in take.pops(options.sensitivity) if pop.shape in self.shapes]
+        pops = [pop for pop in take.pops() if pop.shape in self.shapes]
         ends = take.times[np.array([(pop.first, pop.last) for pop in pops], int).reshape(-1, 2)]
         return [pops[n] for n in np.flatnonzero(options.covers(take.track, *ends.T))]
 
@@ -164,7 +164,7 @@ class _SlotRepair:
         take = self._take_of(bone)
         assert take is not None
         if bone not in self._pop_steps:
-            pops = take.pops(self.job.options.sensitivity)
+            pops = take.pops()
             pairs = [p for pop in pops if pop.shape in POPS for p in (pop.first, pop.last - 1)]
             self._pop_steps[bone] = set(take.times[pairs].tolist())
         return frame in self._pop_steps[bone]

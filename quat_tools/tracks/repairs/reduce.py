@@ -29,6 +29,7 @@ from ..pops.motion import is_sampled
 from .job import Job, Options
 from .reduce_allowance import allowances, spent_at
 from .reduce_flips import Mending, without_hidden_flips
+from .reduce_pops import frames_near_new_pops
 from .reduce_report import key_total, report_reduction
 from .reduce_straying import Straying
 
@@ -90,11 +91,12 @@ def _reduced(mending: Mending, knots: Knots | None, options: Options, track: Tra
     """`track` itself, unless that saves keys."""
     source = mending.mended
     for share in _TRIES:
+        finer = replace(options, tolerance=options.tolerance * share)
         if share < 1:
-            (knots,) = _thinned([mending], replace(options, tolerance=options.tolerance * share))
+            (knots,) = _thinned([mending], finer)
         if knots is None or len(knots.position) >= len(track.keys.times):
             return track
-        result = with_knots(source, knots)
+        result = _without_new_pops(mending, with_knots(source, knots), finer)
         if key_total(result) >= key_total(track):
             return track
         _require_same_ends(source, result)
@@ -108,6 +110,18 @@ def _reduced(mending: Mending, knots: Knots | None, options: Options, track: Tra
     if track.context.record(track):
         result = result.map_curves(_without_generated_keys)
     return Approximation(result, source)
+
+
+def _without_new_pops(mending: Mending, result: Track, options: Options) -> Track:
+    """The keys around each pop that the reduction brings out stay as they were."""
+    source, kept = mending.mended, np.empty(0)
+    for _ in _TRIES:
+        if not len(frames := frames_near_new_pops(source, result, options.sensitivity)):
+            break
+        kept = np.union1d(kept, frames)
+        (knots,) = _thinned([mending], replace(options, left_out={source.id: kept}))
+        result = source if knots is None else with_knots(source, knots)
+    return result
 
 
 def _frames_dealt_with(track: Track, knots: Knots, options: Options) -> Array:

@@ -85,6 +85,10 @@ class QUAT_TOOLS_OT_reduce_keys(_SelectedKeys, RepairOperator):
             "Remove keys as long as no frame changes by more than this", math.radians(0.5)
         )
 
-    def run(self, _context: Context, progress: Progress) -> Report:
-        options = Options(tolerance=self.tolerance, only_selected_keys=self.only_selected_keys)
+    def run(self, context: Context, progress: Progress) -> Report:
+        options = Options(
+            tolerance=self.tolerance,
+            only_selected_keys=self.only_selected_keys,
+            sensitivity=settings(context).pop_sensitivity,
+        )
         return repair(in_scope(self.scope), reduce_keys, options, progress)

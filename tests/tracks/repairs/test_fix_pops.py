@@ -182,3 +182,15 @@ def test_the_foot_is_not_mended_without_its_thigh(run):
     rig, _ = leg()
     pose_mode(rig, only="Foot")
     assert_refused(run("fix_pops"), "makes up for a pop of Thigh", "Foot")
+
+
+@pytest.mark.parametrize("spikes", [1, 3])
+def test_in_a_take_with_many_pops_lesser_ones_count_too(run, spikes):
+    truth = swaying()
+    poses = thrown_off(truth, 100, 100, 28)
+    for frame in (20, 40, 60)[:spikes]:
+        poses = thrown_off(poses, frame, frame, 90)
+    owner, _ = take(poses)
+    assert ((99, 101) in pop_rows()) == (spikes == 3)
+    assert_done(run("fix_pops"))
+    assert (degrees_apart(played(owner, FRAMES), truth).max() < 0.5) == (spikes == 3)
