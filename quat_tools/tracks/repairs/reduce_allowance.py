@@ -20,6 +20,7 @@ from ..model.curve import at_or_before
 from ..model.track import has_stepped_keys
 from ..pops.thinned import LONGEST_SEGMENT
 from .job import Options
+from .reduce_pops import baked_spin_ranges
 
 # A dense step over this angle, and this many times a step beside it, may be a pop.
 _SMALLEST_POP, _STANDS_OUT = np.radians(15), 2
@@ -39,7 +40,8 @@ def allowances(segments: Segments, spent_before: Sequence[Array], options: Optio
         usable = options.covers(track, start, end) & ~_is_stepped(track)
         left[share] = usable * (options.tolerance - np.minimum(spent[:-1], spent[1:]))
     angles = core.angle_between(*segments.end_poses)
-    stays = _may_pop(segments, angles) | (segments.span > LONGEST_SEGMENT)
+    stays = _may_pop(segments, angles) | _in_baked_spin(segments)
+    stays |= segments.span > LONGEST_SEGMENT
     stays |= left < FINEST_TOLERANCE / 2
     largest = np.maximum(*segments.ends(np.abs(segments.keys.values).max(axis=0)))
     rounding = _ROUNDING_STEPS * np.spacing(largest.astype(np.float32))
@@ -74,3 +76,12 @@ def _may_pop(segments: Segments, angles: Array) -> Mask:
     after = np.append(np.where(joined, speeds[1:], np.inf), np.inf)
     stands_out = (speeds > _SMALLEST_POP) & (speeds > _STANDS_OUT * np.minimum(before, after))
     return np.asarray((segments.span < 2) & (stands_out | (speeds > JUMP)))
+
+
+def _in_baked_spin(segments: Segments) -> Mask:
+    inside = np.zeros(len(segments), bool)
+    shares = {segments.tracks[owner]: share for owner, share in runs(segments.owner)}
+    for track, first, last in baked_spin_ranges(segments.tracks):
+        share = shares[track]
+        inside[share] |= (segments.start[share] >= first) & (segments.end[share] <= last)
+    return inside

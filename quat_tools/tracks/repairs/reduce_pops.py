@@ -1,4 +1,6 @@
-"""A step that is just short of a pop can become one, even by a change within the tolerance."""
+"""Even a change within the tolerance can bring out a pop, or hide a baked spin."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,9 +11,24 @@ from ..pops.grouping import Shape
 from ..pops.jumps import REACH, SMALLEST_JUMP
 from ..pops.motion import Motion, is_sampled, suspect_motion
 from ..pops.search import find_pops
+from ..pops.spins import find_spins
 
 # Of the smallest jump. No tolerance that is of any use makes a pop of a smaller step.
 _NEAR_A_JUMP = 0.75
+# A spin's ends are told from this many steps beside it.
+_BESIDE_A_SPIN = 2
+
+
+def baked_spin_ranges(tracks: Sequence[Track]) -> Iterator[tuple[Track, float, float]]:
+    """The first and last frame by which each is known. Only its exact ease tells it from a turn."""
+    for motion in filter(None, map(suspect_motion, key_batches(tracks))):
+        for spin in find_spins(motion):
+            owner = motion.owner[spin.first]
+            start, end = motion.owner.searchsorted([owner, owner + 1])
+            rows = np.clip(
+                [spin.first - _BESIDE_A_SPIN, spin.last + _BESIDE_A_SPIN], start, end - 1
+            )
+            yield motion.tracks[owner], *motion.times[rows].tolist()
 
 
 def frames_near_new_pops(source: Track, reduced: Track, sensitivity: float) -> Array:

@@ -3,7 +3,7 @@ import pytest
 
 from tests.support.reports import assert_done, assert_idle
 from tests.support.rotations import degrees_apart, rotation, travel, turn
-from tests.support.scenes import between, findings, kinds, played, thing, yaws
+from tests.support.scenes import all_curves, between, findings, kinds, played, thing, yaws
 from tests.support.takes import MODES, baked, click, take
 
 
@@ -26,6 +26,21 @@ def test_a_baked_flip_is_unwound_only_if_asked(run, mode):
     outside = np.r_[1:11, 22:49]
     assert degrees_apart(played(owner, outside), poses[outside - 1]).max() < 0.001
     assert kinds() == []
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("length", [7, 20, 80])
+@pytest.mark.parametrize("degrees", [30, 110])
+def test_reducing_keys_does_not_hide_it(run, mode, degrees, length):
+    owner, _ = take(baked(shot(degrees, length, -1)), mode)
+    run("fix_all")
+    (spin,) = findings()
+    for tolerance in (0.5, 2):
+        run("reduce_keys", tolerance=np.radians(tolerance))
+        assert len(all_curves()[0].keyframe_points) < length + 15
+        assert [(f.kind, f.frames) for f in findings()] == [("baked_spin", spin.frames)]
+    click("Unwind")
+    assert travel(played(owner, between(10, 10 + length))) == pytest.approx(degrees, abs=5)
 
 
 @pytest.mark.parametrize("length", [7, 12, 40])
