@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.arrays import TINY, Array, Indices, Mask, length
 from .takes import FEWEST_KEYS, Take
-from .windows import Windows, medians_by_track
+from .windows import SlidingWindows, medians_by_track
 
 _ORDERS = (2, 4, 6)
 # The median length of Gaussian noise on three axes, as a share of its root mean square.
@@ -42,7 +42,7 @@ class Noise(NamedTuple):
         """For each row of the take, the mean square of the noise nearby."""
         measured: Array = np.zeros((2, len(take.rows)))
         measured[0, self.rows], measured[1, self.rows] = np.square(self.angles), 1
-        squares, count = Windows(take.owner).sums(measured, _REACH)
+        squares, count = SlidingWindows(take.owner).sums(measured, _REACH)
         # The track's level counts as one more row, which serves where there is no other.
         return np.asarray((squares + np.square(self.level[take.owner])) / (count + 1))
 
@@ -65,7 +65,7 @@ def estimate_noise(take: Take, track_count: int, within: Mask | None = None) -> 
         typical / (medians_by_track(each, owner, track_count) + TINY)
         for each in (second, fourth, steps)
     )
-    calm = highest < _CALM * Windows(owner).medians(highest, _REACH, _STRIDE)
+    calm = highest < _CALM * SlidingWindows(owner).medians(highest, _REACH, _STRIDE)
 
     level = typical / _MEDIAN_OF_RMS
     is_noise = (counts >= fewest) & (level > _FAINTEST) & (level < _WILDEST)

@@ -13,7 +13,7 @@ from ...core.arrays import TINY, Array, Channels, length
 from ..model.rotation_type import key_lengths
 from .banded import solve_pentadiagonal
 from .takes import Take
-from .windows import Windows
+from .windows import SlidingWindows
 
 # In keys. The weight of acceleration is the fourth power of the width.
 _WIDTH_RATIO = 1.8
@@ -41,7 +41,7 @@ def smoothed(take: Take, variance: Array, strength: float) -> Channels:
     `strength` scales the width, and has to be over zero.
     """
     fits, errors, widest = _fits(take, variance)
-    windows = Windows(take.owner)
+    windows = SlidingWindows(take.owner)
     far = windows.sums(np.minimum(errors, _FAR_LIMIT), _FAR)
     errors = windows.sums(errors, _NEAR) + _FAR_WEIGHT * far
     votes = np.exp((errors.min(axis=0) - errors) / _DOUBT)
@@ -84,7 +84,7 @@ def _speed(take: Take) -> Array:
     steps = core.to_rotation_vector(core.multiply(core.conjugate(poses[:-1]), poses[1:]))
     moves: Array = np.zeros((4, len(poses)))
     moves[:3, :-1], moves[3, :-1] = steps.T * linked, np.diff(take.times) * linked
-    totals = Windows(take.owner).sums(moves, _SPEED_REACH)
+    totals = SlidingWindows(take.owner).sums(moves, _SPEED_REACH)
     return np.asarray(length(totals[:3].T) / (totals[3] + TINY))
 
 

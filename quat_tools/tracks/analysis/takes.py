@@ -7,7 +7,7 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, Channels, Indices, Mask, length
 from ..model import KeyBatch, KeyType
-from .windows import Windows, medians_by_track
+from .windows import SlidingWindows, medians_by_track
 
 # With fewer keys than this, noise cannot be told from quick motion.
 FEWEST_KEYS = 24
@@ -129,7 +129,7 @@ def _without_jumps(take: Take) -> Take:
     poses, gaps = take.poses.T, np.diff(take.times)[pairs]
     steps = core.to_rotation_vector(core.multiply(core.conjugate(poses[:-1]), poses[1:]))
     velocity = steps.T.take(pairs, axis=1) / gaps
-    windows = Windows(take.owner[pairs])
+    windows = SlidingWindows(take.owner[pairs])
     nearby = windows.around(np.arange(len(pairs)), np.arange(-2, 3))
     expected = _median_of_five(*(velocity.take(each, axis=1) for each in nearby))
     surprise = length((velocity - expected).T) * gaps

@@ -5,7 +5,7 @@ import numpy as np
 from ...core.arrays import Array, Indices
 
 
-class Windows:
+class SlidingWindows:
     """No window reaches into another track. `owner` has each row's track, and is sorted."""
 
     def __init__(self, owner: Indices) -> None:

@@ -15,10 +15,10 @@ from ..model.curve import SAME_FRAME, at_or_before
 from ..model.skeleton import Joint
 from .grouping import Pop, Shape
 from .jumps import SMALLEST_JUMP
+from .mended_take import MendedTake
 from .mending import mended
 from .motion import turn_between
 from .offsets import Edges
-from .take import Take
 
 # A bone shares a pop if it jumps this far on each of the same steps. The frames are known, so
 # less will do than to find one.
@@ -30,7 +30,7 @@ _TIMES_THE_USUAL, _REACH = 3, 5
 class Mend(NamedTuple):
     """Poses that were replaced, kept so that they can be put back."""
 
-    take: Take
+    take: MendedTake
     start: int
     old: Quaternions
 
@@ -42,7 +42,7 @@ class Family:
     """The bones of one rig in one action. `take_of` gives None for a bone with no keys."""
 
     def __init__(
-        self, skeleton: Mapping[str, Joint], take_of: Callable[[str], Take | None]
+        self, skeleton: Mapping[str, Joint], take_of: Callable[[str], MendedTake | None]
     ) -> None:
         self._skeleton, self._take_of = skeleton, take_of
         self._rests: dict[str, Array] = {}
@@ -64,7 +64,7 @@ class Family:
         while parent := self._skeleton[bone].parent:
             yield (bone := parent)
 
-    def makes_up_for(self, bone: str, take: Take, pop: Pop) -> Iterator[str]:
+    def makes_up_for(self, bone: str, take: MendedTake, pop: Pop) -> Iterator[str]:
         """The bones above that jump with this one, if it would jump further in the world alone."""
         frames = take.times[[pop.first, pop.first + 1]]
         above = {each: self._local(each, frames) for each in self._ancestors(bone)}
@@ -76,7 +76,7 @@ class Family:
             if _step(parent) > _step(core.multiply(parent, self._local(bone, frames))):
                 yield from jumping
 
-    def mend(self, bone: str | None, take: Take, pop: Pop) -> list[Mend]:
+    def mend(self, bone: str | None, take: MendedTake, pop: Pop) -> list[Mend]:
         """Change the poses of the bone, and of those below it that jump with it."""
         own = _replace(take, *mended(take.times, take.poses, pop, take.run_around(pop)))
         mends = [own]
@@ -119,7 +119,7 @@ def _step(poses: Quaternions) -> float:
     return float(core.angle_between(poses[0], poses[1]))
 
 
-def _telling_steps(take: Take, mend: Mend, pop: Pop) -> Array:
+def _telling_steps(take: MendedTake, mend: Mend, pop: Pop) -> Array:
     """The jumps at its two ends; of a spin, the step into its middle."""
     pairs = np.unique([pop.first, pop.last - 1])
     if pop.shape is Shape.SPIN:
@@ -127,14 +127,14 @@ def _telling_steps(take: Take, mend: Mend, pop: Pop) -> Array:
     return take.times[np.stack([pairs, pairs + 1])]
 
 
-def _replace(take: Take, start: int, poses: Quaternions) -> Mend:
+def _replace(take: MendedTake, start: int, poses: Quaternions) -> Mend:
     rows = slice(start, start + len(poses))
     mend = Mend(take, start, take.poses[rows].copy())
     take.poses[rows] = poses
     return mend
 
 
-def _jump_sizes(take: Take, fault: _Fault) -> Array:
+def _jump_sizes(take: MendedTake, fault: _Fault) -> Array:
     rows = take.rows_on(fault.steps)
     assert rows is not None
     if fault.pop.shape is Shape.SPIN:
@@ -142,7 +142,7 @@ def _jump_sizes(take: Take, fault: _Fault) -> Array:
     return Edges.of(take.times, take.poses, rows[0], rows[1]).sizes
 
 
-def _shares(take: Take, fault: _Fault) -> bool:
+def _shares(take: MendedTake, fault: _Fault) -> bool:
     if (rows := take.rows_on(fault.steps)) is None or take.stepped[rows[0]].any():
         return False
     if core.angle_between(take.poses[rows[0]], take.poses[rows[1]]).max() < _SHARED_JUMP:
@@ -155,7 +155,7 @@ def _shares(take: Take, fault: _Fault) -> bool:
     )
 
 
-def _mend_with_parent(take: Take, fault: _Fault, undo: Array) -> Iterator[Mend]:
+def _mend_with_parent(take: MendedTake, fault: _Fault, undo: Array) -> Iterator[Mend]:
     """Keep the bone as it was in the world if that jumps less. Mend the rest like its parent."""
     first, last = take.times.searchsorted(fault.frames[[0, -1]] + [-SAME_FRAME, SAME_FRAME])
     before = _jump_sizes(take, fault).sum()

@@ -127,8 +127,11 @@ def _with_thinned_frames(motion: Motion) -> Motion:
     additions = []
     for owner, rows in runs(motion.owner):
         if is_thinned_take(track := motion.tracks[owner]):
-            times = motion.times[rows]
-            frames = unkeyed_frames(times, ~motion.kept_turns[rows.start : rows.stop - 1])
+            times, keyed = motion.times[rows], motion.poses[rows]
+            # A flip that was keyed since has a row of its own, and is no baked spin.
+            short_way = inner(keyed[:-1], keyed[1:]) >= 0
+            kept = motion.kept_turns[rows.start : rows.stop - 1]
+            frames = unkeyed_frames(times, short_way & ~kept)
             poses = track.without_value_modifiers().poses(frames)
             additions.append((rows.start + times.searchsorted(frames), frames, poses))
     if not additions:

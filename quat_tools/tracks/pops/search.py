@@ -4,16 +4,19 @@ from collections import defaultdict
 
 import numpy as np
 
-from ...core.arrays import Mask
+from ... import core
+from ...core.arrays import Array, Mask, Quaternions
+from ..analysis.t_pose import steps_out_of_t_pose
 from ..model import Track
 from ..model.batch import runs
 from .grouping import Pop, Shape, group_jumps
 from .jumps import Jumps, find_jumps, glitchy_tracks
 from .motion import Motion
 from .spins import find_spins
-from .t_pose import t_pose_bone
 
-_T_POSE_ROWS = 3
+# Fewer bones that jump together may be a pop, and a child that makes up for it.
+_T_POSE_BONES = 3
+_AT_REST, _NO_ROTATION = np.radians(1), (1, 0, 0, 0)
 
 
 def find_pops(
@@ -49,7 +52,7 @@ def _pops_of(motion: Motion, rows: slice, jumps: Jumps, t_poses: dict[object, st
     pops = []
     if jumps.pairs[0] == 0 and not jumps.by_hand[0]:
         start = track.context, times[0]
-        if bone := t_poses.get(start) or t_pose_bone(track, times[:_T_POSE_ROWS], poses[0]):
+        if bone := t_poses.get(start) or _t_pose_bone(track, times, poses[0]):
             jumps = jumps.take(slice(1, None))
             if bone == track.bone:
                 pops.append(Pop(Shape.T_POSE, 0, 1, float(motion.angles[rows.start])))
@@ -60,6 +63,16 @@ def _pops_of(motion: Motion, rows: slice, jumps: Jumps, t_poses: dict[object, st
     if pops and track.context.turns_a_camera(track):
         return [cut for pop in pops for cut in _as_cuts(pop, motion, rows.start)]
     return pops
+
+
+def _t_pose_bone(track: Track, times: Array, first_pose: Quaternions) -> str | None:
+    """If a track that jumps from its first key starts in a T-pose, the bone to list it under."""
+    if track.bone is None:
+        return None
+    leaving = steps_out_of_t_pose(track, times)
+    if len(leaving) >= _T_POSE_BONES:
+        return max(leaving, key=leaving.__getitem__)
+    return track.bone if core.angle_between(first_pose, _NO_ROTATION) < _AT_REST else None
 
 
 def _as_cuts(pop: Pop, motion: Motion, start: int) -> list[Pop]:

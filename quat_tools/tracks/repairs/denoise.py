@@ -9,9 +9,10 @@ from ... import core
 from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
 from ..analysis import cycles
 from ..analysis.guards import require_fittable
+from ..analysis.laps import with_laps
 from ..analysis.noise import estimate_noise
 from ..analysis.smoothing import smoothed
-from ..analysis.take_ends import opens_with_t_pose, with_laps
+from ..analysis.t_pose import steps_out_of_t_pose
 from ..analysis.takes import Take, dense_tracks, take_of
 from ..checks.loops import seam_fault
 from ..editing.poses import numbers_for, with_pinned_handles, with_values
@@ -35,6 +36,8 @@ from .report import Change, Tally
 
 # Radians. A key that would move by less keeps its numbers.
 _NO_CHANGE = 1e-6
+# Fewer than the pop check asks for: a T-pose that is missed would be smoothed into the take.
+_T_POSE_BONES = 2
 
 
 def denoise(job: Job, *, strength: float = 1.0) -> None:
@@ -60,7 +63,8 @@ def _denoise_batch(
     for owner, rows in runs(take.owner):
         track = batch.tracks[owner]
         if (slot := SlotId(*track.id[:-1])) not in t_poses:
-            t_poses[slot] = opens_with_t_pose(track)
+            leaving = steps_out_of_t_pose(track, track.keys.times.astype(float))
+            t_poses[slot] = len(leaving) >= _T_POSE_BONES
         if t_poses[slot]:
             take.linked[rows.start], take.pinned[rows.start] = False, True
 

@@ -11,9 +11,9 @@ from ..model import RefusalError, Track, frame_text, frames_text, in_degrees
 from ..model.track import TrackContext
 from ..pops.family import Family
 from ..pops.grouping import Pop, Shape
+from ..pops.mended_take import MendedTake
 from ..pops.motion import suspect_motion
 from ..pops.search import find_pops
-from ..pops.take import Take
 from .job import Job
 from .pop_keys import with_poses
 from .report import Change, Tally, faults_fixed
@@ -59,20 +59,20 @@ class _SlotRepair:
     def __init__(self, job: Job, tracks: list[Track], shapes: Collection[Shape]) -> None:
         self.job, self.shapes, self.context = job, shapes, tracks[0].context
         self.in_scope = {track.id: track for track in job.tracks if track.context is self.context}
-        self.takes: dict[Track, Take] = {}
+        self.takes: dict[Track, MendedTake] = {}
         self.left: list[tuple[Track, str]] = []
         self.family = Family(self.context.skeleton, self._take_of)
-        self._by_bone: dict[str, Take | None] = {}
+        self._by_bone: dict[str, MendedTake | None] = {}
         self._obstacles: dict[Track, str] = {}
         self._popping = set(tracks)
         self._pop_steps: dict[str, set[float]] = {}
 
-    def _take(self, track: Track) -> Take:
+    def _take(self, track: Track) -> MendedTake:
         if track not in self.takes:
-            self.takes[track] = Take(track, self.job.options.sensitivity)
+            self.takes[track] = MendedTake(track, self.job.options.sensitivity)
         return self.takes[track]
 
-    def _take_of(self, bone: str) -> Take | None:
+    def _take_of(self, bone: str) -> MendedTake | None:
         if bone not in self._by_bone:
             track = self.context.sibling(bone)
             take = (
@@ -123,13 +123,13 @@ class _SlotRepair:
             job.note(track, reason)
         return True
 
-    def _wanted(self, take: Take) -> list[Pop]:
+    def _wanted(self, take: MendedTake) -> list[Pop]:
         options = self.job.options
         pops = [pop for pop in take.pops() if pop.shape in self.shapes]
         ends = take.times[np.array([(pop.first, pop.last) for pop in pops], int).reshape(-1, 2)]
         return [pops[n] for n in np.flatnonzero(options.covers(take.track, *ends.T))]
 
-    def _mend_all(self, take: Take) -> None:
+    def _mend_all(self, take: MendedTake) -> None:
         obstacles: dict[Pop, str] = {}
         for _ in range(_MOST_ROUNDS):
             obstacles = {pop: self._mend(take, pop) for pop in self._wanted(take)}
@@ -141,7 +141,7 @@ class _SlotRepair:
             frames = frames_text(*take.times[[pop.first, pop.last]])
             self.left.append((take.track, f"at {frames}, {reason}"))
 
-    def _mend(self, take: Take, pop: Pop) -> str:
+    def _mend(self, take: MendedTake, pop: Pop) -> str:
         """Gives the reason if it cannot."""
         bone = take.track.bone
         # Curves of another rotation mode move no bone.

@@ -60,3 +60,26 @@ def test_reducing_a_rough_capture_brings_out_no_pops(run, mode, degrees):
     assert_done(run("fix_pops", scope="FILE"))
     assert run("reduce_keys", scope="FILE", tolerance=np.radians(degrees)).changed
     assert pop_rows() == []
+
+
+def test_a_sign_flip_that_is_keyed_later_is_no_baked_spin(run):
+    _, curves = take(thrown_off(swaying(), 100, 100, 60))
+    run("reduce_keys")
+    for curve in curves:
+        for key in curve.keyframe_points[2:]:
+            for point in (key.co, key.handle_left, key.handle_right):
+                point.y *= -1
+    assert kinds() == ["sign_flip", "pop"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    ("axis", "value", "kind"), [("y", np.nan, "invalid_key"), ("x", 200, "pop")]
+)
+def test_a_take_with_a_broken_key_is_listed_and_left(run, mode, axis, value, kind):
+    _, curves = take(thrown_off(swaying(), 60, 120, 60), mode)
+    run("reduce_keys")
+    setattr(curves[1].keyframe_points[2].co, axis, value)
+    assert kind in kinds()
+    assert not run("fix_pops").changed

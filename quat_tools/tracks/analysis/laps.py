@@ -1,4 +1,4 @@
-"""The two ends of a take: a T-pose before it, or the seam of a loop."""
+"""Takes that loop, continued past their ends."""
 
 from collections.abc import Sequence
 
@@ -12,26 +12,8 @@ from . import cycles
 from .smoothing import REACH
 from .takes import Take
 
-# A bone leaves a T-pose by this angle, and this many times as fast as it goes on. So many bones do.
-_LEAVES_BY, _LEAVES_FASTER, _LEAVING_BONES = np.radians(20), 4, 2
-_FIRST_KEYS = 5
 # A cycle whose ends are within this many times its noise is meant to close.
 _CLOSES_WITHIN = 3.5
-
-
-def opens_with_t_pose(track: Track) -> bool:
-    """Whether the rig jumps after its first frame. A bone that barely moves then cannot tell."""
-    leaving = 0
-    for bone in track.context.skeleton:
-        other = track.context.sibling(bone)
-        if other and other.playing and len(other.first_curve.co) >= _FIRST_KEYS:
-            with np.errstate(invalid="ignore"):
-                poses = other.poses(other.first_curve.times[:_FIRST_KEYS].astype(float))
-                first, *later = core.angle_between(poses[:-1], poses[1:]).tolist()
-            leaving += first > max(_LEAVES_BY, _LEAVES_FASTER * min(later), 2 * max(later))
-            if leaving >= _LEAVING_BONES:
-                return True
-    return False
 
 
 def with_laps(take: Take, tracks: Sequence[Track], levels: Array) -> tuple[Take, Indices, Indices]:

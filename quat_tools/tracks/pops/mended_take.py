@@ -16,7 +16,7 @@ from .motion import Motion, motion_of
 from .search import find_pops
 
 
-class Take:
+class MendedTake:
     def __init__(self, track: Track, sensitivity: float) -> None:
         self.track, self._sensitivity = track, sensitivity
         self._found = motion_of(next(key_batches([track])), np.ones(1, bool))
