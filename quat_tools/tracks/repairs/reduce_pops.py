@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Indices
 from ..model import Track
 from ..model.batch import key_batches
-from ..pops.grouping import Shape
-from ..pops.jumps import REACH, SMALLEST_JUMP
+from ..pops.jumps import REACH, SMALLEST_JUMP, find_jumps, glitchy_tracks
 from ..pops.motion import Motion, is_sampled, suspect_motion
-from ..pops.search import find_pops
 from ..pops.spins import find_spins
 
 # Of the smallest jump. No tolerance that is of any use makes a pop of a smaller step.
@@ -25,10 +23,9 @@ def baked_spin_ranges(tracks: Sequence[Track]) -> Iterator[tuple[Track, float, f
         for spin in find_spins(motion):
             owner = motion.owner[spin.first]
             start, end = motion.owner.searchsorted([owner, owner + 1])
-            rows = np.clip(
-                [spin.first - _BESIDE_A_SPIN, spin.last + _BESIDE_A_SPIN], start, end - 1
-            )
-            yield motion.tracks[owner], *motion.times[rows].tolist()
+            first = max(spin.first - _BESIDE_A_SPIN, start)
+            last = min(spin.last + _BESIDE_A_SPIN, end - 1)
+            yield motion.tracks[owner], motion.times[first], motion.times[last]
 
 
 def frames_near_new_pops(source: Track, reduced: Track, sensitivity: float) -> Array:
@@ -38,14 +35,14 @@ def frames_near_new_pops(source: Track, reduced: Track, sensitivity: float) -> A
         return np.empty(0)
     poses = reduced.without_value_modifiers().poses(before.times)
     after = Motion(before.tracks, before.times, poses, before.owner, before.kept_turns)
-    near = np.zeros(len(before.times), bool)
-    if not _pop_rows(before, sensitivity):
-        for first, last in _pop_rows(after, sensitivity):
-            for step in (first, last - 1):
-                near[max(step - REACH, 0) : step + REACH + 1] = True
-    return before.times[near]
+    jumps = _jumps(after, sensitivity)
+    if not len(jumps) or len(_jumps(before, sensitivity)):
+        return np.empty(0)
+    near = (jumps[:, None] + np.arange(-REACH, REACH + 1)).clip(0, len(before.times) - 1)
+    return before.times[np.unique(near)]
 
 
-def _pop_rows(motion: Motion, sensitivity: float) -> list[tuple[int, int]]:
-    pops = (pop for found in find_pops(motion, sensitivity).values() for pop in found)
-    return [(pop.first, pop.last) for pop in pops if pop.shape is not Shape.T_POSE]
+def _jumps(motion: Motion, sensitivity: float) -> Indices:
+    """Not the first step, which may leave a T-pose."""
+    pairs = find_jumps(motion, sensitivity, glitchy_tracks(motion, sensitivity)).pairs
+    return pairs[pairs > 0]
