@@ -17,6 +17,7 @@ import quat_tools
 from quat_tools.ui import panels, refresh
 from quat_tools.ui.overlay import viewport
 from tests.benchmarks import baselines
+from tests.benchmarks.cleaning import cleaning
 from tests.benchmarks.denoising import denoising
 from tests.benchmarks.reducing import reducing
 from tests.benchmarks.rigs import (
@@ -28,6 +29,7 @@ from tests.benchmarks.rigs import (
     rigify,
     rigify_with_a_mesh,
     rigify_wrist,
+    row,
     seconds,
     timed_proofs,
 )
@@ -41,10 +43,6 @@ OPERATORS = bpy.ops.quat_tools
 
 def operator(name, **options):
     return lambda: getattr(OPERATORS, name)(scope="FILE", **options)
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def ms(time):
@@ -290,7 +288,7 @@ def commands():
         floor = timed("-c", opening)
         for command in ("check", "compare", "fix", "rebuild"):
             output = ("--output", Path(folder)) * (command in ("fix", "rebuild"))
-            time = timed("-m", "quat_tools", command, ANIMATIONS, *output)
+            time = timed("-m", "quat_tools", command, *files, *output)
             row(command, ms(time), f"{time / floor:.1f}× starting Blender and opening the files")
 
 
@@ -304,6 +302,7 @@ SECTIONS = {
         convert,
         denoising,
         reducing,
+        cleaning,
         proof,
         playback,
         interface,

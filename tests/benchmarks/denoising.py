@@ -4,17 +4,13 @@ from functools import partial
 
 import bpy
 
-from tests.benchmarks.rigs import empty_file, quiet, seconds
+from tests.benchmarks.rigs import empty_file, quiet, row, seconds
 from tests.support import noise
-
-
-def _row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def denoising():
     denoise = partial(bpy.ops.quat_tools.denoise, scope="FILE")
-    _row("2° of noise on each axis", "Noisy", "Best Gaussian", "Best Butterworth", "Denoise")
+    row("2° of noise on each axis", "Noisy", "Best Gaussian", "Best Butterworth", "Denoise")
     for name, every in (
         ("cmu_05_06.bvh", 1), ("cmu_05_06.bvh", 4), ("cmu_49_08.fbx", 1), ("cmu_49_08.fbx", 2),
         ("cmu_49_08.fbx", 4), ("khronos_fox.glb", 1),
@@ -29,7 +25,7 @@ def denoising():
                 noise.best_filter("butterworth_smooth", noisy, truth),
                 noise.error_after(denoise, noisy, truth),
             )
-        _row(f"{name}, 1 frame in {every}", *(f"{error:.2f}°" for error in errors))
+        row(f"{name}, 1 frame in {every}", *(f"{error:.2f}°" for error in errors))
 
     times = []
     for keys in (1000, 10_000):
@@ -40,5 +36,5 @@ def denoising():
         for name in ("gaussian_smooth", "butterworth_smooth"):
             theirs = seconds(build, partial(noise.blender_filter, name))
             cells.append(f"{times[-1] / theirs:.1f}× {name}")
-        _row(*cells)
-    _row("Ten times the frames", f"{times[1] / times[0]:.1f}× time")
+        row(*cells)
+    row("Ten times the frames", f"{times[1] / times[0]:.1f}× time")

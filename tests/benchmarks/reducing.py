@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from quat_tools import core
-from tests.benchmarks.rigs import empty_file, quiet, rig
+from tests.benchmarks.rigs import empty_file, quiet, rig, row
 from tests.support.reducing import errors, keyed_frames, poses_of, rotation_tracks
 from tests.support.scenes import ANIMATIONS, all_curves, open_real
 
@@ -23,10 +23,6 @@ TAKES = (
     ("yofrankie_sheep.blend", None),
 )
 _DECIMATE_TRIES = 8
-
-
-def _row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def _bake():
@@ -123,7 +119,7 @@ def reducing(takes=TAKES):
         slerp = sum(slerp_key_count(poses) for _, poses in played.values())
         ours, error, time = min((_measured(path, _reduce) for _ in range(2)), key=lambda r: r[2])
         theirs, their_error, their_time = _decimated(path)
-        _row(
+        row(
             f"{name}{', Euler' if mode == 'NATIVE' else ''}: {dense:,} keyed frames",
             f"{ours:,} at {error:.2f}°",
             f"Decimate {theirs:,} at {their_error:.2f}°, slerp {slerp:,}",
@@ -134,4 +130,4 @@ def reducing(takes=TAKES):
         for count in (keys, 10 * keys):
             build = partial(rig, bones, count, spacing=1, step=3)
             times.append(min((build(), _timed(_reduce))[1] for _ in range(2)))
-        _row(f"{bones} × {keys:,} frames, then ten times", f"{times[1] / times[0]:.1f}× the time")
+        row(f"{bones} × {keys:,} frames, then ten times", f"{times[1] / times[0]:.1f}× the time")

@@ -1,4 +1,4 @@
-"""Inputs and a stopwatch for the benchmarks."""
+"""Inputs, a stopwatch and table rows for the benchmarks."""
 
 import gc
 import os
@@ -17,6 +17,10 @@ from quat_tools.blender.operations import modes, repairing
 from quat_tools.blender.playing import proof, sampler
 from tests.support import flipping
 from tests.support.scenes import new_action, new_object, new_rig, property_of, push_down, set_keys
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def empty_file():
