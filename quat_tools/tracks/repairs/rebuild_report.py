@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
@@ -52,7 +53,9 @@ class RebuildReport:
 
     def finish(self) -> None:
         job = self._job
-        job.summarize, job.keeps_cycles = self._summary, True
+        # Not a method: that would lead back to the job, and keep all its keys in memory.
+        job.summarize = partial(_summary, self._verb, self.idle)
+        job.keeps_cycles = True
         if self._roll.angle > _VISIBLE_ROLL:
             job.warnings.append(
                 f"The horizon now rolls by {_described(self._roll)}: turn on Keep Level to hold it"
@@ -63,18 +66,19 @@ class RebuildReport:
             for action, why in faults.items()
         ]
 
-    def _summary(self, tally: Tally) -> str:
-        if not tally.edited:
-            nothing = f"Nothing was {self._verb.lower()}"
-            reasons = [f"{counted(count, 'track')} with {why}" for why, count in self.idle.items()]
-            return f"{nothing}: {', '.join(reasons)}" if reasons else nothing
-        text = (
-            f"{self._verb} {counted(len(tally.edited), 'track')}, "
-            f"{counted(tally.keys_added, 'key')} added, "
-            f"largest error {np.degrees(tally.largest_error):.4f}°"
-        )
-        change = tally.largest_change
-        return f"{text}; largest change {_described(change)}" if change.target else text
+
+def _summary(verb: str, idle: Counter[str], tally: Tally) -> str:
+    if not tally.edited:
+        nothing = f"Nothing was {verb.lower()}"
+        reasons = [f"{counted(count, 'track')} with {why}" for why, count in idle.items()]
+        return f"{nothing}: {', '.join(reasons)}" if reasons else nothing
+    text = (
+        f"{verb} {counted(len(tally.edited), 'track')}, "
+        f"{counted(tally.keys_added, 'key')} added, "
+        f"largest error {np.degrees(tally.largest_error):.4f}°"
+    )
+    change = tally.largest_change
+    return f"{text}; largest change {_described(change)}" if change.target else text
 
 
 def _described(change: Change) -> str:
