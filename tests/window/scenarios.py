@@ -175,9 +175,9 @@ def second_window():
     yield from until(lambda: not bpy.app.timers.is_registered(refresh.tick))
     real = refresh.ResultsBuilder
 
-    def builder(cache, view_layer, scope):
+    def builder(cache, view_layer, *settings):
         scanned.append(view_layer.name)
-        return real(cache, view_layer, scope)
+        return real(cache, view_layer, *settings)
 
     refresh.ResultsBuilder = builder
     with inside():
