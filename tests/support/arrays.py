@@ -45,7 +45,7 @@ class PlainContext:
     """One object, with no NLA and nothing locked."""
 
     in_use, adapts_to_any_mode, played_range = True, False, (1, 250)
-    skeleton, frames_per_second = {}, 24.0
+    skeleton, frames_per_second, loop_range = {}, 24.0, None
 
     def __init__(self, mode):
         self._mode = mode

@@ -83,6 +83,10 @@ class Slot(SlotCurves):
         starts, ends = zip(*ranges, strict=True)
         return min(starts), max(ends)
 
+    @cached_property
+    def loop_range(self) -> tuple[float, float] | None:
+        return self.own_range if self.key.action.use_cyclic else None
+
     @property
     def adapts_to_any_mode(self) -> bool:
         return POSE_ASSETS_CONVERT_MODES and not self.uses and bool(self.key.action.asset_data)

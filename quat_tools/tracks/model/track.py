@@ -34,6 +34,10 @@ class TrackContext(Protocol):
         """The first and last frame of the action that can come up where it is used."""
 
     @property
+    def loop_range(self) -> tuple[float, float] | None:
+        """The action's frame range, if it is marked Cyclic Animation."""
+
+    @property
     def adapts_to_any_mode(self) -> bool:
         """Whether Blender itself converts these curves to the mode of what they are put on."""
 
