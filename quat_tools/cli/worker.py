@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
-from math import degrees, radians
+from math import radians
 from pathlib import Path
 
 import bpy
@@ -15,22 +15,17 @@ from ..blender.files import bakes, blend_file, links
 from ..blender.operations import playback, repairing, scanning
 from ..blender.pose_flips.flip import PoseFlip
 from ..blender.pose_flips.plays import rigged_in
-from ..blender.reading import AnimationCache
-from ..blender.reading.scope import tracks_in
-from ..tracks.analysis.compare import Comparison, Route
-from ..tracks.analysis.orders import best_order, order_table
 from ..tracks.checks import POSE_FLIP
 from ..tracks.checks.finding import Finding, Severity
-from ..tracks.checks.ignored import is_ignored
-from ..tracks.model import RefusalError, Track
+from ..tracks.model import RefusalError
 from ..tracks.repairs import fix_all
 from ..tracks.repairs.denoise import denoise
 from ..tracks.repairs.job import Options, Repair
 from ..tracks.repairs.pops import fix_pops
 from ..tracks.repairs.rebuild import rebuild
 from ..tracks.repairs.reduce import reduce_keys
-from ..tracks.repairs.report import Report, Skip
-from . import demo
+from ..tracks.repairs.report import Report
+from . import comparing, demo
 from .pool import MARK, Message
 
 
@@ -141,51 +136,8 @@ def _clean(task: Message) -> Iterator[Message]:
     )
 
 
-def _compared(track: Track, task: Message) -> Message:
-    comparison = Comparison(track, task["order"], unwrap=task["unwrap"])
-    figures = {route.name.lower(): comparison.figures(route) for route in Route}
-    scores = order_table(comparison.key_poses)
-
-    def angle(value: float) -> float:
-        return round(degrees(value), 3)
-
-    return {
-        "action": track.id.action,
-        "target": track.target,
-        **{f"{name}_degrees": angle(each.travel) for name, each in figures.items()},
-        "max_deviation_degrees": angle(figures["euler"].deviation),
-        "euler_order": comparison.order,
-        "best_order": best_order(scores).order,
-        "paths": {
-            name: {
-                "fastest_degrees_per_frame": angle(each.fastest),
-                "slowest_degrees_per_frame": angle(each.slowest),
-                "deviation_degrees": angle(each.deviation),
-                "deviation_frame": round(each.deviation_frame, 3),
-            }
-            for name, each in figures.items()
-        },
-        "orders": {
-            s.order: {
-                "from_lock_degrees": angle(s.lock_distance),
-                "off_slerp_degrees": angle(s.stray),
-            }
-            for s in scores
-        },
-    }
-
-
 def _compare(task: Message) -> Message:
-    answer: Message = {"warning": _open(task), "tracks": [], "skipped": []}
-    with AnimationCache() as cache:
-        for track in tracks_in(cache, "FILE"):
-            if len(track.keys.times) > 1 and not is_ignored(track):
-                try:
-                    answer["tracks"].append(_compared(track, task))
-                except RefusalError as refusal:
-                    skip = Skip(track.id.action, track.target, str(refusal))
-                    answer["skipped"].append(skip._asdict())
-    return answer
+    return {"warning": _open(task), **comparing.compare_file(task)}
 
 
 # Each gives its answer in parts. Those that come before a failure are kept.
