@@ -1,7 +1,7 @@
 """Quat Tools: see why a rotation goes wrong, and fix it without damage."""
 
 import atexit
-import sys
+from types import ModuleType
 
 # The other imports are late so that `import quat_tools.core` works without Blender.
 
@@ -12,7 +12,7 @@ def register() -> None:
     global _registered
     import bpy
 
-    from . import cli, ui
+    from . import blender, cli, ui
 
     ui.register()
     cli.register()
@@ -21,7 +21,8 @@ def register() -> None:
     # `bpy.app.module` tells them apart. 4.2 lacks it, and there only the program has a path.
     if getattr(bpy.app, "module", not bpy.app.binary_path):
         atexit.register(unregister)
-        _let_the_wheel_shut_down()
+        for layer in (blender, cli, ui):
+            _keep_alive(layer)
 
 
 def unregister() -> None:
@@ -37,12 +38,14 @@ def unregister() -> None:
     ui.unregister()
 
 
-def _let_the_wheel_shut_down() -> None:
-    """The wheel shuts Blender down when the `bpy` module is freed, and crashes if it never is.
+def _keep_alive(module: ModuleType) -> None:
+    """Make the module and its submodules refer to themselves, so that the wheel can shut down.
 
-    The 4.2 wheel leaks the update callbacks of properties, whose globals hold `bpy`. At exit
-    Python empties the globals of modules that are still alive, so each is made to hold itself.
+    The wheel shuts Blender down when the `bpy` module is freed, and crashes if it never is. The
+    4.2 wheel leaks the update callbacks of properties, whose globals hold `bpy`. At exit Python
+    empties the globals only of modules that are still alive.
     """
-    for name, module in list(sys.modules.items()):
-        if name.startswith(f"{__name__}."):
-            vars(module)["_this_module"] = module
+    vars(module)["_this_module"] = module
+    for name, value in vars(module).items():
+        if isinstance(value, ModuleType) and value.__name__ == f"{module.__name__}.{name}":
+            _keep_alive(value)

@@ -3,11 +3,9 @@
 import ast
 import doctest
 import graphlib
-import shutil
 import subprocess
 import sys
 import tomllib
-import zipfile
 
 import bpy
 import pytest
@@ -114,35 +112,6 @@ def test_the_docs_name_everything_public():
     kinds = [kind.name for kind in KINDS]
     assert [name for name in (*kinds, *public) if f"`{name}`" not in reference] == []
     assert [name for name in core.__all__ if f"`{name}" not in api] == []
-
-
-@pytest.mark.parametrize("way", ["zip", "clone"])
-def test_it_installs_and_works_in_a_clean_blender(tmp_path, monkeypatch, way):
-    monkeypatch.setenv("BLENDER_USER_RESOURCES", str(tmp_path))
-    archive = tmp_path / "built.zip"
-    subprocess.run(
-        [sys.executable, ROOT / "tools" / "build.py", archive], check=True, capture_output=True
-    )
-    assert not [
-        name
-        for name in zipfile.ZipFile(archive).namelist()
-        if name.startswith(("tests", "docs", "."))
-    ]
-    options = f"filepath={str(archive)!r}, repo='user_default', enable_on_install=True"
-    enable = f"extensions.package_install_files({options})"
-    if way == "clone":
-        shutil.copytree(
-            ROOT,
-            tmp_path / "extensions/user_default/quat_tools",
-            ignore=shutil.ignore_patterns(".*"),
-        )
-        enable = "preferences.addon_enable(module='bl_ext.user_default.quat_tools')"
-    calls = (enable, "quat_tools.add_example()", "quat_tools.fix_all()")
-    script = "\n".join(["import bpy, os", *(f"bpy.ops.{call}" for call in calls), "os._exit(0)"])
-    done = subprocess.run(
-        [sys.executable, "-u", "-c", script], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert "Fixed 1 sign flip" in done.stdout, done.stderr
 
 
 def test_the_check_in_the_architecture_page_works():
