@@ -15,7 +15,7 @@ from ...tracks.model import RefusalError, RotationType, Track, TrackId, counted
 from ...tracks.repairs import outside
 from ...tracks.repairs.convert import convert
 from ...tracks.repairs.job import DEFAULTS, Job, Options, Progress, unobserved
-from ...tracks.repairs.new_errors import new_errors
+from ...tracks.repairs.new_errors import new_key_errors
 from ...tracks.repairs.report import Report, Skip
 from ..playing.proof import Proposal, find_damage
 from ..reading import AnimationCache, RotationOwner, Slot, parse, slot_of
@@ -136,7 +136,7 @@ def convert_mode(
         conversion = _Conversion(survey, chosen, mode)
         job = Job(conversion.all_tracks, options, progress)
         convert(job, mode)
-        conversion.leave_entangled(job.refused | new_errors(job.edits))
+        conversion.leave_entangled(job.refused | new_key_errors(job.edits))
         with posing_kept(cache, conversion.objects, {track.path for track in job.edits}):
             conversion.leave_harmful(job.edits)
             bends = _bends_kept(conversion) if warn_of_bends else ()

@@ -8,7 +8,8 @@ import bpy
 
 from ...tracks.model import Track, TrackId
 from ...tracks.repairs.job import DEFAULTS, Job, Options, Progress, Repair, unobserved
-from ...tracks.repairs.new_errors import new_errors
+from ...tracks.repairs.new_blend_errors import new_blend_errors
+from ...tracks.repairs.new_errors import new_key_errors
 from ...tracks.repairs.report import Report, Tally
 from ..playing.proof import Proposal, find_damage
 from ..reading import AnimationCache, slot_of
@@ -114,7 +115,8 @@ def _proven(cache: AnimationCache, job: Job, operation: Repair) -> Job:
     proven: set[Track] = set()
     while True:
         unproven = {old: new for old, new in job.edits.items() if old not in proven}
-        harm = new_errors(unproven, job.error_free)
+        unsure = {old: new for old, new in unproven.items() if new not in job.error_free}
+        harm = new_key_errors(unsure) | dict(new_blend_errors(unproven))
         if not harm:
             doubtful = {old: new for old, new in unproven.items() if new not in job.same_numbers}
             harm = dict(_damage(cache, doubtful, shorten_blends=job.shorten_blends))

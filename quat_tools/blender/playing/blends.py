@@ -33,33 +33,46 @@ def windows(arranged: AnimationCache, tracks: Iterable[Track]) -> Iterator[Windo
     places = {(o, track.path): track for track in tracks for o in slot_of(track).owners}
     for (owner, path), track in places.items():
         if track.bone in arranged.modes(owner):
-            for overlap in arranged.overlaps(owner, path, track.type):
+            for overlap in arranged.overlaps(owner, path, track.type).all:
                 if overlap.mixing in (Mixing.FADE, Mixing.PARTIAL):
                     yield Window(RotationOwner(owner, track.bone), track, overlap)
 
 
-def rows_of(window: Window, frames: Array) -> slice:
-    return slice(*frames.searchsorted(window.overlap.span).tolist())
+class Change:
+    """The same frames, played before and after some edits."""
 
+    def __init__(self, frames: Array, before: Samples, after: Samples, replay: Replay) -> None:
+        self._frames, self._plays, self._replay = frames, (before, after), replay
+        self._extra_travel: dict[int, Array] = {}
 
-def is_no_longer(
-    window: Window, frames: Array, column: int, before: Samples, after: Samples, replay: Replay
-) -> bool:
-    rows = rows_of(window, frames)
-    old, new = (core.from_matrix(each.local[rows, column]) for each in (before, after))
-    if window.overlap.mixing is Mixing.FADE:
-        old_travel, new_travel = (core.angle_between(q[:-1], q[1:]).sum() for q in (old, new))
-        return bool(new_travel <= old_travel + _AS_LONG)
+    def rows_of(self, window: Window) -> slice:
+        return slice(*self._frames.searchsorted(window.overlap.span).tolist())
 
-    # At a steady influence nothing travels, but the short way stays nearer to where it starts.
-    def without_the_top(trial: Trial) -> None:
-        clip, name = window.overlap.clip, window.track.path.rpartition(".")[2]
-        if clip.strip:
-            trial.assign(clip.strip, "mute", True)
-        else:
-            trial.set_action(window.target.object, None)
-        trial.assign(window.target.subject, name, window.track.type.default)
+    def is_no_longer(self, window: Window, column: int) -> bool:
+        rows = self.rows_of(window)
+        if window.overlap.mixing is Mixing.FADE:
+            return bool(self._extra_steps(column)[rows.start : rows.stop - 1].sum() <= _AS_LONG)
 
-    start = core.from_matrix(replay(frames[rows], without_the_top).local[:, column])
-    old_reach, new_reach = (core.angle_between(start, q).mean() for q in (old, new))
-    return bool(new_reach <= old_reach + _AS_LONG)
+        # At a steady influence nothing travels, but the short way stays nearer to where it starts.
+        def without_the_top(trial: Trial) -> None:
+            clip, name = window.overlap.clip, window.track.path.rpartition(".")[2]
+            if clip.strip:
+                trial.assign(clip.strip, "mute", True)
+            else:
+                trial.set_action(window.target.object, None)
+            trial.assign(window.target.subject, name, window.track.type.default)
+
+        start = core.from_matrix(self._replay(self._frames[rows], without_the_top).local[:, column])
+        old_reach, new_reach = (
+            core.angle_between(start, core.from_matrix(each.local[rows, column])).mean()
+            for each in self._plays
+        )
+        return bool(new_reach <= old_reach + _AS_LONG)
+
+    def _extra_steps(self, column: int) -> Array:
+        """How much further than before a subject turns from each frame to the next."""
+        if column not in self._extra_travel:
+            poses = (core.from_matrix(each.local[:, column]) for each in self._plays)
+            old, new = (core.angle_between(q[:-1], q[1:]) for q in poses)
+            self._extra_travel[column] = new - old
+        return self._extra_travel[column]

@@ -49,6 +49,11 @@ class Dependants:
     def exist_for(self, owner: Object) -> bool:
         return owner in self._read
 
+    def can_be_copied(self, owner: Object) -> bool:
+        """Whether a copy of it would be read as it is: by its own constraints, and no others."""
+        readers = _closure([owner], self._users) & self._readers
+        return readers <= {owner} and all(driver.block != owner for driver in self._drivers)
+
     def watching(self, owners: Iterable[Object]) -> Watched:
         """The owners, with all the constraints and drivers that may depend on them."""
         owners = set(owners)

@@ -12,8 +12,9 @@ from ...core.arrays import Array
 from ...tracks.analysis.stand_ins import StandIns, stand_ins
 from ...tracks.model import Track, frame_text
 from ..reading import AnimationCache, Driver, RotationOwner, parse, slot_of, users
+from ..reading.rigging import with_parents
 from ..writing.trial import Trial, trial
-from . import blends
+from . import blends, excerpts
 from .dependants import Dependants
 from .movement import Movement, Results
 from .sampler import Samples, sample
@@ -111,6 +112,9 @@ class _Playback:
     ) -> None:
         self._situation, self._staged = situation, staged
         self._watched = dependants.watching(situation.owners)
+        parents = {parent for each in self._watched.objects for parent in with_parents(each.parent)}
+        long = filter(excerpts.is_long, situation.owners)
+        self._long_stacks = [o for o in long if o not in parents and dependants.can_be_copied(o)]
         self._windows = list(blends.windows(arranged, staged)) if shorten_blends else []
         frames = frames_to_play(situation, arranged, self._watched, staged)
         in_blends = [window.overlap.frames[::2] for window in self._windows]
@@ -136,7 +140,9 @@ class _Playback:
             for proposal in proposals:
                 if proposal.switch:
                     stage.switch_mode(*proposal.switch)
-            return sample(self._watched.objects, frames, self._watched.drivers)
+            objects, drivers = self._watched.objects, self._watched.drivers
+            played = excerpts.sample_in_excerpts(objects, frames, drivers, self._long_stacks)
+            return played or sample(objects, frames, drivers)
 
     def damage(self, proposals: list[Proposal]) -> dict[Proposal, str]:
         found = {
@@ -163,13 +169,13 @@ class _Playback:
         if self._situation.drivers_only:
             moved.amount[:, ~results.by_driver] = 0
         followers = results.is_final | results.by_driver
+        change = blends.Change(frames, before, after, partial(self._play, ()))
         for window in self._windows:
-            rows, column = blends.rows_of(window, frames), results.own_column[window.target]
+            rows, column = change.rows_of(window), results.own_column[window.target]
             changed = moved.amount[rows, column] > 0
-            replay = partial(self._play, ())
-            if changed.any() and blends.is_no_longer(window, frames, column, before, after, replay):
+            if changed.any() and change.is_no_longer(window, column):
                 moved.amount[rows, column] = 0
-                moved.amount[rows][np.ix_(changed, followers)] = 0
+                moved.amount[rows][changed[:, None] & followers] = 0
         return moved
 
     def _blame(self, proposals: list[Proposal], moved: Movement) -> dict[Proposal, str]:

@@ -1,7 +1,7 @@
 """The ways in which an action can come to play: as the file is, unmuted, or once assigned."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import bpy
@@ -197,10 +197,13 @@ def _strip_frames(
     edges = np.unique([moment for clip in clips for moment in clip.moments()])
     yield (edges[:-1] + edges[1:]) / 2
     yield whole_frames(edges[0], edges[-1], _MOST_STRIP_FRAMES / len(clips))
+
+    @lru_cache
+    def telling_times(key: SlotKey, *, every_key: bool) -> Array:
+        return np.concatenate([each.telling_times(every_key=every_key) for each in by_slot[key]])
+
     for clip in clips:
         if clip.key in by_slot:
             # A modifier may act on one key and not on the next.
-            every_key = bool(clip.modifiers)
-            times = [each.telling_times(every_key=every_key) for each in by_slot[clip.key]]
-            frames = clip.to_scene(np.concatenate(times))
+            frames = clip.to_scene(telling_times(clip.key, every_key=bool(clip.modifiers)))
             yield frames[(frames >= clip.start) & (frames <= clip.end)]

@@ -16,7 +16,7 @@ from . import users
 from .data_paths import RotationPath, parse
 from .drivers import Driver, drivers_of, find_animated
 from .ids import block_id
-from .nla_overlaps import NlaOverlap, overlaps
+from .nla_overlaps import Overlaps, overlaps
 from .nla_stack import Clip, SlotKey, layers
 from .records import TrackRecords
 from .slot_curves import SlotCurves
@@ -35,7 +35,8 @@ class AnimationIndex(ABC, Generic[SlotType]):
         self._modes: dict[Object, dict[str | None, tuple[str, ...]]] = {}
         self._stacks: dict[Object, tuple[list[list[Clip]], dict[Clip, SlotType]]] = {}
         self._mixing: dict[Object, tuple[bool, set[str]]] = {}
-        self._overlaps: dict[tuple[frozenset[Clip], RotationType], list[NlaOverlap]] = {}
+        self._walks: dict[tuple[frozenset[Clip], RotationType], Overlaps] = {}
+        self._overlaps: dict[tuple[Object, str], Overlaps] = {}
 
     @abstractmethod
     def _new_slot(self, key: SlotKey, channelbag: Channelbag) -> SlotType: ...
@@ -147,18 +148,20 @@ class AnimationIndex(ABC, Generic[SlotType]):
         if not stack:
             return False
         if owner not in self._mixing:
-            slots = {self.slot(clip.key) for layer in stack for clip in layer if clip.key}
-            partial = {p for slot in slots if slot for p in slot.paths() if not slot.is_whole(p)}
-            self._mixing[owner] = not users.only_replaces(owner), partial
+            blends = not users.only_replaces(owner)
+            keys = () if blends else {clip.key for layer in stack for clip in layer if clip.key}
+            slots = filter(None, map(self.slot, keys))
+            partial = {path for slot in slots for path in slot.paths() if not slot.is_whole(path)}
+            self._mixing[owner] = blends, partial
         blends, partial = self._mixing[owner]
         return blends or path in partial
 
-    def overlaps(self, owner: Object, path: str, rotation_type: RotationType) -> list[NlaOverlap]:
-        stack, slots = self._stack(owner)
-        # Most bones are animated by the same strips, and so share one walk through the stack.
-        animating = frozenset(clip for clip, slot in slots.items() if slot.animates_in_nla(path))
-        if not animating:
-            return []
-        if (animating, rotation_type) not in self._overlaps:
-            self._overlaps[animating, rotation_type] = overlaps(stack, animating, rotation_type)
-        return self._overlaps[animating, rotation_type]
+    def overlaps(self, owner: Object, path: str, rotation_type: RotationType) -> Overlaps:
+        if (found := self._overlaps.get((owner, path))) is None:
+            stack, slots = self._stack(owner)
+            # Most bones are animated by the same strips, and so share one walk through the stack.
+            animating = frozenset(c for c, slot in slots.items() if slot.animates_in_nla(path))
+            if (animating, rotation_type) not in self._walks:
+                self._walks[animating, rotation_type] = overlaps(stack, animating, rotation_type)
+            found = self._overlaps[owner, path] = self._walks[animating, rotation_type]
+        return found

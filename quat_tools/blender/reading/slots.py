@@ -167,20 +167,23 @@ class Slot(SlotCurves):
         return self._blends[track.path]
 
     def _blends_on(self, owner: Object, track: Track) -> Iterator[Blend]:
-        slots = self.cache.stacked_slots(owner)
-        for mixing, top, bottom, frames, _ in self.cache.overlaps(owner, track.path, track.type):
-            for own, other in ((top, bottom), (bottom, top)):
-                if own is not None and slots[own] is self:
-                    yield Blend(
-                        mixing,
-                        own.to_action(frames),
-                        TrackId(*slots[other].id, track.path) if other else None,
-                        other.to_action(frames) if other else frames,
-                        own is top,
-                        (float(frames[0]), float(frames[-1])),
-                        own.modifiers,
-                        other.modifiers if other else (),
-                    )
+        slots, path = self.cache.stacked_slots(owner), track.path
+        overlaps = self.cache.overlaps(owner, path, track.type)
+        for overlap, on_top in overlaps.by_slot.get(self.key, ()):
+            own, other = overlap.clip, overlap.partner
+            times, partner_times = overlap.times
+            if other and not on_top:
+                own, other, times, partner_times = other, own, partner_times, times
+            yield Blend(
+                overlap.mixing,
+                times,
+                TrackId(*slots[other].id, path) if other else None,
+                partner_times,
+                on_top,
+                overlap.ends,
+                own.modifiers,
+                other.modifiers if other else (),
+            )
 
     @cached_property
     def _read_only(self) -> str:

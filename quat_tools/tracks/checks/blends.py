@@ -1,13 +1,11 @@
 """NLA blends that go the long way round."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-import numpy as np
-
-from ..analysis.blends import blend_travel, blend_values, partner_of, wanted_correction
+from ..analysis.blends import Pairing, full_turns, long_ways, paired
 from ..flips.intent import WIDEST_TURN
-from ..model import Blend, KeyBatch, Mixing, Track
+from ..model import Blend, KeyBatch, Track, TrackId
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 from .ignored import is_ignored
 
@@ -21,40 +19,49 @@ _VERDICTS = {
 }
 
 
-def makes_full_turn(track: Track) -> bool:
-    """Whether the track ends on the other sign, or whole turns from where it starts."""
-    values = np.nan_to_num(track.keys.values, posinf=0, neginf=0)
-    return wanted_correction(track.mode, Mixing.FADE, values[:, -1:], values[:, :1]) is not None
+def directed_blends(tracks: Iterable[Track], known: Mapping[TrackId, Track]) -> list[Pairing]:
+    """The blends of these tracks that can go the long way, each with its `partner_of`."""
+    return [
+        paired(track, blend, known)
+        for track in tracks
+        if (blends := track.context.blends(track)) and track.playing and not is_ignored(track)
+        for blend in blends
+        if blend.has_direction
+    ]
 
 
 def long_way(track: Track, partner: Track | None, blend: Blend) -> tuple[float, float] | None:
     """How far a blend turns, and how far it need turn. None if it takes the short way."""
     if not blend.has_direction or not track.playing or is_ignored(track):
         return None
-    own, other = blend_values(track, partner, blend)
-    if not (wanted := wanted_correction(track.mode, blend.mixing, own, other)):
-        return None
-    short = blend_travel(track.type, own * wanted[0] + wanted[1], other)
-    return float(blend_travel(track.type, own, other).mean()), float(short.mean())
+    (way,) = long_ways([Pairing(track, partner, blend)])
+    return way and (way.travel, way.short_travel)
 
 
 def _find(batch: KeyBatch) -> Iterator[Finding]:
-    for track in batch.tracks:
-        for blend in track.context.blends(track):
-            partner = partner_of(track, blend, {})
-            if not (angles := long_way(track, partner, blend)):
-                continue
-            # Both sides see the same blend. It is the fault of a full turn, or else of the top.
-            full_turn = makes_full_turn(track)
-            if partner and (full_turn, blend.on_top) < (makes_full_turn(partner), not blend.on_top):
-                continue
-            travel, short = angles
-            severity = Severity.ERROR if travel > WIDEST_TURN else Severity.WARNING
-            frames = blend.times.min().round(1), blend.times.max().round(1)
-            name = blend.partner.action if blend.partner else "the rest pose"
-            finding = _VERDICTS[full_turn, severity].on(track, frames, travel, name)
-            middle = sum(blend.scene_frames) / 2
-            yield finding._replace(expected=math.degrees(short), scene_frame=middle)
+    pairings = directed_blends(batch.tracks, {track.id: track for track in batch.tracks})
+    turning = full_turns({side for pairing in pairings for side in pairing[:2] if side})
+    # Both sides see the same blend. It is the fault of a full turn, or else of the top.
+    at_fault = [
+        Pairing(track, partner, blend)
+        for track, partner, blend in pairings
+        if not partner or (track in turning, blend.on_top) > (partner in turning, not blend.on_top)
+    ]
+    for (track, _, blend), way in zip(at_fault, long_ways(at_fault), strict=True):
+        if way:
+            severity = Severity.ERROR if way.travel > WIDEST_TURN else Severity.WARNING
+            times = blend.times.tolist()
+            yield Finding(
+                _VERDICTS[track in turning, severity],
+                track.id,
+                track.target,
+                round(10 * min(times)) / 10,
+                round(10 * max(times)) / 10,
+                math.degrees(way.travel),
+                expected=math.degrees(way.short_travel),
+                names=(blend.partner.action if blend.partner else "the rest pose",),
+                scene_frame=sum(blend.scene_frames) / 2,
+            )
 
 
 CHECK = Check(_find, (BLEND_FLIP,))

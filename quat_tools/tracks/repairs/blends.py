@@ -5,14 +5,14 @@ that are short already are tied first, so that no repair can make one long.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...core.arrays import Array
-from ..analysis.blends import blend_values, partner_of, wanted_correction
-from ..checks.blends import BLEND_FLIP, makes_full_turn
+from ..analysis.blends import Renumbered, full_turns, long_ways, paired
+from ..checks.blends import BLEND_FLIP
 from ..checks.ignored import is_ignored
 from ..editing.holds import Swap, possible_swaps, stepped_at
 from ..flips.transform import transform_with_cycles
@@ -22,7 +22,8 @@ from .job import Job
 
 # None stands for all that cannot change: the rest pose, and tracks that may not be edited.
 Node: TypeAlias = tuple[TrackId, int] | None
-Map: TypeAlias = tuple[Array, Array]
+Map: TypeAlias = tuple[tuple[float, float], ...]
+"""A scale and an offset for each channel."""
 
 _NEEDS_A_HOLD = "it makes a full turn, so one of its blends must spin: key a hold between them"
 _NEEDS_A_COPY = "no one choice suits all of its blends: give this strip a copy of the action"
@@ -34,29 +35,42 @@ class _Tie(NamedTuple):
     wanted: Map | None
 
 
+@lru_cache
+def _composed(outer: Map, inner: Map) -> Map:
+    pairs = zip(outer, inner, strict=True)
+    return tuple((scale * s, round(scale * o + offset, 9)) for (scale, offset), (s, o) in pairs)
+
+
+@lru_cache
+def _inverse(given: Map) -> Map:
+    return tuple((1 / scale, -offset / scale) for scale, offset in given)
+
+
+@lru_cache
+def _are_alike(first: Map, second: Map) -> bool:
+    return bool(np.allclose(first, second, rtol=0, atol=SAME_VALUE))
+
+
 class _Groups:
     """Nodes whose numbers are fixed relative to each other, each with its scale and offset."""
 
     def __init__(self, rotation_type: RotationType) -> None:
-        self.same: Map = (np.ones((rotation_type.size, 1)), np.zeros((rotation_type.size, 1)))
+        self.same: Map = ((1.0, 0.0),) * rotation_type.size
         self.maps: dict[Node, Map] = defaultdict(lambda: self.same)
-        self._members: dict[Node, list[Node]] = {}
+        self._members: dict[Node, list[Node]] = {None: [None]}
 
     def tie(self, node: Node, other: Node, wanted: Map | None = None) -> bool:
         """Make `node` differ from `other` by `wanted`; False if earlier ties rule that out."""
-        scale, offset = wanted or self.same
-        other_scale, other_offset = self.maps[other]
-        goal = (other_scale * scale, other_scale * offset + other_offset)
-        change = goal[0] / self.maps[node][0]
-        shift = goal[1] - change * self.maps[node][1]
-        moved, kept = (self._members.setdefault(n, [n]) for n in (node, other))
+        goal = _composed(self.maps[other], wanted or self.same)
+        moved = self._members.setdefault(node, [node])
+        kept = self._members.setdefault(other, [other])
         if moved is kept:
-            return bool((change == 1).all() and np.allclose(shift, 0, atol=SAME_VALUE))
-        if None in moved or (None not in kept and len(moved) > len(kept)):
-            moved, kept, change, shift = kept, moved, 1 / change, -shift / change
+            return _are_alike(goal, self.maps[node])
+        change, fixed = _composed(goal, _inverse(self.maps[node])), self._members[None]
+        if moved is fixed or (kept is not fixed and len(moved) > len(kept)):
+            moved, kept, change = kept, moved, _inverse(change)
         for member in moved:
-            old_scale, old_offset = self.maps[member]
-            self.maps[member] = (change * old_scale, (change * old_offset + shift).round(9))
+            self.maps[member] = _composed(change, self.maps[member])
             self._members[member] = kept
         kept.extend(moved)
         return True
@@ -76,22 +90,30 @@ def fix_blends(job: Job) -> None:
             job.needs_another_pass.update(tracks)
 
 
-def _ties(tracks: dict[TrackId, Track]) -> Iterator[_Tie]:
-    for track in tracks.values():
-        for blend in track.context.blends(track):
-            if not blend.has_direction:
-                yield _Tie(track, blend, None)
-            elif blend.on_top or blend.partner not in tracks:
-                values = blend_values(track, partner_of(track, blend, tracks), blend)
-                yield _Tie(track, blend, wanted_correction(track.mode, blend.mixing, *values))
+def _ties(tracks: dict[TrackId, Track]) -> list[_Tie]:
+    """One for each blend. Only here is it decided which of them are to be shortened."""
+    blends = [
+        (track, blend)
+        for track in tracks.values()
+        for blend in track.context.blends(track)
+        if not blend.has_direction or blend.on_top or blend.partner not in tracks
+    ]
+    ways = iter(long_ways(paired(t, blend, tracks) for t, blend in blends if blend.has_direction))
+    ties = []
+    for track, blend in blends:
+        way = next(ways) if blend.has_direction else None
+        ties.append(_Tie(track, blend, way and tuple(zip(way.scale, way.offset, strict=True))))
+    return ties
 
 
 def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
     ties = sorted(_ties(tracks), key=lambda tie: tie.wanted is not None)
     if not any(tie.wanted for tie in ties):
         return
-    swaps = {name: possible_swaps(t) if makes_full_turn(t) else [] for name, t in tracks.items()}
-    refusals: dict[TrackId, RefusalError] = {}
+    turning = full_turns(tracks.values())
+    layered = {tie.track for tie in ties if tie.blend.mixing is Mixing.LAYER}
+    swaps = {name: possible_swaps(t) if t in turning else [] for name, t in tracks.items()}
+    refusals: dict[TrackId, str] = {}
     edits: dict[TrackId, Track] = {}
     unmet = [tie for tie in ties if tie.wanted]
     # A track that refuses joins what cannot change, and the others are solved again around it.
@@ -99,17 +121,18 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
         edits = {}
         groups, unmet = _solve(ties, swaps)
         for name in list(swaps):
+            track = tracks[name]
             try:
-                edits[name] = _transformed(tracks[name], swaps[name], groups, ties)
-                original = job.original(tracks[name])
-                why = job.read_only_reason(original) or job.keep_numbers.get(original)
-                if why and edits[name] is not tracks[name]:
-                    raise RefusalError(why)
+                edits[name] = _transformed(track, swaps[name], groups, layered=track in layered)
+                if edits[name] is track or not _why_fixed(job, track):
+                    continue
+                # All of its kind at once: a stack of linked actions would be solved once for each.
+                refusals |= {n: why for n in swaps if (why := _why_fixed(job, tracks[n]))}
             except RefusalError as refusal:
-                refusals[name] = refusal
-                del swaps[name]
-                edits, unmet = {}, [tie for tie in ties if tie.wanted]
-                break
+                refusals[name] = str(refusal)
+            swaps = {each: own for each, own in swaps.items() if each not in refusals}
+            edits, unmet = {}, [tie for tie in ties if tie.wanted]
+            break
     fixes = [BLEND_FLIP.noun] * (sum(tie.wanted is not None for tie in ties) - len(unmet))
     for name, edit in edits.items():
         if edit is not tracks[name]:
@@ -119,11 +142,17 @@ def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
         sides = [tracks[name] for name in (tie.track.id, tie.blend.partner) if name in tracks]
         refused = [side for side in sides if side.id in refusals]
         if refused:
-            job.note(refused[0], str(refusals[refused[0].id]))
-        elif turning := list(filter(makes_full_turn, sides)):
-            job.note(turning[0], _NEEDS_A_HOLD)
+            job.note(refused[0], refusals[refused[0].id])
+        elif spinning := [side for side in sides if side in turning]:
+            job.note(spinning[0], _NEEDS_A_HOLD)
         else:
             job.note(tie.track, _NEEDS_A_COPY)
+
+
+def _why_fixed(job: Job, track: Track) -> str:
+    """Why the track can take no other numbers at all, if so."""
+    original = job.original(track)
+    return job.read_only_reason(original) or job.keep_numbers.get(original, "")
 
 
 def _solve(ties: list[_Tie], swaps: dict[TrackId, list[Swap]]) -> tuple[_Groups, list[_Tie]]:
@@ -147,18 +176,20 @@ def _solve(ties: list[_Tie], swaps: dict[TrackId, list[Swap]]) -> tuple[_Groups,
     return groups, unmet
 
 
-def _transformed(track: Track, swaps: list[Swap], groups: _Groups, ties: list[_Tie]) -> Track:
-    maps = [np.vstack(groups.maps[track.id, part]) for part in range(len(swaps) + 1)]
-    if all(np.allclose(part, np.vstack(groups.same)) for part in maps):
+def _transformed(track: Track, swaps: list[Swap], groups: _Groups, *, layered: bool) -> Track:
+    maps = [groups.maps[track.id, part] for part in range(len(swaps) + 1)]
+    if all(_are_alike(part, groups.same) for part in maps):
         return track
-    layered = any(tie.track is track and tie.blend.mixing is Mixing.LAYER for tie in ties)
-    scale, offset = np.split(np.hstack(maps), 2)
+    scale, offset = np.array(maps).T
     if layered and track.type is not RotationType.QUATERNION and (scale != 1).any():
         raise RefusalError("another NLA layer adds to its angles, and would give other poses")
-    used = [part for part in range(len(swaps)) if not np.allclose(maps[part], maps[part + 1])]
+    used = [part for part in range(len(swaps)) if not _are_alike(maps[part], maps[part + 1])]
     for part in used:
         track = stepped_at(track, swaps[part])
     before, after = np.array([swaps[part] for part in used]).reshape(-1, 2).T
     runs = [0, *(part + 1 for part in used)]
     transform = KeyTransform(before, after, scale[:, runs], offset[:, runs])
-    return transform_with_cycles(track, transform)
+    result = transform_with_cycles(track, transform)
+    if used or track.has_modifiers or not track.shared_frames or result is track:
+        return result
+    return Renumbered(result, track, transform.scale, transform.offset)
