@@ -45,7 +45,9 @@ def without_scale(axes: Array) -> Array:
 def angles(a: Array, b: Array) -> Array:
     """Between two rotations; 0 if either is NaN."""
     cosine = (np.einsum("...ij,...ij->...", a, b) - 1) / 2
-    return np.asarray(np.arccos(np.fmax(np.fmin(cosine, 1), -1)))
+    at_most_one: Array = np.fmin(cosine, 1)
+    in_range: Array = np.fmax(at_most_one, -1)
+    return np.asarray(np.arccos(in_range))
 
 
 def _step(before: Array, after: Array) -> Array:

@@ -34,8 +34,10 @@ class SlidingWindows:
     def around(self, rows: Indices, offsets: Indices) -> Indices:
         """``(offsets, rows)``: neighbouring rows. At the end of a track the window slides in."""
         start, stop = self._start[rows], self._stop[rows]
-        middle = np.maximum(np.minimum(rows, stop - 1 - offsets[-1]), start - offsets[0])
-        return np.asarray(np.minimum(middle + offsets[:, None], stop - 1))
+        middle: Array = np.minimum(rows, stop - 1 - offsets[-1])
+        middle = np.maximum(middle, start - offsets[0])
+        neighbours: Array = middle + offsets[:, None]
+        return np.asarray(np.minimum(neighbours, stop - 1))
 
     def _bounds(self, reach: int) -> tuple[Indices, Indices]:
         rows = self._rows
