@@ -12,7 +12,7 @@ from pathlib import Path
 import bpy
 
 from ..blender.files import bakes, blend_file, links
-from ..blender.operations import playback, repairing, scanning
+from ..blender.operations import playback, played_drift, repairing, scanning
 from ..blender.pose_flips.flip import PoseFlip
 from ..blender.pose_flips.plays import rigged_in
 from ..tracks.checks import POSE_FLIP
@@ -43,10 +43,6 @@ def _finding(finding: Finding) -> Message:
     }
 
 
-def _findings() -> list[Message]:
-    return list(map(_finding, scanning.scan("FILE")))
-
-
 def _open(task: Message) -> str | None:
     return blend_file.warning(blend_file.open_file(Path(task["source"])))
 
@@ -68,14 +64,19 @@ def _pose_flip(flip: PoseFlip) -> Message:
 
 
 def _check(task: Message) -> Message:
-    warning, findings = _open(task), _findings()
+    warning = _open(task)
+    scanned = scanning.scan("FILE", game=task["game"])
     if task["keys_only"]:
+        findings = list(map(_finding, scanned))
         return {"warning": warning, "findings": findings, "played": not rigged_in("FILE")}
     if bpy.context.mode.startswith("EDIT"):
         # A rig that was saved in Edit Mode would not play.
         bpy.ops.object.mode_set(mode="OBJECT")
     result = playback.finish(playback.checking("FILE"))
-    findings = [*map(_pose_flip, result.flips), *findings]
+    if task["game"]:
+        drift = playback.finish(played_drift.playing_clips("FILE"))
+        scanned = drift.merged_with(scanned, result.flips)
+    findings = [*map(_pose_flip, result.flips), *map(_finding, scanned)]
     return {
         "warning": "; ".join(filter(None, (warning, result.warning))) or None,
         "findings": sorted(findings, key=lambda each: Severity[each["severity"].upper()]),
@@ -108,7 +109,7 @@ def _repair(task: Message, *steps: tuple[Repair, Options]) -> Iterator[Message]:
         "skipped": [skip._asdict() for skip in report.skipped],
         "unfinished": [skip._asdict() for skip in report.unfinished],
         "wide_turns_kept": report.wide_turns_kept,
-        "findings": _findings(),
+        "findings": list(map(_finding, scanning.scan("FILE"))),
         "blender": bpy.app.version_string,
         "libraries": _libraries(),
     }

@@ -4,6 +4,7 @@ import bpy
 import pytest
 
 from quat_tools.blender import compat
+from quat_tools.blender.operations import scanning
 from tests.support.rotations import travel, turn
 from tests.support.scenes import (
     animate,
@@ -107,3 +108,14 @@ def flipped_rig():
 def edit_mode():
     flipped_rig()
     bpy.ops.object.mode_set(mode="EDIT")
+
+
+def mark_cyclic(owner, start, end):
+    action = owner.animation_data.action
+    action.use_frame_range = action.use_cyclic = True
+    action.frame_start, action.frame_end = start, end
+
+
+def game_findings(kind=None, scope="FILE"):
+    found = scanning.scan(scope, game=True)
+    return [finding for finding in found if kind in (None, finding.kind.name)]

@@ -7,6 +7,7 @@ from ...tracks.checks import (
     blends,
     findings_in,
     flips,
+    games,
     gimbal,
     half_turns,
     ignored,
@@ -26,7 +27,7 @@ from ...tracks.repairs.direction import Direction, set_direction
 from ...tracks.repairs.flips import fix_flips
 from ...tracks.repairs.job import Options, Progress, Repair, unobserved
 from ...tracks.repairs.lengths import normalize_keys
-from ...tracks.repairs.loops import fix_loops
+from ...tracks.repairs.loops import fix_loops_and_eases
 from ...tracks.repairs.pops import fix_pops, unwind_spins
 from ...tracks.repairs.rebuild import update
 from ...tracks.repairs.report import Report
@@ -36,6 +37,7 @@ from .ignored_curves import convert_ignored_curves, switch_to_curves
 from .muted_channels import unmute
 from .rebuilding import straighten
 from .repairing import Chooser, repair
+from .rest_keys import key_at_rest, unkeyed_in, unkeyed_named
 
 Frames = tuple[float, float]
 Run = Callable[[TrackId, Frames], Report]
@@ -76,6 +78,7 @@ BULK_REMEDIES: dict[Remedy, BulkRun] = {
     ignored.CONVERT_CURVES: convert_ignored_curves,
     muted.UNMUTE: unmute,
     stale.UPDATE: lambda choose, progress: repair(choose, update, progress=progress),
+    games.KEY_AT_REST: key_at_rest,
 }
 REMEDIES: dict[Remedy, Run] = {
     flips.FIX_FLIP: _between(fix_flips),
@@ -84,13 +87,15 @@ REMEDIES: dict[Remedy, Run] = {
     half_turns.FULL_TURN: partial(_long_way, only_if_long=False),
     lengths.EVEN_OUT: _between(normalize_keys),
     blends.FIX_BLEND: lambda name, _: repair(partial(_blending_tracks, name), fix_blends),
-    loops.FIX_LOOP: _between(fix_loops),
+    loops.FIX_LOOP: _between(fix_loops_and_eases),
     jitter.DENOISE: _between(denoise),
     pops.FIX_POP: _fix_pop,
     pops.UNWIND: _between(unwind_spins),
     straying.STRAIGHTEN: straighten,
     gimbal.USE_QUATERNIONS: partial(straighten, in_quaternions=True),
     **{remedy: _on_one_track(run) for remedy, run in BULK_REMEDIES.items()},
+    # Its track has yet to be made, so it cannot be read like the others.
+    games.KEY_AT_REST: lambda name, _: key_at_rest(partial(unkeyed_named, name), unobserved),
 }
 REMEDY_NAMED = {remedy.name: remedy for remedy in REMEDIES}
 
@@ -114,4 +119,5 @@ def fix_every(scope: str, remedy: Remedy, progress: Progress = unobserved) -> Re
         names = {f.track for f in findings_in(tracks) if remedy in offered_in_bulk(f.verdict)}
         return [track for track in tracks if track.id in names]
 
-    return BULK_REMEDIES[remedy](offering, progress)
+    choose = partial(unkeyed_in, scope) if remedy is games.KEY_AT_REST else offering
+    return BULK_REMEDIES[remedy](choose, progress)

@@ -3,12 +3,14 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from ...tracks.checks import findings_in
+from ...tracks.checks import checks_at, findings_in
 from ...tracks.checks.finding import Finding
 from ...tracks.model import Track, TrackId
 from ...tracks.model.batch import BATCH_KEYS, chunks
+from ...tracks.pops.jumps import DEFAULT_SENSITIVITY
 from ..reading import AnimationCache
 from ..reading.scope import track_ids_in
+from .unkeyed_bones import clip_findings
 
 
 class Scan:
@@ -27,11 +29,12 @@ class Scan:
                 yield track
 
 
-def scan(scope: str) -> list[Finding]:
-    """All at once, worst first."""
+def scan(scope: str, *, game: bool = False) -> list[Finding]:
+    """All at once, worst first. `game` adds the checks of clips for game engines."""
+    checks = checks_at(DEFAULT_SENSITIVITY, game=game)
     with AnimationCache() as cache:
         running = Scan(track_ids_in(cache, scope))
-        findings: list[Finding] = []
+        findings = clip_findings(cache, scope) if game else []
         while running.waiting:
-            findings += findings_in(running.next_tracks(cache))
+            findings += findings_in(running.next_tracks(cache), checks)
     return sorted(findings, key=Finding.rank)

@@ -1,4 +1,4 @@
-"""Tracks that repeat through Cycles modifiers."""
+"""Tracks that repeat through Cycles modifiers, or in an action marked Cyclic Animation."""
 
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ class Cycle(NamedTuple):
     start: float
     end: float
     modes: tuple[str, ...]
+    is_marked: bool = False
+    """Whether it comes from the action's Cyclic Animation setting, which repeats no curve."""
 
     @property
     def offsets(self) -> bool:
@@ -49,6 +51,16 @@ def track_cycle(track: Track) -> Cycle | None:
     return cycles.pop() if len(cycles) == 1 else None
 
 
+def marked_cycle(track: Track) -> Cycle | None:
+    frames = track.context.loop_range
+    return Cycle(*frames, ("REPEAT",), is_marked=True) if frames and frames[0] < frames[1] else None
+
+
+def spans(times: Array, cycle: Cycle) -> bool:
+    """Whether these keys start and end with the cycle."""
+    return len(times) > 1 and bool(np.abs(times[[0, -1]] - cycle[:2]).max() <= SAME_FRAME)
+
+
 def cycle_keys(track: Track, cycle: Cycle) -> tuple[Array, Channels]:
     """The times and values of the keys within one cycle."""
     times, values, _ = track.keys
@@ -58,7 +70,11 @@ def cycle_keys(track: Track, cycle: Cycle) -> tuple[Array, Channels]:
 
 def seam_gap(track: Track, cycle: Cycle) -> float:
     """The angle between the poses at the two ends."""
-    ends = to_quaternions(cycle_keys(track, cycle)[1][:, [0, -1]], track.mode)
+    if cycle.is_marked:
+        # The action's range need not start or end on a key.
+        ends = track.poses(np.array(cycle[:2]))
+    else:
+        ends = to_quaternions(cycle_keys(track, cycle)[1][:, [0, -1]], track.mode)
     return float(core.angle_between(ends[0], ends[1]))
 
 
@@ -113,9 +129,25 @@ def seam_velocity(track: Track, cycle: Cycle) -> Array:
     return blended_velocity(velocities[0], spans[0], velocities[1], spans[1])
 
 
-def seam_is_automatic(curve: Curve) -> bool:
+def spinning_slopes(track: Track, cycle: Cycle) -> Array:
+    """Per Euler angle that makes whole turns, the slope that carries it across the seam, else 0.
+
+    A Cycles modifier has Blender find that slope itself.
+    """
+    slopes = np.zeros(track.type.size)
+    for channel, curve in track.playing.items():
+        if spans(curve.times, cycle) and abs(curve.values[-1] - curve.values[0]) > np.pi:
+            (last_span, last), (first_span, first) = np.diff(curve.co, axis=0)[[-1, 0], :, None]
+            velocity = blended_velocity(
+                last / last_span, last_span[0], first / first_span, first_span[0]
+            )
+            slopes[channel] = velocity[0]
+    return slopes
+
+
+def seam_is_automatic(curve: Curve, cycle: Cycle) -> bool:
     """Whether automatic handles shape the motion next to the seam."""
-    if len(curve.co) < 2 or curve_cycle(curve) is None:
+    if not (spans(curve.times, cycle) if cycle.is_marked else curve_cycle(curve)):
         return False
     handles = np.array([curve["handle_right_type"][0], curve["handle_left_type"][-1]])
     curved = curve["interpolation"][[0, -2]] == Interpolation.BEZIER

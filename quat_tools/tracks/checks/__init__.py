@@ -5,8 +5,9 @@ from importlib import import_module
 
 from ..model import Track
 from ..model.batch import chunks, key_batches
-from . import pops
+from . import games, pops
 from .finding import Check, Finding, Kind
+from .game_rows import in_runs
 from .wobble import without_explained_wobbles
 
 # Findings of equal rank are listed in this order.
@@ -18,16 +19,18 @@ CHECKS: list[Check] = [import_module(f".{name}", __name__).CHECK for name in _FI
 EDIT_CHECKS = [check for check in CHECKS if check.judges_edits]
 # Playback finds this one, not the keys: see `blender/pose_flips`.
 POSE_FLIP = Kind("pose_flip", "pose flip")
-KINDS = [*(kind for check in CHECKS for kind in check.kinds), POSE_FLIP]
+KINDS = [*(kind for check in CHECKS for kind in check.kinds), POSE_FLIP, *games.KINDS]
 
 
-def checks_at(sensitivity: float) -> list[Check]:
-    """All of them, with this sensitivity to pops."""
-    return [pops.check_at(sensitivity) if check is pops.CHECK else check for check in CHECKS]
+def checks_at(sensitivity: float, *, game: bool = False) -> list[Check]:
+    """With this sensitivity to pops, and if `game`, with the check of clips for game engines."""
+    checks = [pops.check_at(sensitivity) if check is pops.CHECK else check for check in CHECKS]
+    return [*checks, games.CHECK] if game else checks
 
 
 def findings_in(tracks: Iterable[Track], checks: Sequence[Check] = CHECKS) -> Iterator[Finding]:
     for chunk in chunks(tracks):
         for batch in key_batches(chunk):
             found = [f for check in checks if batch.type in check.types for f in check.find(batch)]
-            yield from without_explained_wobbles(pops.without_explained_pops(found))
+            found = without_explained_wobbles(pops.without_explained_pops(found))
+            yield from in_runs(found) if games.CHECK in checks else found

@@ -20,7 +20,10 @@ WIDE_TURN = Kind("wide_turn", "wide turn", explains_pop=True)
 
 FIX_FLIP = Remedy("FLIP", "Fix", "Turn the short way here, keeping every keyed pose")
 SHORTEN = Remedy("SHORTEN", "Shorten", "Turn the short way here")
-_KEEP_TIP = "Keep this motion, and add keys so that no check or game engine takes it for a flip"
+_KEEP_TIP = (
+    "Keep this motion, and add keys so that it is not taken for a flip. "
+    "For a game, export with sampling on: unsampled glTF can still reverse it"
+)
 KEEP_TURN = Remedy("KEEP", "Keep This Turn", _KEEP_TIP, for_groups=False)
 
 _TURNS = "turns {degrees} instead of {expected}"

@@ -5,7 +5,7 @@ import numpy as np
 from ..analysis import cycles
 from ..analysis.cycles import CYCLE_SIDES
 from ..analysis.velocity import quaternion_slope
-from ..model import Curve, Handle, Modifier, Track
+from ..model import Curve, Handle, Modifier, RotationType, Track
 from .keys import handles_to_edit
 
 
@@ -22,16 +22,21 @@ def without_offset(track: Track) -> Track:
 
 
 def with_even_seam(track: Track, cycle: cycles.Cycle) -> Track:
-    """Mend a loop whose `ends_opposite`.
+    """Mend a loop that makes a full turn.
 
-    Blender gives both ends the same automatic slope, where this loop needs opposite ones.
+    With a Cycles modifier, Blender gives both ends the same automatic slope, where a quaternion
+    needs opposite ones. Without one, it makes both ends flat.
     """
     track = without_offset(track)
-    ends = cycles.cycle_keys(track, cycle)[1][:, [0, -1]].T
-    slopes = quaternion_slope(ends, cycles.seam_velocity(track, cycle))
+    is_euler = track.type is RotationType.EULER
+    if is_euler:
+        slopes = np.tile(cycles.spinning_slopes(track, cycle), (2, 1))
+    else:
+        ends = cycles.cycle_keys(track, cycle)[1][:, [0, -1]].T
+        slopes = quaternion_slope(ends, cycles.seam_velocity(track, cycle))
 
     def aligned(channel: int, curve: Curve) -> Curve:
-        if not cycles.seam_is_automatic(curve):
+        if not cycles.seam_is_automatic(curve, cycle) or (is_euler and not slopes[0, channel]):
             return curve
         fields = handles_to_edit(curve, [0, -1], Handle.ALIGNED)
         last_span, first_span = np.diff(curve.times)[[-1, 0]]
