@@ -45,6 +45,7 @@ def parser(program: str) -> ArgumentParser:
     add = command("check", "list the faults; exit 1 if any is an error")
     add("--keys-only", action="store_true", help="do not play the rigs to look for flips")
     add("--game", action="store_true", help="also check the actions as clips for a game engine")
+    add("--show-ignored", action="store_true", help="also list what was ignored in the sidebar")
     writing_command("fix", "apply the safe repairs to a copy")
     add = writing_command("rebuild", "rebuild the curves of a copy as slerp")
     add(

@@ -116,5 +116,7 @@ def _report(document: Message, options: Namespace) -> int:
     if not options.json:
         for line in _PRINTERS[options.command](document):
             say(line)
+        for line in printing.ignored(document) if getattr(options, "show_ignored", False) else ():
+            say(line)
     errors = any(finding["severity"] == "error" for finding in document.get("findings", ()))
     return ERRORS_FOUND if errors else CLEAN

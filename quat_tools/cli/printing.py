@@ -46,8 +46,14 @@ def _skipped(answer: Message) -> Iterator[str]:
 
 def checked(answer: Message) -> Iterator[str]:
     clean = "clean" if answer["played"] else "the keys are clean"
-    yield f"{answer['path']}: {_counts(answer['findings']) or clean}"
+    ignored = f"{len(answer['ignored'])} ignored" if answer["ignored"] else ""
+    found = ", ".join(filter(None, (_counts(answer["findings"]), ignored)))
+    yield f"{answer['path']}: {found or clean}"
     yield from _findings(answer["findings"])
+
+
+def ignored(answer: Message) -> Iterator[str]:
+    return _findings([{**finding, "severity": "ignored"} for finding in answer["ignored"]])
 
 
 def repaired(answer: Message) -> Iterator[str]:

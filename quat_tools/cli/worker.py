@@ -13,8 +13,10 @@ import bpy
 
 from ..blender.files import bakes, blend_file, links
 from ..blender.operations import playback, played_drift, repairing, scanning
+from ..blender.operations.ignoring import ignored_flips, sort_out
 from ..blender.pose_flips.flip import PoseFlip
 from ..blender.pose_flips.plays import rigged_in
+from ..blender.reading import AnimationCache
 from ..tracks.checks import POSE_FLIP
 from ..tracks.checks.finding import Finding, Severity
 from ..tracks.model import RefusalError
@@ -65,23 +67,26 @@ def _pose_flip(flip: PoseFlip) -> Message:
 
 def _check(task: Message) -> Message:
     warning = _open(task)
-    scanned = scanning.scan("FILE", game=task["game"])
-    if task["keys_only"]:
-        findings = list(map(_finding, scanned))
-        return {"warning": warning, "findings": findings, "played": not rigged_in("FILE")}
-    if bpy.context.mode.startswith("EDIT"):
-        # A rig that was saved in Edit Mode would not play.
-        bpy.ops.object.mode_set(mode="OBJECT")
-    result = playback.finish(playback.checking("FILE"))
-    if task["game"]:
-        drift = playback.finish(played_drift.playing_clips("FILE"))
-        scanned = drift.merged_with(scanned, result.flips)
-    findings = [*map(_pose_flip, result.flips), *map(_finding, scanned)]
-    return {
-        "warning": "; ".join(filter(None, (warning, result.warning))) or None,
-        "findings": sorted(findings, key=lambda each: Severity[each["severity"].upper()]),
-        "played": not result.warning,
-    }
+    scanned, flips = scanning.scan_all("FILE", game=task["game"]), []
+    played = task["keys_only"] and not rigged_in("FILE")
+    if not task["keys_only"]:
+        if bpy.context.mode.startswith("EDIT"):
+            # A rig that was saved in Edit Mode would not play.
+            bpy.ops.object.mode_set(mode="OBJECT")
+        result = playback.finish(playback.checking("FILE"))
+        flips, played = result.flips, not result.warning
+        warning = "; ".join(filter(None, (warning, result.warning))) or None
+        if task["game"]:
+            drift = playback.finish(played_drift.playing_clips("FILE"))
+            with AnimationCache() as cache:
+                scanned = sort_out(
+                    cache, drift.merged_with([*scanned.listed, *scanned.ignored], flips)
+                )
+    judged = list(zip(map(_pose_flip, flips), ignored_flips(flips), strict=True))
+    listed = [*(flip for flip, ignore in judged if not ignore), *map(_finding, scanned.listed)]
+    ignored = [*(flip for flip, ignore in judged if ignore), *map(_finding, scanned.ignored)]
+    listed.sort(key=lambda each: Severity[each["severity"].upper()])
+    return {"warning": warning, "findings": listed, "ignored": ignored, "played": played}
 
 
 def _libraries() -> list[str]:

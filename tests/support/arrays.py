@@ -71,6 +71,9 @@ class PlainContext:
     def read_only_reason(self, _track):
         return ""
 
+    def ignored(self, _path):
+        return ()
+
     def record(self, _track):
         return None
 

@@ -1,4 +1,4 @@
-"""The custom property in which an action remembers its rebuilt and its reduced tracks.
+"""The custom property in which an action remembers rebuilds, reductions and ignored findings.
 
 This is the only module that reads or writes it. `docs/stored-data.md` gives the format.
 """
@@ -6,7 +6,7 @@ This is the only module that reads or writes it. `docs/stored-data.md` gives the
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from bpy.types import Action
@@ -14,21 +14,25 @@ from bpy.types import Action
 from ...core.arrays import Array
 from ...tracks.model import Track
 from ...tracks.model.record import Record
-from .record_bytes import checksum_of, decoded, encoded, packed
+from .record_bytes import (
+    IgnoredEntry,
+    Place,
+    checksum_of,
+    decoded,
+    decoded_ignored,
+    encoded,
+    encoded_ignored,
+    packed,
+    stored_place,
+)
 
 PROPERTY, VERSION = "quat_tools", 1
 _ENTRIES, _REDUCED, _THINNED = "rebuilt_tracks", "reduced_tracks", "thinned_takes"
+_IGNORED = "ignored_findings"
 _DAMAGED = f'is damaged: delete the action\'s custom property "{PROPERTY}", and rebuild'
 _LATER = "is from a later Quat Tools: update the add-on"
 # What a property of another shape raises as it is read.
 _MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError)
-
-
-class Place(NamedTuple):
-    """Where a track is within its action."""
-
-    slot: str
-    path: str
 
 
 class RecordError(Exception):
@@ -55,7 +59,7 @@ class ActionRecord:
         try:
             version = self._action[PROPERTY]["version"]
             if version == VERSION:
-                self._names = {_place_of(entry): name for name, entry in self._entries.items()}
+                self._names = {stored_place(entry): name for name, entry in self._entries.items()}
             else:
                 self.fault = _LATER if version > VERSION else _DAMAGED
         except _MALFORMED:
@@ -105,7 +109,7 @@ class ActionRecord:
         for name in set(entries.keys()) - set(self._names.values()):
             del entries[name]
         for place, name in self._names.items():
-            if _place_of(entries[name]) != place:
+            if stored_place(entries[name]) != place:
                 entries[name].update(place._asdict())
 
     def write(self, records: Mapping[Place, Record | None], on_failure: Callable[..., Any]) -> None:
@@ -133,8 +137,26 @@ class ActionRecord:
         if not has_record(self._action):
             self._action[PROPERTY] = {"version": VERSION, _ENTRIES: {}}
         yield
-        if not (self._names or self._reductions()):
+        if not (self._names or self._reductions() or _IGNORED in self._action[PROPERTY]):
             del self._action[PROPERTY]
+
+    def ignored(self) -> list[IgnoredEntry]:
+        if self.fault:
+            raise RecordError(self.fault)
+        try:
+            entries = self._action.get(PROPERTY, {}).get(_IGNORED, {})
+            return list(map(decoded_ignored, entries.values()))
+        except _MALFORMED:
+            raise RecordError(_DAMAGED) from None
+
+    def write_ignored(self, entries: Iterable[IgnoredEntry]) -> None:
+        """Replaces all of them. Raises `RecordError` rather than replace what it cannot read."""
+        self.ignored()
+        group = {str(number): encoded_ignored(entry) for number, entry in enumerate(entries)}
+        with self._writing():
+            self._action[PROPERTY].pop(_IGNORED, None)
+            if group:
+                self._action[PROPERTY][_IGNORED] = group
 
     def _reductions(self) -> Any:
         found = has_record(self._action) and not self.fault and self._action[PROPERTY].get(_REDUCED)
@@ -179,10 +201,3 @@ class ActionRecord:
 def _unused_names(used: set[str]) -> Iterator[str]:
     """Numbers, because a data path may be longer than the name of a property can be."""
     return (name for name in map(str, count()) if name not in used)
-
-
-def _place_of(entry: Any) -> Place:
-    slot, path = entry["slot"], entry["path"]
-    if not (isinstance(slot, str) and isinstance(path, str)):
-        raise TypeError
-    return Place(slot, path)

@@ -1,9 +1,9 @@
-"""A rebuilt track's record as the plain values of a custom property, and back."""
+"""The entries of a record as the plain values of a custom property, and back."""
 
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ...core.arrays import Array
 from ...tracks.analysis.guards import FINEST_TOLERANCE
 from ...tracks.model import Handle
 from ...tracks.model.curve import FIELDS, HANDLE_TYPES, POINTS, in_order
+from ...tracks.model.ignored import Fault, Ignored
 from ...tracks.model.record import (
     NOT_REBUILT,
     RECORDED_FIELDS,
@@ -20,6 +21,46 @@ from ...tracks.model.record import (
     SegmentStyles,
     Style,
 )
+
+
+class Place(NamedTuple):
+    """Where a track is within its action."""
+
+    slot: str
+    path: str
+
+
+class IgnoredEntry(NamedTuple):
+    place: Place
+    track_number: int
+    """Its place in the order of the action's tracks."""
+    ignored: Ignored
+
+
+def stored_place(entry: Any) -> Place:
+    slot, path = entry["slot"], entry["path"]
+    if not (isinstance(slot, str) and isinstance(path, str)):
+        raise TypeError
+    return Place(slot, path)
+
+
+def encoded_ignored(entry: IgnoredEntry) -> dict[str, Any]:
+    fault, spans, keys = entry.ignored
+    arrays = {"spans": spans.astype("<f4").tobytes(), "keys": keys.astype("<f4").tobytes()}
+    return entry.place._asdict() | fault._asdict() | arrays | {"track_number": entry.track_number}
+
+
+def decoded_ignored(entry: Any) -> IgnoredEntry:
+    fault = Fault(str(entry["kind"]), str(entry["severity"]), bool(entry["on_whole_frames"]))
+    spans, keys = (
+        np.frombuffer(entry[name], "<f4").astype(np.float64).reshape(-1, width)
+        for name, width in (("spans", 3), ("keys", 5))
+    )
+    if not (np.isfinite(spans).all() and np.isfinite(keys).all()):
+        raise ValueError
+    return IgnoredEntry(
+        stored_place(entry), int(entry["track_number"]), Ignored(fault, spans, keys)
+    )
 
 
 def checksum_of(points: Iterable[Array]) -> int:

@@ -14,7 +14,8 @@ from ...tracks.model.curve import among
 from ...tracks.model.record import RECORDED_FIELDS, key_set
 from ...tracks.repairs.rebuild import follow_edits
 from ..fcurves.key_memory import key_memory
-from ..fcurves.record import ActionRecord, Place, has_record
+from ..fcurves.record import ActionRecord, has_record
+from ..fcurves.record_bytes import Place
 from ..reading import AnimationCache, Role, slot_of
 from .repairing import repair_unasked
 

@@ -34,10 +34,12 @@ from ...tracks.repairs.report import Report
 from ..reading import AnimationCache, slot_of
 from ..reading.scope import tracks_in
 from .ignored_curves import convert_ignored_curves, switch_to_curves
+from .ignoring import sort_out
 from .muted_channels import unmute
 from .rebuilding import straighten
 from .repairing import Chooser, repair
 from .rest_keys import key_at_rest, unkeyed_in, unkeyed_named
+from .unkeyed_bones import clip_findings
 
 Frames = tuple[float, float]
 Run = Callable[[TrackId, Frames], Report]
@@ -116,8 +118,12 @@ def fix_every(scope: str, remedy: Remedy, progress: Progress = unobserved) -> Re
 
     def offering(cache: AnimationCache) -> list[Track]:
         tracks = list(tracks_in(cache, scope))
-        names = {f.track for f in findings_in(tracks) if remedy in offered_in_bulk(f.verdict)}
+        findings = sort_out(cache, list(findings_in(tracks))).listed
+        names = {f.track for f in findings if remedy in offered_in_bulk(f.verdict)}
         return [track for track in tracks if track.id in names]
 
-    choose = partial(unkeyed_in, scope) if remedy is games.KEY_AT_REST else offering
-    return BULK_REMEDIES[remedy](choose, progress)
+    def unkeyed(cache: AnimationCache) -> list[Track]:
+        ignored = {f.track for f in sort_out(cache, clip_findings(cache, scope)).ignored}
+        return [track for track in unkeyed_in(scope, cache) if track.id not in ignored]
+
+    return BULK_REMEDIES[remedy](unkeyed if remedy is games.KEY_AT_REST else offering, progress)

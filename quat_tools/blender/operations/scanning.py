@@ -10,6 +10,7 @@ from ...tracks.model.batch import BATCH_KEYS, chunks
 from ...tracks.pops.jumps import DEFAULT_SENSITIVITY
 from ..reading import AnimationCache
 from ..reading.scope import track_ids_in
+from .ignoring import Sorted, sort_out
 from .unkeyed_bones import clip_findings
 
 
@@ -30,6 +31,11 @@ class Scan:
 
 
 def scan(scope: str, *, game: bool = False) -> list[Finding]:
+    """Those that the user has not ignored."""
+    return scan_all(scope, game=game).listed
+
+
+def scan_all(scope: str, *, game: bool = False) -> Sorted:
     """All at once, worst first. `game` adds the checks of clips for game engines."""
     checks = checks_at(DEFAULT_SENSITIVITY, game=game)
     with AnimationCache() as cache:
@@ -37,4 +43,4 @@ def scan(scope: str, *, game: bool = False) -> list[Finding]:
         findings = clip_findings(cache, scope) if game else []
         while running.waiting:
             findings += findings_in(running.next_tracks(cache), checks)
-    return sorted(findings, key=Finding.rank)
+        return sort_out(cache, sorted(findings, key=Finding.rank))

@@ -1,6 +1,7 @@
 """Which entry of an action's record belongs to which track, whatever was renamed since."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 
 import numpy as np
 from bpy.types import Action
@@ -8,8 +9,10 @@ from bpy.types import Action
 from ...core.arrays import Array
 from ...tracks.model import Track
 from ...tracks.model.record import Record, recorded_field
-from ..fcurves.record import ActionRecord, Place, RecordError, track_checksum
+from ..fcurves.record import ActionRecord, RecordError, track_checksum
+from ..fcurves.record_bytes import IgnoredEntry, Place
 from .data_paths import parse
+from .ignored import ignored_entries
 from .slot_curves import SlotCurves
 
 # A track that was both renamed and edited is known by having this share of an entry's handles.
@@ -47,6 +50,10 @@ class TrackRecords:
             except RecordError as error:
                 self._read[place] = str(error)
         return self._read[place]
+
+    @cached_property
+    def ignored(self) -> list[IgnoredEntry]:
+        return ignored_entries(self.stored, self._slots)
 
     def _has_other_name(self, track: Track) -> bool:
         """Whether it may belong to another entry, as after Flip Names."""

@@ -11,6 +11,7 @@ from bpy.types import Object
 from ...core.arrays import Array
 from ...core.euler import EULER_ORDERS
 from ...tracks.model import Blend, Curve, RotationType, Track, TrackId
+from ...tracks.model.ignored import Ignored
 from ...tracks.model.record import Record
 from ...tracks.model.skeleton import Joint
 from ..compat import POSE_ASSETS_CONVERT_MODES, Channelbag
@@ -242,6 +243,10 @@ class Slot(SlotCurves):
     @cached_property
     def has_thinned_takes(self) -> bool:
         return self.records.stored.has_thinned_takes
+
+    def ignored(self, path: str) -> list[Ignored]:
+        place = self.id.slot, path
+        return [entry.ignored for entry in self.records.ignored if entry.place == place]
 
     def record_fault(self, track: Track) -> str:
         found = self.records.get(track)

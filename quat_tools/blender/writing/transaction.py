@@ -12,7 +12,7 @@ from ...tracks.model import Curve, EditedCurve, RotationType, Track
 from ...tracks.model.curve import FIELDS
 from ...tracks.model.record import Record
 from ...tracks.model.rotation_type import from_quaternions
-from ..fcurves.record import Place
+from ..fcurves.record_bytes import Place
 from ..fcurves.stored import (
     StoredCurve,
     fill,

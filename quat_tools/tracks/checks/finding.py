@@ -10,6 +10,9 @@ import numpy as np
 
 from ...core.arrays import Array, Indices
 from ..model import KeyBatch, RotationType, Track, TrackId, counted, frames_text, in_degrees
+from ..model.ignored import Fault
+
+_BRIEF_LETTERS = 10
 
 
 class Kind(NamedTuple):
@@ -21,6 +24,11 @@ class Kind(NamedTuple):
     """Whether it accounts for a sudden turn between the same two keys."""
     is_shaded: bool = True
     """Whether the editors and the overlay mark its frames."""
+
+    @property
+    def brief(self) -> str:
+        """For a narrow column."""
+        return self.noun if len(self.noun) <= _BRIEF_LETTERS else self.noun.split()[0]
 
 
 class Severity(IntEnum):
@@ -57,6 +65,10 @@ class Verdict:
     """Does not show on whole frames. A track's findings with such a verdict share one row."""
     in_bulk: bool = True
     """Whether a remedy that is run on a whole scope takes in these findings."""
+
+    @property
+    def fault(self) -> Fault:
+        return Fault(self.kind.name, self.severity.name.lower(), not self.hidden)
 
     def on(self, track: Track, frames: Iterable[float], angle: float = 0, *names: str) -> "Finding":
         """A finding from one frame to another, about an angle in radians."""
@@ -99,6 +111,13 @@ class Finding(NamedTuple):
 
     def describe(self) -> str:
         return f"{self.target}, {frames_text(self.start, self.end)}: {self.fault()}"
+
+
+def by_track(findings: Iterable[Finding]) -> dict[TrackId, list[Finding]]:
+    groups: dict[TrackId, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(finding.track, []).append(finding)
+    return groups
 
 
 class Check(NamedTuple):

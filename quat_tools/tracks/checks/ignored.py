@@ -8,7 +8,7 @@ from ... import core
 from ..model import SAME_POSE, KeyBatch, RotationType, Track, to_quaternions
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 
-IGNORED_CURVES = Kind("ignored_curves", "ignored track", is_shaded=False)
+IGNORED_CURVES = Kind("ignored_curves", "wrong mode", is_shaded=False)
 _SWITCH_TIP = "Change the rotation mode so that these curves play"
 _CONVERT_TIP = "Convert these curves to the current rotation mode"
 SWITCH_MODE = Remedy("SWITCH_MODE", "Switch Mode", _SWITCH_TIP)

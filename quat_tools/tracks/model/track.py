@@ -10,6 +10,7 @@ from ...core.arrays import Array, Channels, Mask, Quaternions
 from ...core.euler import EULER_ORDERS
 from .curve import SAME_FRAME, Curve, Interpolation, in_order, share_frames
 from .ids import TrackId
+from .ignored import Ignored
 from .nla import Blend
 from .record import Record
 from .rotation_type import RotationType, is_number, key_lengths, to_quaternions
@@ -88,6 +89,9 @@ class TrackContext(Protocol):
     @property
     def has_thinned_takes(self) -> bool:
         """Whether Reduce Keys has been run on captured or baked tracks of this action."""
+
+    def ignored(self, path: str) -> Sequence[Ignored]:
+        """The findings that the user has ignored on a track, whether or not its keys still fit."""
 
     def record_fault(self, track: "Track") -> str:
         """Why the action's record cannot be read or written for this track, if so."""

@@ -11,13 +11,14 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ...core.arrays import Array
-from ..analysis.blends import Renumbered, full_turns, long_ways, paired
+from ..analysis.blends import Renumbered, full_turns, long_ways, paired, partner_of
 from ..checks.blends import BLEND_FLIP
 from ..checks.ignored import is_ignored
 from ..editing.holds import Swap, possible_swaps, stepped_at
 from ..flips.transform import transform_with_cycles
 from ..model import Blend, KeyTransform, Mixing, RefusalError, RotationType, Track, TrackId
 from ..model.rotation_type import SAME_VALUE
+from .ignoring import ignored_findings
 from .job import Job
 
 # None stands for all that cannot change: the rest pose, and tracks that may not be edited.
@@ -90,7 +91,14 @@ def fix_blends(job: Job) -> None:
             job.needs_another_pass.update(tracks)
 
 
-def _ties(tracks: dict[TrackId, Track]) -> list[_Tie]:
+def _is_spared(job: Job, track: Track, blend: Blend, tracks: dict[TrackId, Track]) -> bool:
+    """Its finding may be on either side."""
+    sides = track, partner_of(track, blend, tracks)
+    ignored = (f for side in sides if side for f in ignored_findings(job, side, [BLEND_FLIP]))
+    return any(finding.scene_frame == sum(blend.scene_frames) / 2 for finding in ignored)
+
+
+def _ties(job: Job, tracks: dict[TrackId, Track]) -> list[_Tie]:
     """One for each blend. Only here is it decided which of them are to be shortened."""
     blends = [
         (track, blend)
@@ -102,12 +110,14 @@ def _ties(tracks: dict[TrackId, Track]) -> list[_Tie]:
     ties = []
     for track, blend in blends:
         way = next(ways) if blend.has_direction else None
+        if way and _is_spared(job, track, blend, tracks):
+            way = None
         ties.append(_Tie(track, blend, way and tuple(zip(way.scale, way.offset, strict=True))))
     return ties
 
 
 def _align(job: Job, tracks: dict[TrackId, Track]) -> None:
-    ties = sorted(_ties(tracks), key=lambda tie: tie.wanted is not None)
+    ties = sorted(_ties(job, tracks), key=lambda tie: tie.wanted is not None)
     if not any(tie.wanted for tie in ties):
         return
     turning = full_turns(tracks.values())

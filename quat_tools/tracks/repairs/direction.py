@@ -81,7 +81,8 @@ def _directed_between_poses(track: Track, direction: Direction, options: Options
 
 def _directed(track: Track, direction: Direction, options: Options) -> Track:
     require_sane_spin(np.array([direction.extra_turns * TURN]))
-    options = replace(options, frames=_pair_around(track, direction.frame), wide_turns=True)
+    frames = _pair_around(track, direction.frame)
+    options = replace(options, frames=frames, wide_turns=True, spares_ignored=False)
     segments, index = _segments_in(track, options)
     if direction.long_way and not direction.extra_turns and _plays_long(segments, index):
         require_sane_spin(np.diff(segments.keys.values)[:, index])

@@ -17,6 +17,7 @@ from ..model import KeyBatch, KeyTransform, RefusalError, RotationType, Track
 from ..model.batch import key_batches
 from ..model.curve import SAME_FRAME
 from ..model.key_transform import correction
+from .ignoring import ignored_findings, within
 from .job import Job, Options
 from .new_errors import new_key_errors, takes_short_steps
 
@@ -114,6 +115,9 @@ def _chosen(job: Job, steps: LongSteps) -> Mask:
     if job.options.is_partial:
         for track, share in steps.batch.by_track(steps.pairs):
             covered[share] &= job.options.covers(track, *steps.batch.frames(steps.pairs[share]))
+    for track, share in steps.batch.by_track(steps.pairs):
+        if ignored := ignored_findings(job, track, (SIGN_FLIP, EULER_FLIP, WIDE_TURN)):
+            covered[share] &= ~within(ignored, *steps.batch.frames(steps.pairs[share]))
     if job.options.wide_turns:
         return covered
     job.wide_turns_kept += int((covered & ~steps.flip).sum())

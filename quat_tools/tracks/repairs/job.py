@@ -10,6 +10,7 @@ import numpy as np
 from ...core.arrays import Array, Mask
 from ..analysis.guards import DEFAULT_TOLERANCE
 from ..analysis.stand_ins import stand_ins
+from ..checks.finding import Finding
 from ..model import KeyBatch, RefusalError, RotationType, Track, TrackId
 from ..model.batch import BATCH_KEYS, chunks, key_batches
 from ..model.curve import SAME_FRAME
@@ -33,6 +34,8 @@ class Options:
     """For some tracks, the sorted first frames of segments that are not repaired."""
     sensitivity: float = DEFAULT_SENSITIVITY
     """To pops. Twice as much finds those of half the size."""
+    spares_ignored: bool = True
+    """Whether findings that the user has ignored stay as they are."""
 
     def covers(self, track: Track, starts: Array, ends: Array) -> Mask:
         inside = (starts >= self.frames[0] - SAME_FRAME) & (ends <= self.frames[1] + SAME_FRAME)
@@ -97,6 +100,8 @@ class Job:
     """Originals with a segment that only quaternions could follow."""
     same_numbers: set[Track] = field(default_factory=set)
     """Edited versions in which every pose has kept its numbers, and which need no proof."""
+    ignored: dict[Track, set[Finding]] = field(default_factory=dict)
+    """The ignored findings of the originals that were asked about."""
     _fixed: dict[Track, list[str]] = field(default_factory=dict)
     _notes: dict[Track, list[str]] = field(default_factory=dict)
     _original_of: dict[Track, Track] = field(default_factory=dict)

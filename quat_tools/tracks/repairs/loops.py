@@ -7,6 +7,7 @@ from ..analysis import cycles
 from ..checks.loops import LOOP_SEAM, looping, marked_loops, seam_fault
 from ..editing.seams import with_even_seam
 from ..model import RotationType, Track
+from .ignoring import ignored_findings
 from .job import Job
 
 
@@ -25,5 +26,5 @@ def fix_loops_and_eases(job: Job) -> None:
 
 def _mend(job: Job, loops: Iterable[tuple[Track, cycles.Cycle]]) -> None:
     for track, cycle in loops:
-        if seam_fault(track, cycle):
+        if seam_fault(track, cycle) and not ignored_findings(job, track, [LOOP_SEAM]):
             job.attempt(track, partial(with_even_seam, cycle=cycle), [LOOP_SEAM.noun])

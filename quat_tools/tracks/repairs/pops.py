@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..analysis.guards import require_fittable
+from ..checks.pops import BAKED_SPIN, POP
 from ..model import RefusalError, Track, frame_text, frames_text, in_degrees
 from ..model.track import TrackContext
 from ..pops.family import Family
@@ -14,6 +15,7 @@ from ..pops.grouping import Pop, Shape
 from ..pops.mended_take import MendedTake
 from ..pops.motion import suspect_motion
 from ..pops.search import find_pops
+from .ignoring import ignored_findings, within
 from .job import Job
 from .pop_keys import with_poses
 from .report import Change, Tally, faults_fixed
@@ -127,7 +129,8 @@ class _SlotRepair:
         options = self.job.options
         pops = [pop for pop in take.pops() if pop.shape in self.shapes]
         ends = take.times[np.array([(pop.first, pop.last) for pop in pops], int).reshape(-1, 2)]
-        return [pops[n] for n in np.flatnonzero(options.covers(take.track, *ends.T))]
+        ignored = within(ignored_findings(self.job, take.track, (POP, BAKED_SPIN)), *ends.T)
+        return [pops[n] for n in np.flatnonzero(options.covers(take.track, *ends.T) & ~ignored)]
 
     def _mend_all(self, take: MendedTake) -> None:
         obstacles: dict[Pop, str] = {}
