@@ -227,7 +227,12 @@ REPORTS = {
         {"mode": "ZYX"},
         "Info: Converted 1 rotation and 1 track, 0 keys added",
     ),
-    "nothing converted": (new_object, "convert_mode", TO_QUATERNION, "Info: Nothing was converted"),
+    "nothing converted": (
+        new_object,
+        "convert_mode",
+        TO_QUATERNION,
+        "Info: Nothing was converted: nothing here is in another mode",
+    ),
     "flips converted": (
         lambda: thing(FLIP),
         "convert_mode",

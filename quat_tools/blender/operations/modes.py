@@ -16,7 +16,7 @@ from ...tracks.repairs import outside
 from ...tracks.repairs.convert import convert
 from ...tracks.repairs.job import DEFAULTS, Job, Options, Progress, unobserved
 from ...tracks.repairs.new_errors import new_key_errors
-from ...tracks.repairs.report import Report, Skip
+from ...tracks.repairs.report import Report, Skip, counted_tracks
 from ..playing.proof import Proposal, find_damage
 from ..reading import AnimationCache, RotationOwner, Slot, parse, slot_of
 from ..reading.data_paths import ROTATION_TYPES
@@ -157,12 +157,14 @@ def _bends_kept(conversion: _Conversion) -> tuple[str, ...]:
 
 
 def _report(conversion: _Conversion, edits: Mapping[Track, Track]) -> Report:
-    result = "Nothing was converted"
+    result = "Nothing was converted" + (
+        "" if conversion.skipped else ": nothing here is in another mode"
+    )
     if conversion.tracks:
         added = sum(new.key_count - old.key_count for old, new in edits.items())
         result = (
             f"Converted {counted(len(conversion.tracks), 'rotation')} and "
-            f"{counted(len(edits), 'track')}, {counted(added, 'key')} added"
+            f"{counted_tracks([track.id for track in edits])}, {counted(added, 'key')} added"
         )
     warnings = list(outside.warnings(edits, with_cycles=True))
     findings = checks.findings_in(edits, checks.EDIT_CHECKS)
@@ -179,4 +181,4 @@ def _report(conversion: _Conversion, edits: Mapping[Track, Track]) -> Report:
         )
     skipped = tuple(Skip(t.object.name, t.name, why) for t, why in conversion.skipped.items())
     changed, count = bool(conversion.tracks), len(conversion.all_tracks)
-    return Report(result, changed, count, skipped, warnings=tuple(warnings))
+    return Report(result, changed, count, skipped, warnings=tuple(warnings), skip_noun="rotation")

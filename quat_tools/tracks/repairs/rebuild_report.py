@@ -18,7 +18,7 @@ from .job import Job
 from .rebuild_draft import Draft
 from .rebuild_group import Solved
 from .rebuild_plan import Plan
-from .report import Change, Tally
+from .report import Change, Tally, counted_tracks
 
 # Two samples of a segment show at least this share of its largest change. The worst few are
 # then measured closely.
@@ -73,7 +73,7 @@ def _summary(verb: str, idle: Counter[str], tally: Tally) -> str:
         reasons = [f"{counted(count, 'track')} with {why}" for why, count in idle.items()]
         return f"{nothing}: {', '.join(reasons)}" if reasons else nothing
     text = (
-        f"{verb} {counted(len(tally.edited), 'track')}, "
+        f"{verb} {counted_tracks(tally.edited)}, "
         f"{counted(tally.keys_added, 'key')} added, "
         f"largest error {np.degrees(tally.largest_error):.4f}°"
     )

@@ -11,10 +11,11 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, Quaternions
 from ..analysis.drift import tip_drifts
+from ..analysis.guards import FINEST_TOLERANCE
 from ..analysis.stand_ins import whole_frames
 from ..model import Track, counted, frame_text, in_degrees, to_quaternions
 from .job import Job
-from .report import Change, Tally
+from .report import Change, Tally, counted_tracks
 
 # So many frames of a rig are held at once.
 _BLOCK = 4000
@@ -81,11 +82,13 @@ def _summary(
         if were_reduced:
             return "These keys are reduced already: raise the tolerance to remove more"
         return "No keys were removed" if tally.left else "No keys can go within this tolerance"
-    tracks, (angle, target, frame) = counted(len(tally.edited), "track"), tally.largest_change
+    tracks, (angle, target, frame) = counted_tracks(tally.edited), tally.largest_change
     parts = [f"Reduced {keys[0]:,} keys to {keys[1]:,} in {tracks}"]
-    where = f" on {target} at frame {frame_text(frame)}" if angle else ""
-    parts.append(f"Largest error {in_degrees(math.degrees(angle))}{where}")
-    if drift.distance:
+    # Less is only the rounding of Blender's numbers.
+    moves = angle > FINEST_TOLERANCE
+    error = f"{in_degrees(math.degrees(angle))} on {target} at frame {frame_text(frame)}"
+    parts.append(f"Largest error {error if moves else '0°'}")
+    if moves and drift.distance:
         distance = np.format_float_positional(drift.distance, 3, fractional=False, trim="-")
         where = f"the tip of {drift.bone} at frame {frame_text(drift.frame)}"
         parts.append(f"Largest drift {distance} units, at {where}")

@@ -33,6 +33,8 @@ class Report:
     """Tracks with a segment that only quaternions could follow, each with its bone or object."""
     recorded: frozenset[TrackId] = frozenset()
     """Tracks whose record was written."""
+    skip_noun: str = "track"
+    """What each of `skipped` is."""
 
     def warning_of(self, more: tuple[str, ...]) -> "Report":
         return replace(self, warnings=self.warnings + more)
@@ -103,6 +105,12 @@ class Tally:
             unfitted=self.unfitted,
             recorded=self.recorded,
         )
+
+
+def counted_tracks(tracks: Collection[TrackId]) -> str:
+    """With the number of actions, which is why a rig may have more tracks than bones."""
+    text, actions = counted(len(tracks), "track"), {track.action for track in tracks}
+    return f"{text} in {len(actions):,} actions" if len(actions) > 1 else text
 
 
 def faults_fixed(tally: Tally) -> str:

@@ -79,6 +79,10 @@ class RepairOperator(QuatOperator):
     def run(self, context: Context, progress: Progress) -> Report:
         raise NotImplementedError
 
+    def hint(self, _context: Context, _report: Report) -> str:
+        """Why nothing was done, where the repair itself cannot know."""
+        return ""
+
     def act(self, context: Context) -> None:
         try:
             with ProgressCursor(context) as progress:
@@ -90,7 +94,7 @@ class RepairOperator(QuatOperator):
             raise RefusalError(f"{self.bl_label} failed, and changed nothing: {error!r}") from error
         live.after_repair(report.recorded)
         refresh.invalidate()
-        text = report.summary()
+        text = ". ".join(filter(None, (report.summary(), self.hint(context, report))))
         if kept := report.wide_turns_kept:
             text += f". Kept {counted(kept, 'wide turn')}: turn on Wide Turns to shorten"
         for label, skips in (("Left alone", report.skipped), ("Partly done", report.unfinished)):
@@ -100,6 +104,8 @@ class RepairOperator(QuatOperator):
             if len(skips) == 1:
                 text += f". {label}: {skips[0]}"
             elif skips:
-                text += f". {label}: {counted(len(skips), 'track')}; the Info editor says why"
+                text += (
+                    f". {label}: {counted(len(skips), report.skip_noun)}; the Info editor says why"
+                )
         needs_reading = report.skipped or report.unfinished or report.warnings
         self.report({"WARNING" if needs_reading else "INFO"}, text)

@@ -13,6 +13,7 @@ from ...blender.operations.rebuilding import rebuild_or_convert
 from ...blender.operations.repairing import in_scope, repair
 from ...blender.reading import AnimationCache, active_subject
 from ...blender.reading.controls import control_of, driven_by
+from ...blender.reading.scope import track_ids_in
 from ...core import EULER_ORDERS
 from ...tracks.analysis.guards import DEFAULT_TOLERANCE
 from ...tracks.model import RefusalError, Track
@@ -73,6 +74,14 @@ class Scoped:
         scope: str
     else:
         scope: scope_option()
+
+    def hint(self, _context: Context, report: Report) -> str:
+        if report.changed or report.track_count:
+            return ""
+        with AnimationCache() as cache:
+            if not track_ids_in(cache, "RIG") or track_ids_in(cache, "ACTION"):
+                return "There are no rotation keys here"
+        return "The active action has no rotation keys: set the scope to All Actions"
 
 
 class _WideTurns(Scoped):
@@ -169,18 +178,16 @@ class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
         options = Options(self.wide_turns, self.tolerance, self.timing, self.only_selected_keys)
         options = replace(options, live=self.live, keep_level=self.keep_level)
         if self.use_quaternions:
-            report = rebuild_or_convert(in_scope(self.scope), options, progress)
-        else:
-            report = repair(in_scope(self.scope), rebuild, options, progress)
-        if report.changed or report.skipped:
-            return report
-        return replace(report, result=". ".join([report.result, *_why_not_keyed(context, report)]))
+            return rebuild_or_convert(in_scope(self.scope), options, progress)
+        return repair(in_scope(self.scope), rebuild, options, progress)
+
+    def hint(self, context: Context, report: Report) -> str:
+        driven = () if report.changed or report.skipped else _why_not_keyed(context)
+        return ". ".join(filter(None, (super().hint(context, report), *driven)))
 
 
-def _why_not_keyed(context: Context, report: Report) -> Iterator[str]:
+def _why_not_keyed(context: Context) -> Iterator[str]:
     assert context.view_layer is not None
-    if not report.track_count:
-        yield "There are no rotation keys here"
     subject = active_subject(context.view_layer)
     if subject and (driven := driven_by(subject)):
         control = control_of(subject)
@@ -276,3 +283,7 @@ class QUAT_TOOLS_OT_convert_mode(Scoped, RepairOperator):
     def run(self, _context: Context, progress: Progress) -> Report:
         options = Options(tolerance=self.tolerance)
         return modes.convert_mode(self.scope, self.mode, options, progress)
+
+    def hint(self, _context: Context, _report: Report) -> str:
+        """It needs no keys."""
+        return ""
