@@ -81,6 +81,19 @@ def assign(user: Any, action: Action, slot: str) -> None:
         user.action_slot = user.action.slots[slot]
 
 
+def open_slot_rows(action: Any) -> int | None:
+    """The Action Editor's rows above an action's curves. None unless it has one open slot."""
+    if not HAS_SLOTS:
+        return 0
+    return 1 if len(action.slots) == 1 and action.slots[0].show_expanded else None
+
+
+def has_annotations(scene: Any) -> bool:
+    return (
+        getattr(scene, "annotation" if bpy.app.version >= (5, 0) else "grease_pencil") is not None
+    )
+
+
 def data_blocks() -> Iterator[ID]:
     """Of every kind that this Blender has."""
     for kind in bpy.data.bl_rna.properties:

@@ -18,6 +18,9 @@ class QUAT_TOOLS_MT_main(Menu):
         assert layout is not None
         layout.operator("quat_tools.scan")
         layout.operator("quat_tools.check_playback")
+        layout.operator("quat_tools.next_finding")
+        layout.operator("quat_tools.previous_finding")
+        layout.separator()
         layout.operator("quat_tools.fix_all")
         tools.repair_buttons(layout, "SELECTED")
         layout.separator()

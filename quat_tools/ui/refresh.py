@@ -17,9 +17,9 @@ from bpy.types import Context, Depsgraph, ViewLayer
 from ..blender.reading import AnimationCache, scope, users
 from ..blender.reading.rigging import is_rigged
 from ..tracks.repairs.job import Progress
-from . import live
+from . import live, played
 from .compared import Compared, compare
-from .results import Results, ResultsBuilder
+from .results import Results, ResultsBuilder, ScanSettings
 from .settings import redraw, settings
 
 _PAUSE = 0.15
@@ -80,14 +80,16 @@ def _views() -> list[_View]:
     return list(_state.views.values())
 
 
-def _scan_settings(context: Context) -> tuple[str, float]:
-    return settings(context).scope, settings(context).pop_sensitivity
+def _scan_settings(context: Context) -> ScanSettings:
+    chosen = settings(context)
+    drift = played.current_drift(context) if chosen.game else None
+    return ScanSettings(chosen.scope, chosen.pop_sensitivity, chosen.game, drift)
 
 
 def findings(context: Context) -> Results | None:
     """The latest results, which may be a moment behind. None before the first."""
     view = _view(context)
-    _ask(view, "findings", outdated=view.scanned[:2] != _scan_settings(context))
+    _ask(view, "findings", outdated=view.scanned[0] != _scan_settings(context))
     return view.results
 
 
@@ -137,28 +139,38 @@ def invalidate(*, keys_changed: bool = True) -> None:
     _note_change()
 
 
-def _ingredients(
-    view_layer: ViewLayer, chosen_scope: str, sensitivity: float
-) -> tuple[object, ...]:
+def _ingredients(view_layer: ViewLayer, chosen: ScanSettings) -> tuple[object, ...]:
     """All but the keys that findings depend on, so that plain posing starts no scan."""
     selection = scope.selection(view_layer)
-    owners = list(bpy.data.objects if chosen_scope in ("SCENE", "FILE") else selection)
+    owners = list(bpy.data.objects if chosen.scope in ("SCENE", "FILE") else selection)
     selected = [(owner.name_full, bones) for owner, bones in selection.items()]
     actions = [action.name for action in bpy.data.actions]
     setups = [(users.setup_of(owner), is_rigged(owner)) for owner in owners]
-    return chosen_scope, sensitivity, _state.edits, actions, selected, setups
+    return chosen, _state.edits, actions, selected, setups
 
 
-def scan_now(context: Context, chosen_scope: str, progress: Progress) -> Results:
+def findings_now(context: Context, progress: Progress) -> Results:
+    """Like `findings`, for when no panel may have asked for them."""
     assert context.view_layer is not None
-    sensitivity = settings(context).pop_sensitivity
+    view = _view(context)
+    is_current = view.scanned == _ingredients(context.view_layer, _scan_settings(context))
+    return (
+        view.results
+        if view.results and (is_current or view.is_active)
+        else scan_now(context, progress)
+    )
+
+
+def scan_now(context: Context, progress: Progress) -> Results:
+    assert context.view_layer is not None
+    chosen = _scan_settings(context)
     with AnimationCache() as cache:
-        scan = ResultsBuilder(cache, context.view_layer, chosen_scope, sensitivity)
+        scan = ResultsBuilder(cache, context.view_layer, chosen)
         while not scan.step(cache):
             progress(scan.progress)
     view = _view(context)
     view.scan, view.results = None, scan.results()
-    view.scanned = (chosen_scope, sensitivity)
+    view.scanned = (chosen,)
     view.stale.discard("findings")
     return view.results
 
@@ -187,10 +199,10 @@ def step_findings(context: Context) -> None:
     with AnimationCache() as cache:
         if "findings" in view.stale:
             view.stale.discard("findings")
-            ingredients = _ingredients(context.view_layer, *chosen)
+            ingredients = _ingredients(context.view_layer, chosen)
             if ingredients != view.scanned:
                 view.scanned = ingredients
-                view.scan = ResultsBuilder(cache, context.view_layer, *chosen)
+                view.scan = ResultsBuilder(cache, context.view_layer, chosen)
         deadline = None
         while view.scan and (deadline is None or perf_counter() < deadline):
             if view.scan.step(cache, _STEP_KEYS):

@@ -14,6 +14,8 @@ from ..tracks.model import in_degrees
 from ..tracks.pops.jumps import DEFAULT_SENSITIVITY
 
 _NAME = "quat_tools"
+# As `page`: whichever one has the active row.
+ACTIVE_PAGE = 0
 _SCOPE_TIPS = {
     "SELECTED": "The active action of the selected objects; in Pose Mode, of the selected bones",
     "ACTION": "The active action of the selected objects, with all of their bones",
@@ -36,7 +38,8 @@ def redraw(_self: object = None, _context: object = None) -> None:
 
 
 def _first_page(self: Any, _context: Context) -> None:
-    self.page = 1
+    """Or that of the active row, if it is still listed."""
+    self.page, self.active_number = ACTIVE_PAGE, 0
     redraw()
 
 
@@ -50,7 +53,12 @@ class QuatToolsSettings(PropertyGroup):
         scope: str
         filter_text: str
         filter_kind: str
+        game: bool
+        show_ignored: bool
+        frame_bone: bool
         page: int
+        active_row: str
+        active_number: int
         pop_sensitivity: float
         compare_range: str
         euler_order: str
@@ -79,7 +87,18 @@ class QuatToolsSettings(PropertyGroup):
             update=_first_page,
         )
         filter_kind: EnumProperty(name="Kind", items=_KINDS, update=_first_page)
-        page: IntProperty(name="Page", description="Turn to a page of the list", default=1, min=1)
+        game: BoolProperty(
+            name="Game Clips",
+            description="Also list what goes wrong only in an export or a game engine",
+            update=_first_page,
+        )
+        show_ignored: _switch("Show Ignored", "List the findings that you have ignored as well")
+        frame_bone: _switch(
+            "Frame Bone", "Turn the viewport to the bone of each row that you go to"
+        )
+        page: IntProperty(default=ACTIVE_PAGE, min=ACTIVE_PAGE)
+        active_row: StringProperty()
+        active_number: IntProperty(min=0)
         pop_sensitivity: FloatProperty(
             name="Sensitivity",
             description="Raise to list and fix smaller pops, or lower to leave more of them alone",
@@ -127,7 +146,7 @@ class QuatToolsSettings(PropertyGroup):
             soft_max=5,
             update=redraw,
         )
-        show_bands: _switch("Bands", "Shade the frames between flagged keys", on=True)
+        show_bands: _switch("Bands", "Shade the flagged frames of the channels on show", on=True)
         show_speed: _switch("Speed Plot", "Plot the angular speed of the three paths")
 
 

@@ -6,6 +6,9 @@ import pytest
 from quat_tools.blender import compat
 from tests.cli.running import save
 from tests.support import flipping
+from tests.support.examples import FLIP
+from tests.support.layouts import settled
+from tests.support.scenes import thing
 
 
 def test_check_plays_by_default_and_keys_only_says_that_it_did_not(command, tmp_path):
@@ -59,3 +62,22 @@ def test_fix_says_when_it_brings_on_a_flip(command, tmp_path):
     flipping.twisting(hand, -115, 115)
     done = command("fix", save(tmp_path / "wrist.blend"), "--dry-run")
     assert "brings on 1 flip in the played pose: Twist flips" in done.stdout
+
+
+def test_check_and_fix_honour_what_was_ignored_in_the_sidebar(command, said, tmp_path):
+    flipping.ik_pole()
+    thing(FLIP)
+    said("check_playback", scope="SCENE")
+    for _ in range(2):
+        settled("Findings").click("Ignore")
+    path = save(tmp_path / "shot.blend")
+    done = command("check", "--show-ignored", path)
+    heading, *lines = done.stdout.splitlines()
+    assert (done.returncode, heading) == (0, f"{path}: 2 ignored")
+    assert [line.split()[:2] for line in lines] == [
+        ["ignored", "pose_flip"],
+        ["ignored", "sign_flip"],
+    ]
+    assert "Nothing to fix" in command("fix", path, "--output", tmp_path / "out.blend").stdout
+    (file,) = json.loads(command("check", "--json", tmp_path / "out.blend").stdout)["files"]
+    assert (file["findings"], len(file["ignored"])) == ([], 2)

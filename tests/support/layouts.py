@@ -70,6 +70,12 @@ class RecordingLayout:
     def text(self):
         return "\n".join(self.texts)
 
+    @property
+    def lines(self):
+        """Those of the list of findings, each as its bone, its fault and its frame."""
+        cells = [b.text for b in self.buttons if b.options.keys() == {"row", "number"}]
+        return [" ".join(cells[i] for i in (n, n + 2, n + 3)) for n in range(0, len(cells), 4)]
+
     def click(self, text):
         next(button for button in self.buttons if text in button.text).click()
 

@@ -16,11 +16,11 @@ def test_findings_follow_an_edit_an_undo_and_a_load(run, tmp_path):
     run("fix_all")
     assert "Action is clean" in settled("Findings").texts
     bpy.ops.ed.undo()
-    assert "Action: 1 error" in settled("Findings").texts
+    assert "1 error" in settled("Findings").texts
     run("fix_all")
     settled("Findings")
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "flipped.blend"))
-    assert "Action: 1 error" in settled("Findings").texts
+    assert "1 error" in settled("Findings").texts
     bpy.context.object.rotation_mode = "XYZ"
     assert "do nothing in Euler mode" in settled("Findings").text
 
@@ -41,7 +41,7 @@ def test_playing_and_posing_recompute_nothing():
 
 def test_a_view_layer_never_shows_the_results_of_another():
     thing(turns(0, 300))
-    assert "Action: 1 error" in settled("Findings").texts
+    assert "1 error" in settled("Findings").texts
     bpy.context.window.scene = bpy.data.scenes.new("Other")
     assert refresh.findings(bpy.context) is None
     assert "Nothing is selected" in settled("Findings").texts

@@ -85,24 +85,37 @@ def undo(**modifiers):
     yield from wait(2)
 
 
-def click(command, across=0.3, kind="VIEW_3D"):
-    """Click the first sidebar button whose Python command has this text.
+def commands(across=0.3, kind="VIEW_3D", until_found=None):
+    """Give the height and the Python command of the sidebar's buttons, from the top.
 
     Ctrl+C over a button copies its command, which finds it wherever the layout has put it.
     """
-    sidebar, manager = region(kind, "UI"), bpy.context.window_manager
+    sidebar, manager, found = region(kind, "UI"), bpy.context.window_manager, []
     x = sidebar.x + int(sidebar.width * across)
     for y in range(sidebar.y + sidebar.height - 30, sidebar.y, -15):
         manager.clipboard = " "
         window().event_simulate("MOUSEMOVE", "NOTHING", x=x + 1, y=y)
         window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
         yield from press("C", x, y, ctrl=True)
-        if command in manager.clipboard:
-            yield from press("LEFTMOUSE", x, y)
-            yield from move(region(kind).x + 200, region(kind).y + 200)
-            yield from wait()
-            return
-    raise AssertionError(f"no button runs {command}")
+        found.append((y, manager.clipboard))
+        if until_found and until_found in manager.clipboard:
+            break
+    return found
+
+
+def click(command, across=0.3, kind="VIEW_3D"):
+    """Click the first sidebar button whose Python command has this text."""
+    *_, (y, found) = yield from commands(across, kind, command)
+    assert command in found, f"no button runs {command}"
+    sidebar = region(kind, "UI")
+    yield from press("LEFTMOUSE", sidebar.x + int(sidebar.width * across), y)
+    yield from move(region(kind).x + 200, region(kind).y + 200)
+    yield from wait()
+
+
+def refreshed():
+    yield from wait(8)
+    yield from until(lambda: module("ui.refresh").scan_progress() is None)
 
 
 def open_panels(*labels, closed=()):
@@ -137,6 +150,31 @@ def open_knight():
             bpy.context.view_layer, rig, None, alone=True
         )
     return rig
+
+
+def import_take(name):
+    path = WORK / name
+    for each in list(bpy.data.objects):
+        bpy.data.objects.remove(each)
+    with inside():
+        if path.suffix == ".bvh":
+            bpy.ops.import_anim.bvh(
+                filepath=str(path), rotate_mode="QUATERNION", update_scene_fps=True
+            )
+        else:
+            bpy.ops.import_scene.fbx(filepath=str(path))
+    return bpy.context.view_layer.objects.active
+
+
+def pose_all(rig):
+    with inside():
+        module("blender.operations.navigation").select(
+            bpy.context.view_layer, rig, rig.pose.bones[0].name, alone=True
+        )
+        bpy.ops.pose.select_all(action="SELECT")
+        bpy.ops.view3d.view_selected()
+        bpy.ops.ed.undo_push()
+    yield from wait()
 
 
 def open_second_window(name="Second"):

@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 ROOT = Path(__file__).parents[2]
+SLERP_BLUE = (87, 181, 232)
 
 
 def find_blender():
@@ -64,3 +66,8 @@ def read_screenshot(path):
     header = struct.unpack(">25I", data[:100])
     pixels = data[header[0] + 12 * header[19] :]
     return Image.frombytes("RGB", header[4:6], pixels, "raw", "BGRX", header[12])
+
+
+def slerp_pixels(path):
+    viewport = np.asarray(read_screenshot(path), int)[200:750, 60:1000]
+    return np.abs(viewport - SLERP_BLUE).max(axis=2) < 12

@@ -67,7 +67,7 @@ def knight():
     yield from show_sidebar()
     yield from until(lambda: summary() == "The keys of Idle are clean; 4 flips in 2 other actions")
     yield from click("scan(scope='RIG')")
-    yield from click("assign=True", 0.7)
+    yield from click("then='ASSIGN'")
     rig = bpy.data.objects["HumanArmature"]
     assert (rig.animation_data.action.name[:4], bpy.context.scene.frame_current) == ("Roll", 24)
     assert rig.data.bones.active.name == "Foot.L"
@@ -118,7 +118,13 @@ def watch_panels():
 
         panel.paragraph = paragraph
 
-    watch(module("ui.panels.findings"))
+    def draw_counts(layout, results, scope):
+        drawn["findings", bpy.context.scene.name, bpy.context.view_layer.name] = results.summary
+        real_counts(layout, results, scope)
+
+    findings = module("ui.panels.findings")
+    real_counts, findings._draw_counts = findings._draw_counts, draw_counts
+    watch(findings)
     watch(module("ui.panels.compare"))
     return drawn
 
@@ -268,7 +274,7 @@ def pose_flips():
         yield from check_playback()
         assert sorted([f.target.name, f.start, f.cause.type] for f in flips()) == rows, name
         yield from screenshot(f"{name}_listed")
-        yield from click("quat_tools.go_to_flip", 0.2)
+        yield from click("quat_tools.go_to_finding", 0.2)
         assert bpy.context.scene.frame_current == flips()[0].start
         assert "out of date" not in verdict()
         yield from screenshot(name)

@@ -8,7 +8,7 @@ from mathutils import Euler
 
 sys.path.insert(0, str(Path(__file__).parent))
 import driver
-from driver import click, inside, module, screenshot, undo, until, wait
+from driver import click, inside, module, refreshed, screenshot, undo, wait
 
 
 def rotation_keys():
@@ -19,11 +19,6 @@ def rotation_keys():
 def faults():
     findings = module("blender.operations.scanning").scan("FILE")
     return sorted({finding.kind.name for finding in findings if finding.severity.name != "NOTE"})
-
-
-def refreshed():
-    yield from wait(8)
-    yield from until(lambda: module("ui.refresh").scan_progress() is None)
 
 
 def frame_the_figure(rig):
@@ -42,18 +37,10 @@ def frame_the_figure(rig):
 
 def clean_up():
     driver.open_panels("Clean Up", closed=["Rotation"])
-    path = driver.WORK / sys.argv[-1]
-    for each in list(bpy.data.objects):
-        bpy.data.objects.remove(each)
+    rig = driver.import_take(sys.argv[-1])
     with inside():
-        if path.suffix == ".bvh":
-            bpy.ops.import_anim.bvh(
-                filepath=str(path), rotate_mode="QUATERNION", update_scene_fps=True
-            )
-        else:
-            bpy.ops.import_scene.fbx(filepath=str(path))
         bpy.context.scene.frame_set(int(sum(bpy.data.actions[0].frame_range) / 2))
-        frame_the_figure(bpy.context.view_layer.objects.active)
+        frame_the_figure(rig)
         bpy.ops.ed.undo_push()
         bpy.ops.screen.screen_full_area()
     yield from driver.show_sidebar()

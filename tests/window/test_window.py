@@ -1,31 +1,15 @@
 import json
-import os
 import shutil
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from tests.support.flipping import SHARED_ROWS, shared_scenes
 from tests.support.scenes import real_file
-from tests.window.launch import build_zip, environment, find_blender, read_screenshot, run_scenario
+from tests.window.launch import build_zip, environment, find_blender, run_scenario, slerp_pixels
 
 SCENARIOS = Path(__file__).with_name("scenarios.py")
-SLERP_BLUE = (87, 181, 232)
-
-
-def slerp_pixels(path):
-    viewport = np.asarray(read_screenshot(path), int)[200:750, 60:1000]
-    return np.abs(viewport - SLERP_BLUE).max(axis=2) < 12
-
-
-@pytest.fixture(autouse=True)
-def needs_a_window():
-    if not (find_blender() and shutil.which("xvfb-run")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "needs xvfb-run, and BLENDER or blender on PATH"
-        )
 
 
 def test_clicking_fix_signs_and_undoing(tmp_path):

@@ -6,26 +6,27 @@ import bpy
 import numpy as np
 from bpy.types import Object, ViewLayer
 
-from ...tracks.model import RefusalError, Track, TrackId
+from ...tracks.checks.finding import Finding
+from ...tracks.model import RefusalError
 from ...tracks.model.curve import SAME_FRAME, SELECTION
 from .. import compat
 from ..pose_flips.flip import PoseFlip, assignment_of
-from ..reading import AnimationCache, Slot, slot_of, users
+from ..reading import AnimationCache, Slot, users
+from ..reading.data_paths import bone_in
 from ..reading.ids import block_id, find_blocks, find_owner, gone
 from ..reading.scope import scene_of
 from ..reading.subjects import subject
 
 
-def _owner_to_show(track: Track, view_layer: ViewLayer) -> Object:
-    slot = slot_of(track)
+def _owner_to_show(slot: Slot, bone: str | None, view_layer: ViewLayer) -> Object:
     owners = [o for o in slot.owners if view_layer.objects.get(o.name) == o]
     if not owners:
-        raise RefusalError(f"No object in this view layer uses or fits {track.id.action}")
+        raise RefusalError(f"No object in this view layer uses or fits {slot.id.action}")
     playing = {use.owner for use in slot.uses if use.plays}
     active = view_layer.objects.active
     owner = max(owners, key=lambda o: (o in playing, o == active, o.select_get()))
-    if subject(owner, track.bone) is None:
-        raise RefusalError(f"{owner.name} has no bone named {track.bone}")
+    if subject(owner, bone) is None:
+        raise RefusalError(f"{owner.name} has no bone named {bone}")
     return owner
 
 
@@ -76,20 +77,16 @@ def _assign(slot: Slot, owner: Object) -> None:
     compat.assign(animation, *slot.key)
 
 
-def go_to(
-    view_layer: ViewLayer,
-    name: TrackId,
-    frames: tuple[float, float],
-    scene_frame: float | None,
-    *,
-    assign: bool,
-    alone: bool,
-) -> bool:
+def go_to(view_layer: ViewLayer, finding: Finding, *, assign: bool, alone: bool) -> bool:
     """Select the bone and its keys, and move the playhead. False if the action is not playing."""
+    name, frames, scene_frame = finding.track, (finding.start, finding.end), finding.scene_frame
     with AnimationCache() as cache:
-        track = cache.require(name)
-        slot, owner = slot_of(track), _owner_to_show(track, view_layer)
-        select(view_layer, owner, track.bone, alone=alone)
+        # The slot and not the track, since a finding may be that the bone has no keys.
+        if (slot := cache.find_slot(name)) is None:
+            raise gone(name.action)
+        bone = bone_in(name.path)
+        owner = _owner_to_show(slot, bone, view_layer)
+        select(view_layer, owner, bone, alone=alone)
         use = next((use for use in slot.uses if use.plays and use.owner == owner), None)
         if use is None and assign:
             _assign(slot, owner)

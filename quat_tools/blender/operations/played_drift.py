@@ -5,7 +5,7 @@ Like Check Playback, this yields its progress, and at each yield the file is as 
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -49,6 +49,9 @@ class PlayedDrift(NamedTuple):
     """Those that were played."""
     frames: list[Finding]
     """One for each frame on which a bone or object drifts."""
+
+    def of_slots(self, slots: Container[tuple[str, ...]]) -> "PlayedDrift":
+        return self._replace(frames=[each for each in self.frames if each.track[:3] in slots])
 
     def merged_with(self, scanned: list[Finding], flips: Iterable[PoseFlip] = ()) -> list[Finding]:
         """The findings of a game scan, with the played drift in place of that of the keys."""

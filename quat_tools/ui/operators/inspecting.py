@@ -13,6 +13,7 @@ from ...blender.reading import Subject, active_subject
 from ...blender.reading.controls import control_of, driven_by
 from ...blender.reading.placement import played_rotation
 from ...blender.reading.subjects import own_rotation, world_matrix
+from ...blender.reading.users import time_stretch
 from ...tracks.model import RefusalError
 from ..settings import settings
 from .base import FORGET, HIDDEN, QuatOperator
@@ -91,9 +92,9 @@ class QUAT_TOOLS_OT_go_to_frame(QuatOperator):
 
     def act(self, context: Context) -> None:
         assert context.scene is not None
+        frame = self.frame * time_stretch(context.scene)
         # Keys set while the playhead is between frames would land there too.
-        frame = self.frame if context.scene.show_subframe else round(self.frame)
-        set_time(context.scene, frame)
+        set_time(context.scene, frame if context.scene.show_subframe else round(frame))
 
 
 class QUAT_TOOLS_OT_add_example(QuatOperator):

@@ -5,14 +5,19 @@ from typing import Any
 
 import bpy
 
-from . import editors, viewport
+from . import bands, speed_plot, viewport
 
 _DRAWERS: tuple[tuple[Any, Callable[[], None], str], ...] = (
     (bpy.types.SpaceView3D, viewport.draw_scene, "POST_VIEW"),
     (bpy.types.SpaceView3D, viewport.draw_labels, "POST_PIXEL"),
-    (bpy.types.SpaceGraphEditor, editors.draw_bands, "POST_PIXEL"),
-    (bpy.types.SpaceGraphEditor, editors.draw_speeds, "POST_PIXEL"),
-    (bpy.types.SpaceDopeSheetEditor, editors.draw_bands, "POST_PIXEL"),
+    # Under the keys, which must stay as bright as they are.
+    (bpy.types.SpaceGraphEditor, bands.draw_shading, "PRE_VIEW"),
+    (bpy.types.SpaceDopeSheetEditor, bands.draw_shading, "PRE_VIEW"),
+    (bpy.types.SpaceGraphEditor, speed_plot.draw_curves, "PRE_VIEW"),
+    # Over Blender's own shading of the frames outside the scene's range.
+    (bpy.types.SpaceGraphEditor, bands.draw_caps, "POST_PIXEL"),
+    (bpy.types.SpaceDopeSheetEditor, bands.draw_caps, "POST_PIXEL"),
+    (bpy.types.SpaceGraphEditor, speed_plot.draw_legend, "POST_PIXEL"),
 )
 _handles: list[tuple[Any, object]] = []
 

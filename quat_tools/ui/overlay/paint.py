@@ -1,6 +1,6 @@
 """Lines, triangles and text, through built-in shaders only, so any GPU backend can draw them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Final, NamedTuple, TypeAlias
 
@@ -51,6 +51,9 @@ _ON_LIGHT = Palette(
 # Each path differs in width or dashes as well as in color.
 WIDTHS = {Route.PLAYED: 5.0, Route.SLERP: 2.0, Route.EULER: 2.0}
 DASHED = Route.EULER
+_TEXT_SIZE = 12
+# The level at which `blf.shadow` draws an outline.
+_OUTLINE = 6
 
 
 def palette(background: Sequence[float]) -> Palette:
@@ -122,11 +125,45 @@ def rectangles(left: Any, right: Any, bottom: Any, top: Any) -> Array:
     return flat(x, y)
 
 
-def text(x: float, y: float, words: str, color: Color, *, centered: bool = False) -> None:
-    blf.size(0, 12 * ui_scale())
-    blf.color(0, *color)
-    blf.position(0, round(x - centered * blf.dimensions(0, words)[0] / 2), round(y), 0)
-    blf.draw(0, words)
+class Text(NamedTuple):
+    """Words on a point in pixels, with an outline that sets them off from any background."""
+
+    x: float
+    y: float
+    words: str
+    color: Color
+    centered: bool = True
+
+    @property
+    def width(self) -> float:
+        blf.size(0, _TEXT_SIZE * ui_scale())
+        return blf.dimensions(0, self.words)[0]
+
+    def draw(self) -> None:
+        left = self.x - self.centered * self.width / 2
+        blf.position(0, round(left), round(self.y - _TEXT_SIZE * ui_scale() / 3), 0)
+        blf.color(0, *self.color)
+        blf.enable(0, blf.SHADOW)
+        blf.shadow(0, _OUTLINE, *palette([1 - c for c in self.color]).paper)
+        blf.shadow_offset(0, 0, 0)
+        blf.draw(0, self.words)
+        blf.disable(0, blf.SHADOW)
+
+
+def spaced_out(texts: Iterable[Text]) -> list[Text]:
+    """Centered texts, each moved down by as much as it takes to clear the earlier ones."""
+    line, margin = (_TEXT_SIZE + 2) * ui_scale(), 2 * ui_scale()
+    placed: list[tuple[Text, float]] = []
+    for text in texts:
+        reach, y = text.width / 2 + margin, text.y
+        beside = (
+            other.y for other, its_reach in placed if abs(other.x - text.x) < reach + its_reach
+        )
+        for taken in sorted(beside, reverse=True):
+            if abs(taken - y) < line:
+                y = taken - line
+        placed.append((text._replace(y=y), reach))
+    return [text for text, _ in placed]
 
 
 class Legend:
@@ -139,7 +176,7 @@ class Legend:
         routes = zip(labels, Route, strict=True)
         entries = [(label, colors.routes[r], WIDTHS[r], r is DASHED) for label, r in routes]
         entries += [("Flagged", colors.fault, 11.0, False)] * flagged
-        blf.size(0, 12 * scale)
+        blf.size(0, _TEXT_SIZE * scale)
         width = max(blf.dimensions(0, entry[0])[0] for entry in entries) + 56 * scale
         top = y + (len(entries) * 19 + 10) * scale
         self._shapes = [Shape(rectangles(x, x + width, y, top), colors.paper)]
@@ -148,10 +185,8 @@ class Legend:
             height = top - (index * 19 + 15) * scale
             stops = np.linspace(10, 38, 6 if dashed else 2) * scale + x
             self._shapes.append(Shape(flat(stops, np.array(height)), color, line_width))
-            self._texts.append((x + 46 * scale, height - 4 * scale, label, colors.ink))
+            self._texts.append(Text(x + 46 * scale, height, label, colors.ink, centered=False))
 
     def draw(self) -> None:
-        for shape in self._shapes:
-            shape.draw()
-        for entry in self._texts:
-            text(*entry)
+        for each in (*self._shapes, *self._texts):
+            each.draw()

@@ -11,8 +11,9 @@ from ...tracks.analysis.compare import Route
 from .. import played
 from ..settings import settings
 from . import shapes
-from .paint import Palette, Shape, ui_scale
+from .paint import Palette, Shape
 from .picture import Label, Picture
+from .screen_size import pixel_sizes
 
 # Further from the flip, the character has left the place where it is drawn.
 _FRAMES_AROUND = 3
@@ -50,13 +51,7 @@ def add_flip(picture: Picture, context: Context, flip: PoseFlip, colors: Palette
 
 
 def _pixel_size(context: Context, place: Array) -> float:
-    """In world units, after the interface scale and the overlay's own size."""
-    view, region = context.region_data, context.region
-    assert view is not None
-    assert region is not None
-    depth = (view.perspective_matrix @ _vector(place).to_4d()).w
-    zoom = ui_scale() * settings(context).overlay_size
-    return abs(2 * depth * zoom / (view.window_matrix[1][1] * region.height))
+    return float(pixel_sizes(context, place)) * settings(context).overlay_size
 
 
 def _vector(point: Array) -> Vector:

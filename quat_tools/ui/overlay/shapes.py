@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, cross, perpendicular
+from ...core.arrays import Array, Indices, cross, perpendicular
 from ...tracks.analysis.compare import Comparison, Route
 from .paint import DASHED, WIDTHS, Palette, Shape, faded, polyline
 
 _MOST_POINTS = 4000
 _MOST_DOTS = 600
 _DASH = np.radians(2.5)
+_WIDEST_CHORD, _ARC_STEPS = np.radians(15), np.linspace(0, 1, 13)
 
 
 def _ball() -> Array:
@@ -47,7 +48,7 @@ class Traces:
     """Everything that depends only on the curves and the traced axis."""
 
     def __init__(self, comparison: Comparison, axis: int) -> None:
-        self.comparison = comparison
+        self.comparison, self._axis = comparison, axis
         first, last = np.ceil(comparison.key_times[0]), np.floor(comparison.key_times[-1])
         self.frames = np.arange(first, last + 1, (last - first) // 100_000 + 1)
         self.keys = core.to_matrix(comparison.key_poses)[..., axis]
@@ -70,7 +71,11 @@ class Traces:
         for route, trace in self.routes.items():
             color = colors.routes[route]
             index = thinned(trace.travelled, samples)
-            lines = polyline(trace.line[index])
+            lines = (
+                self._played_arcs(index[:-1], index[1:])
+                if route is Route.PLAYED
+                else polyline(trace.line[index])
+            )
             if route is DASHED:
                 lines = lines[trace.travelled[index[:-1]] // _DASH % 3 != 2]
             strokes = np.stack([trace.dots[dots], trace.twists[dots]], axis=1)
@@ -84,7 +89,19 @@ class Traces:
         """Never thinned."""
         times = self.comparison.times[samples]
         starts, ends = (np.sort(edge).searchsorted(times[:-1] + 1e-6) for edge in flagged.T)
-        return np.asarray(polyline(self.routes[Route.PLAYED].line[samples])[starts > ends])
+        first = samples.start + np.flatnonzero(starts > ends)
+        return self._played_arcs(first, first + 1)
+
+    def _played_arcs(self, first: Indices, last: Indices) -> Array:
+        """Lines between these samples. A flip is too fast for them, and would be drawn angular."""
+        trace, poses = self.routes[Route.PLAYED], self.comparison.poses[Route.PLAYED]
+        is_wide = trace.travelled[last] - trace.travelled[first] > _WIDEST_CHORD
+        chords = np.stack([trace.line[first[~is_wide]], trace.line[last[~is_wide]]], axis=1)
+        if not is_wide.any():
+            return chords
+        on_arcs = core.slerp(poses[first[is_wide], None], poses[last[is_wide], None], _ARC_STEPS)
+        arcs = polyline(core.to_matrix(on_arcs)[..., self._axis])
+        return np.concatenate([chords, arcs.reshape(-1, 2, 3)])
 
 
 def _within(times: Array, frames: tuple[float, float]) -> slice:
@@ -116,7 +133,7 @@ _FAN = np.array([(0, i, i + 1) for i in range(1, len(_ARC))]).ravel()
 _RIM = np.array([(i, (i + 1) % (len(_ARC) + 1)) for i in range(len(_ARC) + 1)]).ravel()
 
 
-def axes_and_angles(matrices: Array, poses: Array, size: float, colors: Palette) -> list[Shape]:
+def axes_and_angles(matrices: Array, poses: Array, sizes: Array, colors: Palette) -> list[Shape]:
     """For each posed matrix, an arrow along its axis and a fan through the angle it has turned."""
     axes, angles = core.to_axis_angle(poses)
     turned = np.abs(poses[:, 0]) < 1 - 1e-9
@@ -125,7 +142,10 @@ def axes_and_angles(matrices: Array, poses: Array, size: float, colors: Palette)
     # A rotation leaves its own axis where it is, so the posed matrix shows it as well as any.
     basis = np.stack([across, cross(axes, across), axes], axis=1)
     basis = basis @ matrices[:, :3, :3].swapaxes(1, 2)
-    basis, origins = (basis * size).astype(np.float32), matrices[:, None, :3, 3].astype(np.float32)
+    basis, origins = (
+        (basis * sizes[turned, None, None]).astype(np.float32),
+        matrices[:, None, :3, 3].astype(np.float32),
+    )
     sweep = angles[:, None].astype(np.float32) * _ARC
     fan = np.zeros((len(axes), len(_ARC) + 1, 3), np.float32)
     fan[:, 1:, 0], fan[:, 1:, 1] = 0.4 * np.cos(sweep), 0.4 * np.sin(sweep)

@@ -15,18 +15,23 @@ from ...blender.reading import placement
 from ...blender.reading.subjects import owner_of
 from ...core.arrays import Array
 from ...tracks.analysis.compare import Route
+from ...tracks.model import frames_text
 from .. import refresh
 from ..settings import settings
 from ..showing import Showing, showing
 from . import paint, shapes
+from .frame_range import frames_to_draw
 from .paint import Palette, Shape
 from .picture import Label, Picture
 from .pose_flip import add_flip, flip_to_draw
+from .screen_size import legible_scales
 
 _MOST_OBJECTS = 50
 _GHOST_SIDES = {Route.SLERP: -1, Route.EULER: 1}
 _GHOST_SIZE = 0.42
 _NO_FLAGS = np.empty((0, 2))
+# The least and the most radius on screen, before the user's own size.
+_PATH_PIXELS, _ARROW_PIXELS = (130, 260), (45, 260)
 
 
 # Handed from the 3D pass of a redraw to its 2D pass, which follows at once.
@@ -57,7 +62,8 @@ def compose(context: Context, view: Matrix) -> Picture:
     picture = Picture([], [], None)
     if chosen.show_axis:
         for matrices, poses in _selection(context):
-            arrows = shapes.axes_and_angles(matrices, poses, chosen.overlay_size, colors)
+            sizes = chosen.overlay_size * legible_scales(context, matrices, _ARROW_PIXELS)
+            arrows = shapes.axes_and_angles(matrices, poses, sizes, colors)
             picture.groups.append((Matrix(), arrows))
     if not (chosen.show_paths or chosen.show_ghosts or chosen.show_rings):
         return picture
@@ -67,8 +73,9 @@ def compose(context: Context, view: Matrix) -> Picture:
 
     axis = "XYZ".index(chosen.trace_axis)
     frame, scale = placement.rotation_frame(shown.subject, delta=shown.compared.is_delta)
-    size = placement.size_of(shown.subject) * chosen.overlay_size * scale[axis]
-    frame = frame @ Matrix.Scale(size, 4)
+    frame = frame @ Matrix.Scale(placement.size_of(shown.subject) * scale[axis], 4)
+    legible = float(legible_scales(context, np.array(frame), _PATH_PIXELS))
+    frame = frame @ Matrix.Scale(legible * chosen.overlay_size, 4)
     now = np.array([shown.time])
     poses_now = {r: Quaternion(shown.comparison.at(r, now)[0].tolist()) for r in _GHOST_SIDES}
     if chosen.show_rings:
@@ -82,14 +89,15 @@ def compose(context: Context, view: Matrix) -> Picture:
     track = shown.compared.track
     flagged = results.flagged.get(track, _NO_FLAGS) if results and track else _NO_FLAGS
     traces = store.get("traces", axis, lambda: shapes.Traces(shown.comparison, axis))
-    key = (axis, shown.frames, flagged.tobytes(), colors.ink)
-    paths = store.get("paths", key, lambda: traces.shapes(shown.frames, flagged, colors))
+    frames = frames_to_draw(context, shown, traces)
+    key = (axis, frames, flagged.tobytes(), colors.ink)
+    paths = store.get("paths", key, lambda: traces.shapes(frames, flagged, colors))
     picture.groups.append((frame, paths))
     is_flagged, zoom = len(paths[0].points) > 0, paint.ui_scale()
-    labels = ["As Played", "Slerp", f"Euler {shown.comparison.order}"]
+    labels = [f"As Played, {frames_text(*frames)}", "Slerp", f"Euler {shown.comparison.order}"]
     # Clear of the toolbar, and of the redo panel below it.
     make = partial(paint.Legend, 70 * zoom, 50 * zoom, colors, labels, is_flagged)
-    look = is_flagged, zoom, colors.ink
+    look = is_flagged, zoom, colors.ink, frames
     return picture._replace(legend=lambda: store.get("legend", look, make))
 
 
@@ -157,10 +165,13 @@ def draw_labels() -> None:
     context, picture = bpy.context, _pending.pop()
     assert context.region is not None
     assert context.region_data is not None
-    scale = paint.ui_scale()
+    texts = [
+        paint.Text(pixel.x, pixel.y, words, color)
+        for place, words, color in picture.labels
+        if (pixel := location_3d_to_region_2d(context.region, context.region_data, place))
+    ]
     with paint.painting():
-        for place, words, color in picture.labels:
-            if pixel := location_3d_to_region_2d(context.region, context.region_data, place):
-                paint.text(pixel.x, pixel.y - 4 * scale, words, color, centered=True)
+        for text in paint.spaced_out(texts):
+            text.draw()
         if picture.legend:
             picture.legend().draw()

@@ -23,12 +23,12 @@ class _Spec(NamedTuple):
 
 
 _SPECS = (
-    _Spec("Rotation", readout.draw, _VIEWPORT, closed=False),
     _Spec("Findings", findings.draw, closed=False),
     _Spec("Single Repairs", tools.draw_repairs, parent="Findings"),
     _Spec("Rebuild as Slerp", tools.draw_rebuild, parent="Findings"),
     _Spec("Clean Up", tools.draw_clean_up, parent="Findings"),
     _Spec("Direction and Mode", tools.draw_direction, parent="Findings"),
+    _Spec("Rotation", readout.draw, _VIEWPORT, closed=False),
     _Spec("Compare", compare.draw, (*_VIEWPORT, "GRAPH_EDITOR")),
     _Spec("Euler Orders", compare.draw_orders, (*_VIEWPORT, "GRAPH_EDITOR"), parent="Compare"),
     _Spec("Overlay", compare.draw_overlay, _VIEWPORT, toggle="show_overlay"),

@@ -1,6 +1,6 @@
 """The Compare panel, its table of Euler orders, and the overlay's switches."""
 
-from math import degrees
+from math import degrees, radians
 
 import numpy as np
 from bpy.types import Context, UILayout
@@ -10,9 +10,11 @@ from ...tracks.analysis.orders import best_order
 from ...tracks.model import frame_text, frames_text
 from ..settings import angle_format, settings
 from ..showing import Showing, showing
-from .layout import button, paragraph, table
+from .layout import button, example_button, paragraph, table
 
 _LABELS = {"travel": "Travel", "fastest": "Fastest", "slowest": "Slowest", "deviation": "Off Slerp"}
+# The table would show less as 0.0°.
+_VISIBLY_OFF = radians(0.05)
 
 
 def _shown(layout: UILayout, context: Context) -> Showing | None:
@@ -26,7 +28,7 @@ def _shown(layout: UILayout, context: Context) -> Showing | None:
 def draw(layout: UILayout, context: Context) -> None:
     chosen, shown = settings(context), _shown(layout, context)
     if shown is None:
-        button(layout, "add_example", icon="ADD")
+        example_button(layout)
         return
     layout.row().prop(chosen, "compare_range", expand=True)
     if not shown.compared.own_order:
@@ -45,7 +47,7 @@ def draw(layout: UILayout, context: Context) -> None:
     paragraph(layout, context, "Speeds are per frame")
     column = layout.column(align=True)
     for route, label in ((Route.PLAYED, "Played"), (Route.EULER, "Euler")):
-        if figures[route].deviation > 1e-4:
+        if figures[route].deviation > _VISIBLY_OFF:
             frame = float(shown.use.to_scene(np.array([figures[route].deviation_frame]))[0])
             text = f"{label} Is Furthest Off at {frame_text(round(frame, 1))}"
             button(column, "go_to_frame", text, "TIME", frame=frame)

@@ -1,26 +1,30 @@
-"""The Findings panel: a summary, one main button, and a page of the list."""
+"""The Findings panel. All above the list has a fixed height, so that its rows hold still."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from bpy.types import Context, UILayout
 
 from ...blender.operations.remedies import offered_in_bulk
-from ...tracks.checks.finding import Remedy
-from ...tracks.model import frames_text
+from ...tracks.checks.finding import Remedy, counts_text
 from .. import played, refresh
-from ..operators.findings import reference_to
-from ..results import Results, Row
-from ..settings import angle_format, settings
-from . import pose_flips
-from .layout import ICONS, button, link, paragraph
+from ..listing import listing
+from ..results import Results
+from ..rows import KeyRow
+from ..settings import settings
+from . import finding_rows
+from .layout import ICONS, button, example_button, paragraph
 
-_ROWS_PER_PAGE = 5
+_MAIN_BUTTON_HEIGHT = 1.3
 
 
 def draw(layout: UILayout, context: Context) -> None:
     chosen, results = settings(context), refresh.findings(context)
     header = layout.row(align=True)
     header.prop(chosen, "scope", text="")
+    game = header.row(align=True)
+    game.ui_units_x = 2.6
+    game.prop(chosen, "game", text="Game", toggle=True)
     progress = refresh.scan_progress()
     # A refresh shows on the button, so that the list below does not jump.
     done = "" if progress is None else f"{progress:.0%}"
@@ -29,31 +33,68 @@ def draw(layout: UILayout, context: Context) -> None:
         layout.progress(factor=progress or 0, text="Scanning")
         return
 
-    worst = min(results.counts, default=None)
     verdict = played.verdict(context, chosen.scope, results.rigged)
-    calm = worst is None and (results.empty or results.elsewhere or results.rigged)
-    paragraph(layout, context, results.summary, "INFO" if calm else ICONS[worst])
+    if results.rows or played.rows():
+        _draw_counts(layout, results, chosen.scope)
+        _draw_list(layout, context, results)
+        _draw_bulk_remedies(layout, results, chosen.scope)
+        if results.elsewhere:
+            paragraph(layout, context, results.elsewhere, "INFO")
+    else:
+        calm = results.empty or results.only_other_actions or results.elsewhere or results.rigged
+        paragraph(layout, context, results.summary, "INFO" if calm else ICONS[None])
     if results.elsewhere:
         row = layout.row(align=True)
         button(row, "scan", "Show Them", scope="RIG")
-        button(row, "fix_all", "Fix Them", scope="RIG")
-    if results.empty and not verdict:
-        button(layout, "add_example", icon="ADD")
-    if results.rows:
-        main = layout.row()
-        main.scale_y = 1.4
-        button(main, "fix_all", scope=chosen.scope)
-        _draw_bulk_remedies(layout, results, chosen.scope)
+        if results.can_fix_elsewhere:
+            button(row, "fix_all", "Fix Them", scope="RIG")
+    elif results.only_other_actions:
+        button(layout, "scan", "Check All Actions", scope="RIG")
     if verdict:
-        pose_flips.draw_verdict(layout, context, verdict)
-    if results.rows or played.flips():
-        _draw_list(layout, context, results)
+        _draw_verdict(layout, context, verdict)
+    elif results.empty:
+        example_button(layout)
 
 
-def _shared_remedies(rows: list[Row]) -> dict[Remedy, int]:
+def _draw_counts(layout: UILayout, results: Results, scope: str) -> None:
+    counts = results.counts + Counter(flip.severity for flip in played.flips())
+    text = counts_text(counts) or "Nothing but ignored findings"
+    layout.label(text=text, icon=ICONS[min(counts)] if counts else "HIDE_ON")
+    main = layout.row()
+    main.scale_y = _MAIN_BUTTON_HEIGHT
+    if results.can_fix:
+        button(main, "fix_all", scope=scope)
+    else:
+        main.active = False
+        main.label(text="Fix All has nothing to do here")
+
+
+def _draw_list(layout: UILayout, context: Context, results: Results) -> None:
+    chosen, shown = settings(context), listing(context, results)
+    controls = layout.column(align=True)
+    filters = controls.row(align=True)
+    filters.prop(chosen, "filter_text", text="", icon="VIEWZOOM")
+    filters.prop(chosen, "filter_kind", text="")
+    steps = controls.row(align=True)
+    steps.enabled = bool(shown.rows)
+    button(steps, "previous_finding", "Previous", "TRIA_UP")
+    button(steps, "next_finding", "Next", "TRIA_DOWN")
+    steps.prop(chosen, "frame_bone", text="", icon="ZOOM_SELECTED")
+    if shown.rows:
+        finding_rows.draw_page(layout, context, shown)
+        finding_rows.draw_active(layout, context, shown, results)
+    elif chosen.filter_text or chosen.filter_kind != "ALL":
+        paragraph(layout, context, "No finding matches the filter")
+    ignored = results.ignored + len(played.rows()) - len(played.flips())
+    if ignored:
+        layout.prop(chosen, "show_ignored", text=f"Show {ignored:,} Ignored")
+
+
+def _shared_remedies(rows: Sequence[KeyRow]) -> dict[Remedy, int]:
     """Those that can be run on several rows at once, each with its number of rows."""
     counts: Counter[Remedy] = Counter()
-    for verdict, count in Counter(row.finding.verdict for row in rows).items():
+    verdicts = Counter(row.finding.verdict for row in rows if not row.is_ignored)
+    for verdict, count in verdicts.items():
         counts.update(dict.fromkeys(offered_in_bulk(verdict), count))
     return {remedy: count for remedy, count in counts.items() if count > 1}
 
@@ -66,45 +107,12 @@ def _draw_bulk_remedies(layout: UILayout, results: Results, scope: str) -> None:
             button(column, "fix_every", text, scope=scope, remedy=remedy.name)
 
 
-def _draw_list(layout: UILayout, context: Context, results: Results) -> None:
-    chosen = settings(context)
-    total = len(results.rows) + len(played.flips())
-    if total > 1 or chosen.filter_text or chosen.filter_kind != "ALL":
-        filters = layout.row(align=True)
-        filters.prop(chosen, "filter_text", text="", icon="VIEWZOOM")
-        filters.prop(chosen, "filter_kind", text="")
-    rows = results.matching(chosen.filter_text, chosen.filter_kind)
-    flips = pose_flips.matching(chosen.filter_text, chosen.filter_kind)
-    if not (rows or flips):
-        paragraph(layout, context, "No finding matches the filter")
+def _draw_verdict(layout: UILayout, context: Context, verdict: played.Verdict) -> None:
+    if (progress := played.progress()) is not None:
+        layout.progress(factor=progress, text="Checking; Esc stops")
         return
-    pages = -(-(len(flips) + len(rows)) // _ROWS_PER_PAGE)
-    first = (min(chosen.page, pages) - 1) * _ROWS_PER_PAGE
-    column = layout.column(align=True)
-    last = first + _ROWS_PER_PAGE
-    for flip in flips[first:last]:
-        pose_flips.draw_row(column.box().column(align=True), context, flip)
-    for row in rows[max(first - len(flips), 0) : max(last - len(flips), 0)]:
-        playing = row.finding.track in results.flagged
-        _draw_row(column.box().column(align=True), context, row, playing)
-    if pages > 1:
-        layout.prop(chosen, "page", text=f"Page (of {pages:,})")
-
-
-def _draw_row(layout: UILayout, context: Context, row: Row, playing: bool) -> None:
-    finding, reference = row.finding, reference_to(row)
-    text = finding.fault(angle_format(context))
-    if row.total > 1:
-        text = f"{row.total:,} times; the worst {text}"
-    text = f"{finding.target}, {frames_text(row.start, row.end)}: {text}"
-    link(layout, context, text, ICONS[finding.severity], "go_to_finding", row=reference)
-
-    origin = layout.row(align=True)
-    origin.label(text=finding.track.action, icon="ACTION", translate=False)
-    if not playing:
-        button(origin, "go_to_finding", "Show Action", row=reference, assign=True)
-    if remedies := row.remedies:
-        widths = [len(remedy.label) + 5 for remedy in remedies]
-        buttons = layout.split(factor=widths[0] / sum(widths), align=True)
-        for remedy in remedies:
-            button(buttons, "fix_finding", remedy.label, row=reference, remedy=remedy.name)
+    is_sure = verdict.is_current and not (verdict.severity is None and played.warning())
+    paragraph(layout, context, verdict.text, ICONS[verdict.severity] if is_sure else "QUESTION")
+    if played.warning():
+        paragraph(layout, context, played.warning(), "ERROR")
+    button(layout, "check_playback", icon="PLAY", scope=settings(context).scope)

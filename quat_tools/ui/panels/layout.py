@@ -1,10 +1,12 @@
 """Small layout helpers. Names from the user's file are never passed to the translator."""
 
+import sys
 import textwrap
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+import bpy
 from bpy.types import Context, UILayout
 
 from ...tracks.checks.finding import Severity
@@ -27,12 +29,17 @@ def _wrapped(text: str, width: int) -> list[str]:
     return textwrap.wrap(text, width) or [""]
 
 
+def sidebar_width(context: Context) -> float:
+    """In pixels, before the interface scale. With no window there is no limit."""
+    if context.region is None or context.preferences is None:
+        return sys.maxsize
+    return context.region.width / (context.preferences.system.ui_scale or 1)
+
+
 def lines(context: Context, text: str, indent: int = 0) -> list[str]:
     """Blender cuts long labels short instead of wrapping them."""
-    if context.region is None or context.preferences is None:
-        return [text]
-    pixels = context.region.width / (context.preferences.system.ui_scale or 1)
-    return _wrapped(text, max(int((pixels - _MARGINS) / _PIXELS_PER_CHARACTER) - indent, 10))
+    characters = int((sidebar_width(context) - _MARGINS) / _PIXELS_PER_CHARACTER)
+    return _wrapped(text, max(characters - indent, 10))
 
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE") -> None:
@@ -64,16 +71,7 @@ def button(
         setattr(properties, option, value)
 
 
-def link(
-    layout: UILayout, context: Context, text: str, icon: Any, name: str, **options: object
-) -> None:
-    """A paragraph, each line of which runs the operator."""
-    for line in lines(context, text, 5):
-        row = layout.row()
-        row.alignment, row.scale_y = "LEFT", 0.85
-        properties = row.operator(
-            f"quat_tools.{name}", text=line, icon=icon, emboss=False, translate=False
-        )
-        for option, value in options.items():
-            setattr(properties, option, value)
-        icon = "BLANK1"
+def example_button(layout: UILayout) -> None:
+    """Not in a file that has animation: that is somebody's shot."""
+    if not bpy.data.actions:
+        button(layout, "add_example", icon="ADD")

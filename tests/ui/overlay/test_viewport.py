@@ -7,12 +7,11 @@ import pytest
 from mathutils import Matrix, Vector
 
 from quat_tools.ui import refresh
-from quat_tools.ui.overlay import viewport
+from quat_tools.ui.overlay import paint, shapes, viewport
 from tests.support.rotations import random_walk, rotation, turn
 from tests.support.scenes import (
     ROOT,
     animate,
-    new_object,
     new_rig,
     pose_mode,
     push_down,
@@ -33,7 +32,7 @@ def picture(**shown):
     }.items():
         setattr(chosen, name, value)
     bpy.context.view_layer.update()
-    refresh.scan_now(bpy.context, "SELECTED", lambda _: None)
+    refresh.scan_now(bpy.context, lambda _: None)
     refresh.compare_now(bpy.context)
     return viewport.compose(bpy.context, Matrix())
 
@@ -43,8 +42,8 @@ def in_world(matrix, points):
 
 
 def played_dots():
-    ((matrix, shapes),) = picture().groups
-    return in_world(matrix, shapes[2].points[::2])
+    ((matrix, drawn),) = picture().groups
+    return in_world(matrix, drawn[2].points[::2])
 
 
 def tips(matrix_of, reach, frames):
@@ -123,17 +122,35 @@ def test_two_rings_line_up_in_gimbal_lock():
     assert np.cross(outer.points[-1], inner.points[-1]) == pytest.approx([0, 0, 0], abs=1e-5)
 
 
-def test_thinning_keeps_a_one_frame_fault():
-    keys = [turn(0.01 * frame) for frame in range(10_000)]
-    thing(spaced([*keys[:7000], *(-key for key in keys[7000:])], 1), interpolation="LINEAR")
-    keys[3000] = turn(200)
-    ((_, (flagged, played, *_)),) = picture().groups
-    assert len(played.points) < 10_000
-    assert len(flagged.points)
-    new_object()
-    thing(spaced(keys, 1), interpolation="LINEAR")
-    ((_, (_, played, *_)),) = picture().groups
-    assert played.points[:, 1].min() < -0.9
+def test_a_long_take_is_drawn_around_the_playhead_and_a_flip_is_round():
+    keys = [turn(frame) for frame in range(2000)]
+    thing(spaced([*keys[:700], *(-key for key in keys[700:])], 1), interpolation="LINEAR")
+    for shown in ("ACTION", "KEYS"):
+        bpy.context.scene.frame_set(361)
+        ((_, (flagged, _, strokes, *_)),) = picture(compare_range=shown).groups
+        x, y, _ = strokes.points[::2].T
+        assert np.degrees(np.arctan2(-x, y)) == pytest.approx(range(-12, 14), abs=0.01)
+        assert not len(flagged.points)
+    bpy.context.scene.frame_set(700)
+    ((_, (flagged, *_)),) = picture().groups
+    chords = np.linalg.norm(flagged.points[::2] - flagged.points[1::2], axis=1)
+    assert (chords.sum(), chords.max() < 0.27) == (pytest.approx(2 * np.pi, abs=0.05), True)
+
+
+def test_thinning_keeps_a_one_frame_whip():
+    travelled = np.cumsum(np.where(np.arange(10_000) // 10 == 300, 0.3, 1e-4))
+    kept = shapes.thinned(travelled, slice(0, 10_000))
+    assert len(kept) <= 4001
+    assert set(range(3000, 3010)) <= set(kept.tolist())
+
+
+def test_texts_never_overlap():
+    texts = [
+        paint.Text(x, y, "X before", (1, 1, 1, 1)) for x, y in ((0, 0), (5, 3), (9, -9), (400, 0))
+    ]
+    first, second, third, apart = paint.spaced_out(texts)
+    assert (first, apart) == (texts[0], texts[3])
+    assert np.diff(sorted(text.y for text in (first, second, third))).min() >= 12
 
 
 @pytest.mark.skipif(bpy.app.version < (5, 2), reason="the wheel draws offscreen from 5.2")

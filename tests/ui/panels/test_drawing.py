@@ -34,5 +34,5 @@ def test_every_panel_draws_against_real_rna_and_changes_nothing(scene):
     for panel in panels.CLASSES:
         layout = settled(panel.bl_label, panel.bl_space_type)
         assert layout.texts or layout.buttons or panel.bl_label == "Display"
-    assert len(draw(menus.QUAT_TOOLS_MT_main, RecordingLayout()).buttons) == 15
+    assert len(draw(menus.QUAT_TOOLS_MT_main, RecordingLayout()).buttons) == 17
     assert (repr(snapshot()), len(bpy.data.objects)) == (before, objects)

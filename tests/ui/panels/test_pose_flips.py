@@ -117,7 +117,7 @@ def test_a_row_goes_to_the_flip_and_select_control_to_the_keys(said):
     rig = flipping.rigify_wrist().subject.id_data
     said("check_playback", scope="SCENE")
     assert flip_to_draw(bpy.context) is None
-    settled("Findings").click("DEF-forearm.L.001 flips")
+    settled("Findings").click("DEF-forearm.L.001")
     assert (bpy.context.scene.frame_current, rig.data.bones.active.name) == (
         29,
         "DEF-forearm.L.001",
@@ -139,7 +139,7 @@ def test_a_row_goes_to_the_flip_and_select_control_to_the_keys(said):
 def test_clicking_a_row_keeps_the_result_up_to_date(said):
     flipping.ik_pole()
     said("check_playback", scope="SCENE")
-    for label in ("Thigh flips", "Thigh flips", "Select Control"):
+    for label in ("Thigh", "Thigh", "Select Control"):
         settled("Findings").click(label)
         assert "Playback: 1 error in frames 1–250" in settled("Findings").texts
     assert bpy.context.selected_objects == [bpy.data.objects["Foot"]]
@@ -171,19 +171,19 @@ def test_a_flip_of_the_active_action_can_be_shown_again_and_is_not_drawn_once_ed
 
 
 def test_flips_and_faults_in_the_keys_share_the_pages_and_the_filter(said):
-    for _ in range(4):
+    for _ in range(7):
         flipping.track_to()
         twisting(new_object("Spinner"), 0, 340)
     said("check_playback", scope="SCENE")
     settings = bpy.context.window_manager.quat_tools
 
     def rows():
-        text = settled("Findings").text
-        return text.count(" flips 180°"), text.count("Spinner")
+        text = " ".join(settled("Findings").lines)
+        return text.count("pose flip 180°"), text.count("Spinner")
 
-    assert rows() == (4, 1)
+    assert rows() == (7, 5)
     settings.page = 2
-    assert rows() == (0, 3)
+    assert rows() == (0, 2)
     settings.filter_text = "camera.001"
     assert rows() == (1, 0)
 
@@ -192,7 +192,22 @@ def test_a_renamed_bone_gives_a_clear_error_and_another_file_starts_afresh(said)
     thigh = flipping.ik_pole().subject
     said("check_playback", scope="SCENE")
     thigh.name = "Renamed"
-    with pytest.raises(RuntimeError, match="Thigh was renamed or deleted"):
-        settled("Findings").click("Thigh flips")
+    assert "Thigh was renamed or deleted" in said("next_finding")
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     assert "Playback" not in settled("Findings").text
+
+
+def test_an_ignored_flip_stays_ignored_until_its_keys_change(said):
+    camera = flipping.track_to().subject
+    said("check_playback")
+    settled("Findings").click("Ignore")
+    assert f"{NO_FLIPS}, apart from 1 ignored" in settled("Findings").texts
+    assert "Camera flips" not in said("check_playback")
+    bpy.ops.ed.undo_push()
+    bpy.context.window_manager.quat_tools.show_ignored = True
+    settled("Findings").click("Stop Ignoring")
+    assert "Playback: 1 error" in settled("Findings").text
+    settled("Findings").click("Ignore")
+    for key in all_curves(camera.animation_data.action)[1].keyframe_points:
+        key.co_ui.y += 0.2
+    assert "Camera flips" in said("check_playback")
