@@ -5,6 +5,7 @@ converted, those whose conversion the proof finds harmful, and those that share 
 What remains is written in one transaction.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from bpy.types import Object
@@ -87,15 +88,36 @@ class _Conversion:
 
     def leave_harmful(self, edits: Mapping[Track, Track]) -> None:
         while True:
-            proposals = {
-                Proposal({track: edits[track] for track in tracks}, (target, self.mode)): target
-                for target, tracks in self.tracks.items()
-            }
-            damage = find_damage(self.cache, list(proposals))
-            for proposal, reason in damage.items():
-                self.leave(proposals[proposal], f"in that mode, {reason}")
+            proposals = [
+                Proposal(
+                    {track: edits[track] for each in group for track in self.tracks[each]},
+                    (group[0], self.mode),
+                    group[1:],
+                )
+                for group in self._sharing_groups()
+            ]
+            for proposal, reason in find_damage(self.cache, proposals).items():
+                for target in proposal.switches:
+                    self.leave(target, f"in that mode, {reason}")
             if not self.leave_entangled({}):
                 return
+
+    def _sharing_groups(self) -> Iterator[list[RotationOwner]]:
+        """The bones that shared tracks tie together. A crowd is then proven once, not for each."""
+        turned: dict[Track, list[RotationOwner]] = defaultdict(list)
+        for target, tracks in self.tracks.items():
+            for track in tracks:
+                turned[track].append(target)
+        grouped: set[RotationOwner] = set()
+        for first in self.tracks:
+            group, waiting = [], [first]
+            while waiting:
+                if (target := waiting.pop()) not in grouped:
+                    grouped.add(target)
+                    group.append(target)
+                    waiting += [each for t in self.tracks[target] for each in turned.pop(t, ())]
+            if group:
+                yield group
 
     def write(self, job: Job) -> Report:
         edits = {track: job.edits[track] for tracks in self.tracks.values() for track in tracks}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import bpy
 import numpy as np
@@ -32,16 +32,17 @@ class Proposal:
     """From each original to its new version, or to None if its curves are to go."""
     switch: tuple[RotationOwner, str] | None = None
     """A bone or object, and its new rotation mode."""
+    sharers: Sequence[RotationOwner] = ()
+    """Others that play the edited tracks, and so switch to that mode too."""
 
-    @property
-    def owners(self) -> list[Object]:
-        owners = [owner for track in self.edits for owner in slot_of(track).owners]
-        return [*owners, self.switch[0].object] if self.switch else owners
+    @cached_property
+    def switches(self) -> dict[RotationOwner, str]:
+        return dict.fromkeys((self.switch[0], *self.sharers), self.switch[1]) if self.switch else {}
 
-    @property
+    @cached_property
     def subjects(self) -> set[RotationOwner]:
         turned = {RotationOwner(o, t.bone) for t in self.edits for o in slot_of(t).owners}
-        return turned | {self.switch[0]} if self.switch else turned
+        return turned.union(self.switches)
 
 
 def find_damage(
@@ -65,7 +66,7 @@ def find_damage(
     staged: dict[Track, StandIns] = {}
     suspects = []
     for proposal in proposals:
-        followed = any(map(dependants.exist_for, proposal.owners))
+        followed = any(dependants.exist_for(target.object) for target in proposal.subjects)
         mixed = any(may_be_mixed(cache, original) for original in proposal.edits)
         if followed or mixed:
             made = {t: stand_ins(t, edited, mixed=mixed) for t, edited in proposal.edits.items()}
@@ -73,7 +74,7 @@ def find_damage(
             if pairs or proposal.switch:
                 staged |= pairs
                 suspects.append(proposal)
-    switched = [proposal.switch[0] for proposal in suspects if proposal.switch]
+    switched = [target for proposal in suspects for target in proposal.switches]
     damage: dict[Proposal, str] = {}
     for situation in list(situations(cache, dependants, set(map(slot_of, staged)), switched)):
         if drivers_only and not situation.drivers_only:
@@ -95,7 +96,7 @@ def _taking_part(
     proposals: list[Proposal], situation: Situation, playing: Collection[Track]
 ) -> list[Proposal]:
     owners = set(situation.owners)
-    switching = {p for p in proposals if p.switch and p.switch[0].object in owners}
+    switching = {p for p in proposals if any(target.object in owners for target in p.switches)}
     return [p for p in proposals if p in switching or any(t in playing for t in p.edits)]
 
 
@@ -138,8 +139,8 @@ class _Playback:
                 if original in stepped:
                     stage.stand_in(original, pair.after if original in edited else pair.before)
             for proposal in proposals:
-                if proposal.switch:
-                    stage.switch_mode(*proposal.switch)
+                for target, mode in proposal.switches.items():
+                    stage.switch_mode(target, mode)
             objects, drivers = self._watched.objects, self._watched.drivers
             played = excerpts.sample_in_excerpts(objects, frames, drivers, self._long_stacks)
             return played or sample(objects, frames, drivers)
@@ -188,7 +189,8 @@ class _Playback:
                 turning.setdefault(target, []).append(proposal)
         for target, own in turning.items():
             column = self._results.own_column.get(target)
-            if column is not None and moved.amount[:, column].any():
+            is_settled = all(proposal in found for proposal in own)
+            if column is not None and not is_settled and moved.amount[:, column].any():
                 evidence = np.zeros(moved.amount.shape, bool)
                 evidence[:, column] = moved.amount[:, column] > 0
                 found.update(self._narrow_down(own, moved, evidence))

@@ -27,8 +27,8 @@ def posing_kept(
     assert scene is not None
     frame = scene.frame_current_final
     posed = [(o, path) for o in owners for path in _posed_paths(cache, o, frame, edited)]
-    # Looking an object up takes a search of the scene, so only those that are posed are.
-    posed = [(owner, path) for owner, path in posed if scene.objects.get(owner.name) == owner]
+    in_scene = set(scene.objects) if posed else set()
+    posed = [(owner, path) for owner, path in posed if owner in in_scene]
     try:
         yield
     finally:

@@ -33,15 +33,20 @@ class Trial(Transaction):
         path = stand_in.track.path
         for curve in original.playing.values():
             self._set_aside(curve)
+        co = np.empty((len(stand_in.values), count, 2), np.float32)
+        co[..., 0], co[..., 1] = stand_in.times, stand_in.values
+        stepped = np.full(count, Interpolation.CONSTANT, np.uint8)
         for channel, curve in stand_in.track.playing.items():
+            # Only a muted group changes what plays.
             group = stored(curve).fcurve.group
-            fcurve = channelbag.new_fcurve(path, channel, group.name if group else "")
+            fcurve = channelbag.new_fcurve(
+                path, channel, group.name if group and group.mute else ""
+            )
             self._undo.callback(channelbag.fcurves.remove, fcurve)
             keys = fcurve.keyframe_points
             keys.add(count)
-            co = np.column_stack([stand_in.times, stand_in.values[channel]]).astype(np.float32)
-            keys.foreach_set("co", co.ravel())
-            keys.foreach_set("interpolation", np.full(count, Interpolation.CONSTANT, np.uint8))
+            keys.foreach_set("co", co[channel].ravel())
+            keys.foreach_set("interpolation", stepped)
 
     def leave_tweak_mode(self, owner: Object) -> None:
         """Tweak mode hides the upper tracks, and lets no other action be assigned."""

@@ -7,19 +7,22 @@ keeps, one in the old numbers and one in the new. They have the same pose at eve
 a strip or a constraint maps time, so anything that plays differently with them is damage.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ... import core
 from ...core.arrays import Array, Channels, Mask
-from ..model import SAME_POSE, Track, to_quaternions
+from ..model import SAME_POSE, RotationType, Track, to_quaternions
 from ..model.key_transform import nearest_correction, values_near
 from ..model.rotation_type import from_quaternions
 from . import cycles
 
 # Numbers closer than this differ only by rounding to 32 bits.
 _SAME_NUMBER = 1e-5
+# Radians. The same number of whole turns, but for rounding.
+_SAME_OFFSET = 1e-8
 # Beyond this many, whole frames are thinned out. Every key still counts.
 _MOST_WHOLE_FRAMES = 10_000
 
@@ -96,13 +99,26 @@ def _other_numbers(old: Channels, new: Channels) -> Mask:
 
 def _kept_poses(original: Track, edited: Track) -> tuple[Array, Channels, Channels]:
     """The keyed poses that stay, on every cycle that plays: their times, old and new values."""
-    times = _with_later_cycles(original, np.union1d(original.keys.times, edited.keys.times))
+    times = original.keys.times
+    if not np.array_equal(times, edited.keys.times):
+        times = np.union1d(times, edited.keys.times)
+    times = _with_later_cycles(original, times)
     old, new = _values(original, times), _values(edited, times)
     finite = np.isfinite(old).all(axis=0) & np.isfinite(new).all(axis=0)
     times, old, new = times[finite], old[:, finite], new[:, finite]
+    if _signs_between(original, old, new) is not None:
+        return times, old, new
     poses = (to_quaternions(values, original.mode) for values in (old, new))
     kept = core.angle_between(*poses) <= SAME_POSE
     return times[kept], old[:, kept], new[:, kept]
+
+
+def _signs_between(track: Track, old: Channels, new: Channels) -> Array | None:
+    """For each time 1 or -1, if quaternions differ in nothing but sign, as after most edits."""
+    if track.type is not RotationType.QUATERNION:
+        return None
+    signs = np.sign((old * new).sum(axis=0))
+    return signs if signs.all() and np.array_equal(old * signs, new) else None
 
 
 def _with_in_betweens(
@@ -113,18 +129,21 @@ def _with_in_betweens(
     Between the others lies a flip, whose motion is meant to change. There both stand-ins hold the
     new numbers.
     """
-    scale, offset = nearest_correction(original.mode, old, new)
-    alike = (np.diff(scale) == 0).all(axis=0) & np.isclose(np.diff(offset), 0).all(axis=0)
-    between = np.setdiff1d(_in_between_times(times), times)
+    if (signs := _signs_between(original, old, new)) is not None:
+        scale, offset = signs[None], np.zeros((1, len(signs)))
+    else:
+        scale, offset = nearest_correction(original.mode, old, new)
+    alike = ((np.diff(scale) == 0) & (np.abs(np.diff(offset)) <= _SAME_OFFSET)).all(axis=0)
+    between = _in_between_times(tuple(times.tolist()))
     key = times.searchsorted(between) - 1
     played = original.sample(between)
     kept = alike[key] & np.isfinite(played).all(axis=0)
-    transformed = np.nan_to_num(played) * scale[:, key] + offset[:, key]
-    return (
-        np.insert(times, key + 1, between),
-        np.insert(old, key + 1, np.where(kept, played, new[:, key]), axis=1),
-        np.insert(new, key + 1, np.where(kept, transformed, new[:, key]), axis=1),
-    )
+    held = new[:, key]
+    played = np.where(kept, played, held)
+    transformed = np.where(kept, played * scale[:, key] + offset[:, key], held)
+    times = np.concatenate([times, between])
+    order = times.argsort()
+    return times[order], np.hstack([old, played])[:, order], np.hstack([new, transformed])[:, order]
 
 
 def _converted_poses(original: Track, edited: Track) -> tuple[Array, Channels, Channels]:
@@ -149,12 +168,16 @@ def whole_frames(start: float, end: float, most: float = _MOST_WHOLE_FRAMES) -> 
     return np.linspace(first, last, int(min(last - first + 1, most))).round()
 
 
-def _in_between_times(times: Array) -> Array:
-    """Whole frames, the middle of each segment, and a moment after each key."""
-    fractions = np.array([[1 / 32], [1 / 2]])
+@lru_cache(maxsize=1)
+def _in_between_times(key_times: tuple[float, ...]) -> Array:
+    """Whole frames, the middle of each segment, and a moment after each key, but not the keys.
+
+    The tracks of an action come one after another, and are mostly keyed on the same frames.
+    """
+    times, fractions = np.array(key_times), np.array([[1 / 32], [1 / 2]])
     inside = (times[:-1] + np.diff(times) * fractions).astype(np.float32)
     inside = inside[(inside > times[0]) & (inside < times[-1])]
-    return np.union1d(whole_frames(*times[[0, -1]]), inside)
+    return np.setdiff1d(np.union1d(whole_frames(*times[[0, -1]]), inside), times)
 
 
 def _with_later_cycles(track: Track, times: Array) -> Array:
