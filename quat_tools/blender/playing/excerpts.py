@@ -5,7 +5,7 @@ The copies share the actions of their object, and Blender still plays every fram
 reading chooses the strips, the whole stack is played on a few frames too, and has to agree.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from math import ceil
 from typing import NamedTuple
@@ -15,7 +15,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array
-from ..reading import Driver, RotationOwner, users
+from ..reading import Driver, RotationOwner, Slot, Use, users
 from ..reading.nla_outline import Outline, outline_of, strip_count, strips_that_matter
 from .movement import Movement
 from .sampler import Samples, sample
@@ -49,27 +49,70 @@ def sample_in_excerpts(
 
     `stacked` are those of the objects to copy. They have no drivers, and nothing else follows them.
     """
-    if len(frames) <= _FEW_FRAMES:
+    if len(frames) <= _FEW_FRAMES or not (stacks := _whole_stacks(stacked)):
         return None
-    excerpts = {o: _Excerpt(o, outline) for o in stacked if (outline := outline_of(o))}
-    if not excerpts:
+    parts = list(_played_parts(objects, frames, drivers, stacks))
+    rows = np.linspace(0, len(frames) - 1, _FRAMES_TO_COMPARE).astype(int)
+    whole = sample(objects, frames[rows], drivers)
+    if any(part.subjects != whole.subjects for part in parts):
         return None
-    parts = list(_played_parts(objects, frames, drivers, excerpts))
-    samples = Samples(
+    samples = _joined(parts)
+    picked = whole._replace(
+        local=samples.local[rows], final=samples.final[rows], values=samples.values[rows]
+    )
+    return None if Movement.between(whole, picked).amount.any() else samples
+
+
+class SingleFrames:
+    """Plays a few frames many times over, to find which edit is to blame for known damage.
+
+    The stacks are read once and never compared with the whole, so this proves nothing safe.
+    """
+
+    def __init__(self, stacked: Sequence[Object]) -> None:
+        self._stacks = _whole_stacks(stacked)
+
+    def sample(
+        self, objects: Sequence[Object], frames: Array, drivers: Sequence[Driver]
+    ) -> Samples | None:
+        """None if there is no long stack."""
+        if not self._stacks:
+            return None
+        singles = frames[:, None]
+        return _joined(
+            [p for f in singles for p in _played_parts(objects, f, drivers, self._stacks)]
+        )
+
+    def slots_in_play(self, slots: Iterable[Slot], frames: Array) -> set[Slot]:
+        """Those of them that may have a say on these frames."""
+        shown = {
+            (owner, key)
+            for owner, (_, outline) in self._stacks.items()
+            for frame in frames.tolist()
+            for strips, kept in zip(outline, strips_that_matter(outline, frame, frame), strict=True)
+            for number in kept
+            for key in strips[number].slots
+        }
+
+        def may_show(use: Use) -> bool:
+            in_long_stack = use.owner in self._stacks and use.clip and use.clip.strip
+            return not in_long_stack or (use.owner, use.key) in shown
+
+        return {slot for slot in slots if not slot.uses or any(map(may_show, slot.uses))}
+
+
+def _whole_stacks(stacked: Sequence[Object]) -> dict[Object, _Excerpt]:
+    return {owner: _Excerpt(owner, outline) for owner in stacked if (outline := outline_of(owner))}
+
+
+def _joined(parts: Sequence[Samples]) -> Samples:
+    return Samples(
         parts[0].subjects,
         np.concatenate([part.local for part in parts]),
         np.concatenate([part.final for part in parts]),
         np.concatenate([part.values for part in parts]),
         list(dict.fromkeys(driver for part in parts for driver in part.unplayed)),
     )
-    rows = np.linspace(0, len(frames) - 1, _FRAMES_TO_COMPARE).astype(int)
-    whole = sample(objects, frames[rows], drivers)
-    if any(part.subjects != whole.subjects for part in parts):
-        return None
-    picked = whole._replace(
-        local=samples.local[rows], final=samples.final[rows], values=samples.values[rows]
-    )
-    return None if Movement.between(whole, picked).amount.any() else samples
 
 
 def _played_parts(

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 
 import bpy
 import numpy as np
-from bpy.types import Object
 
 from ...core.arrays import Array
 from ...tracks.analysis.stand_ins import StandIns, stand_ins
@@ -116,6 +115,7 @@ class _Playback:
         parents = {parent for each in self._watched.objects for parent in with_parents(each.parent)}
         long = filter(excerpts.is_long, situation.owners)
         self._long_stacks = [o for o in long if o not in parents and dependants.can_be_copied(o)]
+        self._in_excerpts = partial(excerpts.sample_in_excerpts, stacked=self._long_stacks)
         self._windows = list(blends.windows(arranged, staged)) if shorten_blends else []
         frames = frames_to_play(situation, arranged, self._watched, staged)
         in_blends = [window.overlap.frames[::2] for window in self._windows]
@@ -133,6 +133,7 @@ class _Playback:
         """With these proposals applied. Given `among`, other tracks play their real curves."""
         edited = {original for proposal in proposals for original in proposal.edits}
         stepped = {original for proposal in among for original in proposal.edits} or self._staged
+        play = self._single_frames.sample if among else self._in_excerpts
         with trial() as stage:
             arrange(stage)
             for original, pair in self._staged.items():
@@ -142,8 +143,11 @@ class _Playback:
                 for target, mode in proposal.switches.items():
                     stage.switch_mode(target, mode)
             objects, drivers = self._watched.objects, self._watched.drivers
-            played = excerpts.sample_in_excerpts(objects, frames, drivers, self._long_stacks)
-            return played or sample(objects, frames, drivers)
+            return play(objects, frames, drivers) or sample(objects, frames, drivers)
+
+    @cached_property
+    def _single_frames(self) -> excerpts.SingleFrames:
+        return excerpts.SingleFrames(self._long_stacks)
 
     def damage(self, proposals: list[Proposal]) -> dict[Proposal, str]:
         found = {
@@ -204,6 +208,10 @@ class _Playback:
         rows = np.unique(worst_rows)
         rows = np.sort(rows[np.argsort(-moved.amount[rows].max(axis=1))[:_FRAMES_FOR_BLAME]])
         frames = self._frames[rows]
+        slots = {slot_of(track) for proposal in proposals for track in proposal.edits}
+        in_play = self._single_frames.slots_in_play(slots, frames)
+        near = [p for p in proposals if p.switch or not in_play.isdisjoint(map(slot_of, p.edits))]
+        proposals = near or proposals
         before = self._play((), frames, among=proposals) if len(proposals) > 1 else self._before
 
         def search(group: list[Proposal], shown: Array) -> Iterator[tuple[Proposal, str]]:

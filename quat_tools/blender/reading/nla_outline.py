@@ -34,8 +34,10 @@ class Strip(NamedTuple):
     """Outside these scene frames it changes nothing."""
     opaque: tuple[float, float]
     """Within these it replaces its keyed channels at full influence."""
-    channels: _Channels
+    channels: _Channels = _Channels()
+    slots: frozenset[SlotKey] = frozenset()
     always_needed: bool = False
+    """Blender resets a channel that any strip animates, so the first to do so has to stay."""
 
 
 Outline: TypeAlias = list[list[Strip]]
@@ -72,16 +74,17 @@ def outline_of(owner: Object) -> Outline | None:
     if animation is None or not any(playing := playing_tracks(animation)):
         return None
     channels_of = cache(partial(_slot_channels, cache(partial(_exists, owner))))
-    # Blender resets a channel that any strip animates, even on frames far from that strip.
+    # The channels so far, touched and keyed. A muted strip may not stand in for one that plays.
     seen: dict[bool, tuple[set[_Channel], set[_Channel]]] = {}
     outline = []
     for track, plays in zip(animation.nla_tracks, playing, strict=True):
         strips = list(track.strips)
-        outline.append([Strip(s.frame_start, _NEVER, _NEVER, _Channels()) for s in strips])
+        outline.append([Strip(s.frame_start, _NEVER, _NEVER) for s in strips])
         for number, strip in enumerate(strips if plays else ()):
             sources = strips[max(number - 1, 0) : number + 2] if _is_transition(strip) else [strip]
             inner = list(all_strips(sources))
-            channels = _united([channels_of(slot_key(each)) for each in inner])
+            slots = frozenset(filter(None, map(slot_key, inner)))
+            channels = _united(list(map(channels_of, slots)))
             muted = any(each.mute for each in inner)
             is_first = muted not in seen
             touched, keyed = seen.setdefault(muted, (set(), set()))
@@ -90,7 +93,7 @@ def outline_of(owner: Object) -> Outline | None:
                 touched |= channels.touched
                 keyed |= channels.keyed
             spans = _spans(strips, number)
-            outline[-1][number] = Strip(strip.frame_start, *spans, channels, adds)
+            outline[-1][number] = Strip(strip.frame_start, *spans, channels, slots, adds)
     every = [channels_of(slot_key(animation)).touched, *(touched for touched, _ in seen.values())]
     sets_strips = any(path.startswith(_STRIP_SETTINGS) for each in every for path, _ in each)
     return outline if seen and not sets_strips else None

@@ -5,7 +5,7 @@ import pytest
 from quat_tools.blender.playing import excerpts, sampler
 from quat_tools.blender.reading.nla_outline import strips_that_matter
 from tests.support.examples import scene_state
-from tests.support.reports import assert_done, assert_refused
+from tests.support.reports import assert_done, assert_refused, assert_skipped
 from tests.support.rotations import X, degrees_apart, turn
 from tests.support.scenes import (
     all_curves,
@@ -100,6 +100,19 @@ def test_damage_is_found_anywhere_in_a_long_stack(run, strips_played, tracks, pl
     assert report.skipped[0].action == action.name
     assert (snapshot(), scene_state()) == before
     assert np.mean(strips_played) < COUNT / 2
+
+
+def test_only_the_harmful_edit_of_many_is_left(run):
+    rig = cross_fades(COUNT)
+    actions = list(bpy.data.actions)
+    for action in actions:
+        negate(all_curves(action), 11, 11)
+    animate(rig.pose.bones["Upper"], {1: turn(80, X), 3: turn(80, X)})
+    push_down(rig, SPACING * 22 + 9, blend_type="ADD", extrapolation="NOTHING")
+    before = [snapshot(all_curves(action)) for action in actions]
+    assert_skipped(run("fix_signs", scope="SCENE"), "the NLA of Rig would turn Upper", "Upper")
+    after = [snapshot(all_curves(action)) for action in actions]
+    assert [number for number in range(COUNT) if after[number] == before[number]] == [22]
 
 
 def test_damage_shows_through_the_strips_above(run, strips_played):
