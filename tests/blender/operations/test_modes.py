@@ -139,3 +139,19 @@ def test_two_users_convert_together(run):
     other.select_set(True)
     assert_converts(run, other, "QUATERNION", between(1, 61))
     assert owner.rotation_mode == "QUATERNION"
+
+
+def test_objects_tied_by_shared_actions_are_left_together(run):
+    """The first two share an action and the last two another, but a driver reads only the last."""
+    first, _ = thing(turns(0, 40), name="First")
+    middle, last = new_object("Middle"), thing(turns(0, 70), name="Last")[0]
+    apart, _ = thing(turns(0, 20), name="Apart")
+    middle.animation_data_create()
+    push_down(middle, action=last.animation_data.action)
+    assign(middle.animation_data, first.animation_data.action)
+    drive(new_object("Dial"), "location", last, "rotation_quaternion[3]")
+    report = run("convert_mode", scope="SCENE", mode="XYZ")
+    assert {skip.target for skip in report.skipped} == {"First", "Middle", "Last"}
+    assert all("a driver on Dial" in skip.reason for skip in report.skipped)
+    modes = [each.rotation_mode for each in (first, middle, last, apart)]
+    assert modes == ["QUATERNION", "QUATERNION", "QUATERNION", "XYZ"]
