@@ -52,7 +52,11 @@ def rotate_vector(q: ArrayLike, vector: ArrayLike) -> Array:
 
 def angle_between(a: ArrayLike, b: ArrayLike, *, shortest: bool = True) -> Array:
     """The angle from `a` to `b`: up to π, or up to 2π as their signs say if not `shortest`."""
-    a, b = normalize(a), normalize(b)
+    return unit_angle(normalize(a), normalize(b), shortest=shortest)
+
+
+def unit_angle(a: Array, b: Array, *, shortest: bool = True) -> Array:
+    """`angle_between` for quaternions that are already of unit length."""
     apart, together = length(a - b), length(a + b)
     if shortest:
         apart, together = np.minimum(apart, together), np.maximum(apart, together)

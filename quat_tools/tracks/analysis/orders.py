@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core.arrays import Array, Channels, Quaternions
+from ...core.algebra import unit_angle
+from ...core.arrays import Array, Channels, Indices, Mask, Quaternions, components_last
 from ...core.euler import order_axes
 from ..model import KeyTransform
-from ..model.key_transform import nearest_correction
+from ..model.key_transform import nearest_correction, values_near
 from .arcs import Arcs
 
 # Nearer than this, the outer angles have to swing about three times as far as the pose turns.
@@ -36,16 +37,97 @@ def unwrapped(values: Channels, mode: str) -> Channels:
     return KeyTransform.chained(index[:-1], index[1:], scale, offset).apply(values, index)
 
 
-def arc_lock_distance(arcs: Arcs, order: str) -> Array:
-    """Exact: the sine of the middle angle is a plain sine wave along an arc."""
-    first, _, last, _ = order_axes(order)
+def _arc_lock_distances(arcs: Arcs) -> dict[str, Array]:
+    """By order, for each arc. Exact: the sine of the middle angle is a sine wave along an arc."""
     quarter_turns = np.broadcast_to(np.linspace(0, np.pi, 3), (len(arcs.angle), 3))
-    start, quarter, half = core.to_matrix(arcs.at_angles(quarter_turns))[..., last, first].T
+    matrices = core.to_matrix(arcs.at_angles(quarter_turns))
+    firsts, _, lasts, _ = zip(*map(order_axes, core.EULER_ORDERS), strict=True)
+    # Each is (orders, arcs).
+    start, quarter, half = matrices[..., lasts, firsts].transpose(1, 2, 0)
     mean = (start + half) / 2
     peak = np.arctan2(quarter - mean, start - mean) % np.pi
-    angles = np.stack([0 * peak, np.minimum(peak, arcs.angle), arcs.angle])
-    sines = mean + (start - mean) * np.cos(angles) + (quarter - mean) * np.sin(angles)
-    return np.asarray(np.arccos(np.minimum(np.abs(sines).max(axis=0), 1)))
+    largest = np.abs(start)
+    for angle in (np.minimum(peak, arcs.angle), arcs.angle):
+        sine = mean + (start - mean) * np.cos(angle) + (quarter - mean) * np.sin(angle)
+        largest = np.maximum(largest, np.abs(sine))
+    return dict(zip(core.EULER_ORDERS, np.arccos(np.minimum(largest, 1)), strict=True))
+
+
+class _EulerLines(NamedTuple):
+    """For each of the arcs, the linear Euler angles between its ends."""
+
+    arcs: Arcs
+    start: Channels
+    step: Channels
+    order: str
+
+    def take(self, rows: Indices) -> "_EulerLines":
+        return _EulerLines(
+            self.arcs.take(rows), self.start[:, rows], self.step[:, rows], self.order
+        )
+
+    def strays(self, fractions: Array) -> Array:
+        """``(samples, arcs)``: the angle from the arc, at fractions that broadcast to this."""
+        path = self.start[:, None] + self.step[:, None] * fractions
+        poses = core.from_euler(components_last(path), self.order)
+        return unit_angle(poses, self.arcs.at(fractions.T).swapaxes(0, 1))
+
+    def may_exceed(self, limit: Array, at_ends: Array, width: Array | float) -> Mask:
+        """False if the stray provably stays within `limit` over a part of each arc.
+
+        The part is `width` of the arc, and strays by at most `at_ends` at its ends. Between those
+        the stray can rise only by bending. Its second derivative is at most the line's angular
+        acceleration plus a term for the curvature of the sphere, in a turn of up to 180°.
+        """
+        x, y, z = np.abs(self.step)
+        speed, acceleration = x + y + z, x * y + y * z + z * x
+        bend = acceleration + speed**2 * limit / 3
+        return np.asarray((speed > np.pi) | (at_ends + bend * width**2 / 8 > limit))
+
+
+def _largest_strays(lines: _EulerLines, owner: Indices, firsts: Indices) -> Array:
+    """For each track, over even samples of its arcs, less those that cannot be its largest."""
+    # Many keys mean small steps, whose error is a single bump that peaks in the middle.
+    counts = (np.clip(_SAMPLE_BUDGET // np.bincount(owner), 1, _MOST_SAMPLES) | 1)[owner]
+    strays = lines.strays(np.array([[1 / 2]]))[0]
+
+    def largest() -> Array:
+        return np.asarray(np.maximum.reduceat(strays, firsts))
+
+    unsure = lines.may_exceed(largest()[owner], strays, 1 / 2) & (counts > 1)
+    for count in np.unique(counts[unsure]).tolist():
+        rows = np.flatnonzero(unsure & (counts == count))
+        chosen, stride = lines.take(rows), math.isqrt(count + 1)
+        coarse = chosen.strays(np.arange(stride, count + 1, stride)[:, None] / (count + 1))
+        strays[rows] = np.maximum(strays[rows], coarse.max(axis=0))
+        # Nothing strays at a key.
+        coarse = np.pad(coarse, ((1, 1), (0, 0)))
+        at_ends, limit = np.maximum(coarse[:-1], coarse[1:]), largest()[owner[rows]]
+        part, line = np.nonzero(chosen.may_exceed(limit, at_ends, stride / (count + 1)))
+        between = np.minimum(stride * part + np.arange(1, stride)[:, None], count)
+        fine = chosen.take(line).strays(between / (count + 1))
+        np.maximum.at(strays, rows[line], fine.max(axis=0))
+    return largest()
+
+
+def order_tables(poses: Quaternions, owner: Indices) -> list[list[OrderScore]]:
+    """For many tracks end to end. `owner` numbers them from 0, and each has at least one pose."""
+    # A track's last pose is a segment that stays where it is, so that every track has one.
+    following = np.arange(len(poses)) + np.append(owner[1:] == owner[:-1], False)
+    firsts = np.flatnonzero(np.diff(owner, prepend=-1))
+    arcs = Arcs.between(poses, poses[following])
+    columns = []
+    for order, distances in _arc_lock_distances(arcs).items():
+        start = core.to_euler(poses, order).T
+        end = values_near(order, start[:, following], start)
+        # Linear angles pass through lock wherever two keys lie on either side of it.
+        before, after = (np.floor(a[order_axes(order)[1]] / np.pi + 1 / 2) for a in (start, end))
+        nearest = np.minimum.reduceat(np.where(before == after, distances, 0), firsts).tolist()
+        furthest = _largest_strays(
+            _EulerLines(arcs, start, end - start, order), owner, firsts
+        ).tolist()
+        columns.append([OrderScore(order, *each) for each in zip(nearest, furthest, strict=True)])
+    return list(map(list, zip(*columns, strict=True)))
 
 
 def order_table(poses: Quaternions) -> list[OrderScore]:
@@ -55,21 +137,7 @@ def order_table(poses: Quaternions) -> list[OrderScore]:
         axes = map(order_axes, core.EULER_ORDERS)
         distances = [math.acos(min(abs(matrix[last, first]), 1)) for first, _, last, _ in axes]
         return [OrderScore(*each, 0.0) for each in zip(core.EULER_ORDERS, distances, strict=True)]
-    arcs = Arcs.between(poses[:-1], poses[1:])
-    # Many keys mean small steps, whose error is a single bump that peaks in the middle.
-    count = int(np.clip(_SAMPLE_BUDGET // len(poses), 1, _MOST_SAMPLES)) | 1
-    fractions = np.linspace(0, 1, count + 2)[1:-1]
-    slerp = arcs.at(fractions)
-    scores = []
-    for order in core.EULER_ORDERS:
-        keys = unwrapped(core.to_euler(poses, order).T, order)
-        path = keys[:, :-1, None] + np.diff(keys)[..., None] * fractions
-        stray = core.angle_between(core.from_euler(np.moveaxis(path, 0, -1), order), slerp).max()
-        # Linear angles pass through lock wherever two keys lie on either side of it.
-        side = np.floor(keys[order_axes(order)[1]] / np.pi + 1 / 2)
-        distance = 0.0 if np.ptp(side) else float(arc_lock_distance(arcs, order).min())
-        scores.append(OrderScore(order, distance, float(stray)))
-    return scores
+    return order_tables(poses, np.zeros(len(poses), np.intp))[0]
 
 
 def best_order(scores: list[OrderScore]) -> OrderScore:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
-from ..model import Curve, Handle, Interpolation, KeyBatch, RotationType, Track, to_quaternions
+from ..model import Interpolation, KeyBatch, RotationType, Track, to_quaternions
 from ..model.batch import runs
-from ..model.curve import HANDLES
 from ..model.rotation_type import unit_keys
+from .curve_spans import CurveSpans
 
 # A handle this near to a third of its segment, as a share of that third, is at it.
 _AT_A_THIRD = 1e-5
@@ -107,22 +108,39 @@ class Segments:
         handles at thirds. Asking Blender for those would cost many times all the rest.
         """
         controls = straight(*self.ends(self.keys.values))
-        exact = np.zeros(len(self), bool)
-        for owner, share in runs(self.owner):
-            track = self.tracks[owner]
-            if track.keys.keyed.all() and track.without_value_modifiers() is track:
-                exact[share] = True
-                third = self.span[share] / 3
-                slack = _AT_A_THIRD * third + np.spacing(np.abs(self.end[share], dtype=np.float32))
-                thirds = (self.start[share] + third, self.end[share] - third, slack)
-                for channel, curve in track.playing.items():
-                    exact[share] &= _bend(controls[:, channel, share], curve, *thirds)
+        rows = np.bincount(self.keys.owner, minlength=len(self.tracks)).tolist()
+        plain = [n > 1 and _is_plain(track) for track, n in zip(self.tracks, rows, strict=True)]
+        exact = np.array(plain)[self.owner]
+        third = self.span / 3
+        slack = _AT_A_THIRD * third + np.spacing(np.abs(self.end, dtype=np.float32))
+        thirds = np.stack([self.start + third, self.end - third, slack])
+        for channel in range(self.type.size):
+            curves, has_curve = [], np.zeros(len(self.tracks), bool)
+            for owner, track in compress(enumerate(self.tracks), plain):
+                if (curve := track.curves[channel]) is not None and not curve.muted_or_empty:
+                    if len(curve.co) == rows[owner]:
+                        curves.append(curve)
+                        has_curve[owner] = True
+                    else:
+                        exact[self.owner == owner] = False
+            if curves:
+                own = slice(None) if has_curve.all() else has_curve[self.owner]
+                bent = controls[:, channel, own]
+                exact[own] &= _bend(bent, CurveSpans(curves), *thirds[:, own])
+                controls[:, channel, own] = bent
         return controls, exact
 
     @property
     def non_polynomial(self) -> Mask:
         """Segments that may have corners or ripples, such as Bounce."""
         return np.asarray(~self._cubics[1])
+
+    @cached_property
+    def held(self) -> Mask:
+        """Segments in which certainly no channel moves, not even by a step at the end."""
+        controls, exact = self._cubics
+        _, end = self.ends(self.keys.values)
+        return np.asarray(exact & (controls == end).all(axis=(0, 1)))
 
     def play(self, index: Indices, u: Array) -> Channels:
         """Values ``(channels, segments, samples)`` at fractions `u` of the sorted segments."""
@@ -131,32 +149,40 @@ class Segments:
         values = bezier(controls if everything else controls.take(index, axis=-1), u)
         asked = np.flatnonzero(~exact[index])
         if len(asked):
-            times = self.times_at(index, u)[asked]
-            for owner, share in runs(self.owner[index[asked]]):
-                played = self.tracks[owner].sample(times[share].ravel())
-                values[:, asked[share]] = played.reshape(len(values), -1, times.shape[1])
+            values[:, asked] = self._evaluate(index[asked], self.times_at(index, u)[asked])
+        return values
+
+    def _evaluate(self, index: Indices, times: Array) -> Channels:
+        """Ask Blender for the values at ``(segments, samples)`` frames of the sorted segments."""
+        values: Array = np.empty((self.type.size, *times.shape))
+        for owner, share in runs(self.owner[index]):
+            played = self.tracks[owner].sample(times[share].ravel())
+            values[:, share] = played.reshape(len(values), -1, times.shape[1])
         return values
 
     def poses(self, index: Indices, u: Array) -> Quaternions:
         return to_quaternions(self.play(index, u), self.mode)
 
 
-def _bend(controls: Array, curve: Curve, early: Array, late: Array, slack: Array) -> Mask:
+def _is_plain(track: Track) -> bool:
+    """Whether its channels are keyed together, and no modifier changes them."""
+    if track.has_modifiers and track.without_value_modifiers() is not track:
+        return False
+    return bool(track.keys.keyed.all())
+
+
+def _bend(controls: Array, spans: CurveSpans, early: Array, late: Array, slack: Array) -> Mask:
     """Shape one channel's straight `controls`, and say where they are then exact."""
-    interpolation = curve["interpolation"][:-1]
-    if len(interpolation) != len(early):
-        return np.zeros(len(early), bool)
+    interpolation = spans.interpolation
     exact = interpolation <= Interpolation.LINEAR
     used = interpolation.tobytes()
     if Interpolation.CONSTANT in used:
         np.copyto(controls[1:], controls[0], where=interpolation == Interpolation.CONSTANT)
     if Interpolation.BEZIER in used:
         curved = interpolation == Interpolation.BEZIER
-        # Free handles are never solved, so an edit that has only those needs no preview.
-        solved = curve.solved() if curve.handle_types.strip(bytes([Handle.FREE])) else curve
-        left, right = (solved[name] for name in HANDLES)
-        np.copyto(controls[1], right[:-1, 1], where=curved)
-        np.copyto(controls[2], left[1:, 1], where=curved)
-        off = np.maximum(np.abs(right[:-1, 0] - early), np.abs(left[1:, 0] - late))
+        leaving, arriving = spans.handles
+        np.copyto(controls[1], leaving[:, 1], where=curved)
+        np.copyto(controls[2], arriving[:, 1], where=curved)
+        off = np.maximum(np.abs(leaving[:, 0] - early), np.abs(arriving[:, 0] - late))
         exact |= curved & (off <= slack)
     return np.asarray(exact)

@@ -4,6 +4,7 @@ import pytest
 from quat_tools.blender.reading.cache import AnimationCache
 from quat_tools.blender.reading.scope import tracks_in
 from quat_tools.tracks.analysis.compare import Comparison, Route
+from quat_tools.tracks.analysis.routes import Routes
 from tests.support.rotations import degrees_apart, random_walk, slerp, travel, turn
 from tests.support.scenes import between, played, spaced, thing, yaws
 
@@ -55,3 +56,27 @@ def test_the_played_figures_are_what_blender_plays(settings):
     assert np.degrees(found.deviation) == pytest.approx(
         degrees_apart(path, slerp([1, 11, 21, 31], poses, times)).max(), rel=0.02
     )
+
+
+def test_the_other_paths_move_between_stepped_keys():
+    thing(spaced([(0, 0, 0), (90, 90, 90)]), "XYZ", interpolation="CONSTANT")
+    assert travels() == pytest.approx([90, 90, 116.4], abs=0.05)
+
+
+def test_of_equal_deviations_the_first_counts():
+    thing(spaced([(10, 20, 30), (70, 50, 90)] * 4), "XYZ")
+    assert figures()[Route.EULER].deviation_frame < 11
+
+
+@pytest.mark.parametrize("unwrap", [False, True])
+def test_tracks_measured_together_get_the_figures_that_they_get_alone(unwrap):
+    for seed, interpolation in enumerate(["BEZIER", "BOUNCE", "CONSTANT", "LINEAR"] * 3):
+        thing(spaced(random_walk(seed, 2 + 3 * seed)), interpolation=interpolation)
+        thing(spaced([turn(seed)] * 3))
+    with AnimationCache() as cache:
+        tracks = list(tracks_in(cache, "FILE"))
+        together = Routes(tracks, "ZXY", unwrap=unwrap).figures()
+        for track, found in zip(tracks, together, strict=True):
+            alone = Comparison(track, "ZXY", unwrap=unwrap)
+            for route in Route:
+                assert found[route] == pytest.approx(alone.figures(route), abs=1e-9)

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
-from quat_tools.tracks.analysis.orders import best_order, order_table
-from tests.support.rotations import as_euler, degrees_from_lock, random_walk, slerp
+from quat_tools.tracks.analysis.orders import best_order, order_table, order_tables, unwrapped
+from tests.support.rotations import as_euler, degrees_apart, degrees_from_lock, random_walk, slerp
 from tests.support.scenes import seeds
 
 
@@ -32,3 +33,19 @@ def test_a_still_pose_is_scored_like_a_barely_moving_one():
     poses = random_walk(1, 2, 1e-4, 1e-5)
     for still, moving in zip(order_table(poses[[0, 0]]), order_table(poses), strict=True):
         assert still[1:] == pytest.approx(moving[1:], abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_each_track_of_a_batch_gets_the_largest_stray_of_all_its_samples(seed):
+    shapes = ((2, 170, 5), (9, 170, 5), (30, 40, 35), (9, 3, 1), (400, 90, 5))
+    tracks = [random_walk(seed, *shape) for shape in shapes]
+    owner = np.repeat(np.arange(len(tracks)), list(map(len, tracks)))
+    for poses, scores in zip(tracks, order_tables(np.concatenate(tracks), owner), strict=True):
+        frames = np.arange(len(poses))
+        times = np.linspace(0, frames[-1], frames[-1] * (38 if len(poses) == 400 else 64) + 1)
+        direct = slerp(frames, poses, times)
+        for order, _, stray in scores:
+            keys = unwrapped(as_euler(poses, order).T, order)
+            angles = [np.interp(times, frames, keys["XYZ".index(axis)]) for axis in order]
+            path = Rotation.from_euler(order.lower(), np.transpose(angles))
+            assert np.degrees(stray) == pytest.approx(degrees_apart(path, direct).max(), abs=1e-6)
