@@ -80,8 +80,8 @@ class Transaction:
                 if old is None:
                     self._create(slot, track.path, channel, new)
                 else:
-                    self._edit(stored(old), new)
-                    self._touched[slot] = stored(old).fcurve
+                    self._edit(origin := stored(old), new)
+                    self._touched[slot] = origin.fcurve
 
     def write_records(
         self, records: Mapping[Track, Record | None], edits: Mapping[Track, Track]

@@ -1,5 +1,8 @@
 """Apply a transform to a track without changing a pose. Every flip repair comes through here."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from ...core.arrays import Array, Indices
@@ -7,7 +10,17 @@ from ..analysis import cycles
 from ..analysis.blends import blend_gain
 from ..analysis.guards import require_same_poses
 from ..editing.seams import with_even_seam, without_offset
-from ..model import Curve, Handle, Interpolation, KeyTransform, Modifier, RefusalError, Track
+from ..model import (
+    Curve,
+    Handle,
+    Interpolation,
+    KeyBatch,
+    KeyTransform,
+    Modifier,
+    RefusalError,
+    Track,
+)
+from ..model.batch import runs
 from ..model.curve import HANDLES
 from .sparing import sparing_blends
 from .uneven import runs_by_channel, with_keys_at_breaks
@@ -59,23 +72,56 @@ def _maps(transform: KeyTransform, run: Indices) -> tuple[Array, Array]:
     return maps[0], maps[1]
 
 
+def sign_changes(batch: KeyBatch, pairs: Indices) -> dict[Track, Callable[[Track], Track]]:
+    """For each track of the pairs, an edit that changes the sign of its keys after each of them.
+
+    It is `transform_curves` with the arithmetic done once for all, and so only for a batch of
+    quaternions that has a row for every key, and tracks that nothing else depends on.
+    """
+    if not len(pairs):
+        return {}
+    changes = np.zeros(len(batch.times), bool)
+    changes[pairs + 1] = True
+    negated = np.logical_xor.accumulate(changes)
+    bounds = batch.owner.searchsorted(np.arange(len(batch.tracks) + 1))
+    scale = np.ones((len(negated), 2), np.float32)
+    scale[negated != negated[bounds[:-1]].repeat(np.diff(bounds)), 1] = -1
+    points = np.empty((4, *scale.shape), np.float32)
+    # Adding zero turns -0 into 0.
+    points[..., 0], points[..., 1] = batch.times, batch.values * scale[:, 1] + 0
+    edits: dict[Track, Callable[[Track], Track]] = {}
+    for owner, _ in runs(batch.owner[pairs]):
+        rows = slice(bounds[owner], bounds[owner + 1])
+        edits[batch.tracks[owner]] = partial(_with_signs, points=points[:, rows], scale=scale[rows])
+    return edits
+
+
+def _with_signs(track: Track, points: Array, scale: Array) -> Track:
+    pairs = zip(track.curves, points, strict=True)
+    return track.with_curves([curve and _mapped(curve, co, scale, 0) for curve, co in pairs])
+
+
 def _transformed_curve(
     curve: Curve, transform: KeyTransform, channel: int, scale: Array, offset: Array
 ) -> Curve:
-    changes = {"co": curve.co * scale + offset}
-    types, modifiers = curve.handle_types, curve.modifiers
-    # Blender places automatic handles itself, except on a lone key or beside a non-finite one.
-    if Handle.FREE in types or Handle.ALIGNED in types or len(scale) < 2 or not curve.finite:
-        changes |= {name: curve[name] * scale + offset for name in HANDLES}
-    elif not modifiers and changes["co"].tobytes() == curve.co.tobytes():
-        return curve
-    if Interpolation.ELASTIC in curve.interpolations:
-        _require_symmetric_easing(curve, scale[:, 1])
-    result = curve.edited(**changes)
-    if not modifiers:
+    result = _mapped(curve, curve.co * scale + offset, scale, offset)
+    if not (modifiers := curve.modifiers):
         return result
     stack = tuple(_transformed_modifier(each, transform, channel) for each in modifiers)
     return result.with_modifiers(stack)
+
+
+def _mapped(curve: Curve, co: Array, scale: Array, offset: Array | float) -> Curve:
+    """With the keys at `co`, where the scale and the offset have taken them."""
+    changes, types = {"co": co}, curve.handle_types
+    # Blender places automatic handles itself, except on a lone key or beside a non-finite one.
+    if Handle.FREE in types or Handle.ALIGNED in types or len(scale) < 2 or not curve.finite:
+        changes |= {name: curve[name] * scale + offset for name in HANDLES}
+    elif co.tobytes() == curve.co.tobytes() and not curve.modifiers:
+        return curve
+    if Interpolation.ELASTIC in curve.interpolations:
+        _require_symmetric_easing(curve, scale[:, 1])
+    return curve.edited(**changes)
 
 
 def _require_symmetric_easing(curve: Curve, scale: Array) -> None:
@@ -91,12 +137,12 @@ def _transformed_modifier(modifier: Modifier, transform: KeyTransform, channel: 
     if not modifier.changes_values:
         return modifier
     settings = modifier.settings
-    runs = slice(None)
+    reached = slice(None)
     if settings["use_restricted_range"]:
         first = transform.after.searchsorted(settings["frame_start"], "right")
-        runs = slice(first, transform.before.searchsorted(settings["frame_end"]) + 1)
-    scales = set(transform.scale[channel, runs].tolist())
-    shifted = transform.offset[channel, runs].any()
+        reached = slice(first, transform.before.searchsorted(settings["frame_end"]) + 1)
+    scales = set(transform.scale[channel, reached].tolist())
+    shifted = transform.offset[channel, reached].any()
     if scales <= {1} and not shifted:
         return modifier
     if modifier.kind == "NOISE":

@@ -12,7 +12,7 @@ from ..checks.finding import Kind
 from ..checks.flips import EULER_FLIP, SIGN_FLIP, WIDE_TURN
 from ..flips import long_steps
 from ..flips.steps import LongSteps
-from ..flips.transform import transform_keys
+from ..flips.transform import sign_changes, transform_keys
 from ..model import KeyBatch, KeyTransform, RefusalError, RotationType, Track
 from ..model.batch import key_batches
 from ..model.curve import SAME_FRAME
@@ -56,13 +56,18 @@ def fix_signs(job: Job) -> None:
         before, after = batch.frames(pairs)
         alternating = np.tile(1 - 2 * (np.arange(len(pairs) + 1, dtype=np.float32) % 2), (4, 1))
         no_offset = np.zeros_like(alternating)
+        has_every_key = batch.shared_frames and not batch.invalid
+        plain_edits = sign_changes(batch, pairs) if has_every_key else {}
+        clears_errors = batch.shared_frames and not job.options.is_partial
         for track, share in batch.by_track(pairs):
-            runs = share.stop - share.start + 1
-            scale, offset = alternating[:, :runs], no_offset[:, :runs]
-            transform = KeyTransform(before[share], after[share], scale, offset)
-            edit = partial(transform_keys, transform=transform, shorten_blends=job.shorten_blends)
+            edit, has_modifiers = plain_edits.get(track), track.has_modifiers
+            if edit is None or has_modifiers or track.context.blends(track):
+                runs = share.stop - share.start + 1
+                scale, offset = alternating[:, :runs], no_offset[:, :runs]
+                signs = KeyTransform(before[share], after[share], scale, offset)
+                edit = partial(transform_keys, transform=signs, shorten_blends=job.shorten_blends)
             job.attempt(track, edit, _nouns(SIGN_FLIP, flip[share]))
-            if batch.shared_frames and not job.options.is_partial and not track.has_modifiers:
+            if clears_errors and not has_modifiers:
                 job.error_free.add(job.latest(track))
 
 
