@@ -9,6 +9,7 @@ from ..tracks.analysis.routes import Figures, Route, Routes, require_comparable
 from ..tracks.checks.ignored import is_ignored
 from ..tracks.model import RefusalError, Track
 from ..tracks.model.batch import FIT_BATCH_KEYS, chunks
+from ..tracks.model.track import line_up_keys
 from ..tracks.repairs.report import Skip
 from .pool import Message
 
@@ -65,6 +66,7 @@ def compare_file(task: Message) -> Message:
     answer: Message = {"tracks": [], "skipped": []}
     with AnimationCache() as cache:
         for chunk in chunks(tracks_in(cache, "FILE"), FIT_BATCH_KEYS):
+            line_up_keys(chunk)
             comparable = []
             for track in chunk:
                 if len(track.keys.times) > 1 and not is_ignored(track):

@@ -114,16 +114,18 @@ class StoredCurve(Curve):
 
 
 @cache
-def _setting_names(class_name: str) -> tuple[str, ...]:
+def _setting_names(class_name: str) -> tuple[list[str], list[str]]:
+    """All that a type of modifier has, and those of them that are arrays."""
     properties = getattr(bpy.types, class_name).bl_rna.properties
-    names = (p.identifier for p in properties if not p.is_readonly)
-    return tuple(name for name in names if name not in _INTERFACE_SETTINGS)
+    own = [p for p in properties if not p.is_readonly and p.identifier not in _INTERFACE_SETTINGS]
+    return [p.identifier for p in own], [p.identifier for p in own if getattr(p, "is_array", False)]
 
 
 def _modifier(modifier: Any) -> Modifier:
-    values = ((name, getattr(modifier, name)) for name in _setting_names(type(modifier).__name__))
-    plain = (bool, int, float, str)
-    settings = {name: v if isinstance(v, plain) else tuple(v) for name, v in values}
+    names, arrays = _setting_names(type(modifier).__name__)
+    settings = {name: getattr(modifier, name) for name in names}
+    for name in arrays:
+        settings[name] = tuple(settings[name])
     if modifier.type == "ENVELOPE":
         settings[_ENVELOPE_POINTS] = tuple((p.frame, p.min, p.max) for p in modifier.control_points)
     return Modifier(modifier.type, settings)
@@ -154,7 +156,7 @@ def _add_modifier(fcurve: FCurve, modifier: Modifier) -> None:
 
 def stored(curve: Curve) -> StoredCurve:
     """The F-curve that a curve was read from, or modelled on."""
-    origin = curve.origin if isinstance(curve, EditedCurve) else curve
+    origin = curve.origin if type(curve) is EditedCurve else curve
     assert isinstance(origin, StoredCurve)
     return origin
 

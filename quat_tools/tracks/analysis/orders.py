@@ -45,12 +45,12 @@ def _arc_lock_distances(arcs: Arcs) -> dict[str, Array]:
     # Each is (orders, arcs).
     start, quarter, half = matrices[..., lasts, firsts].transpose(1, 2, 0)
     mean = (start + half) / 2
-    peak = np.arctan2(quarter - mean, start - mean) % np.pi
-    largest = np.abs(start)
+    peak: Array = np.arctan2(quarter - mean, start - mean) % np.pi
+    largest: Array = np.abs(start)
     for angle in (np.minimum(peak, arcs.angle), arcs.angle):
-        sine = mean + (start - mean) * np.cos(angle) + (quarter - mean) * np.sin(angle)
-        largest = np.maximum(largest, np.abs(sine))
-    return dict(zip(core.EULER_ORDERS, np.arccos(np.minimum(largest, 1)), strict=True))
+        sine: Array = mean + (start - mean) * np.cos(angle) + (quarter - mean) * np.sin(angle)
+        largest = np.maximum(largest, abs(sine))
+    return dict(zip(core.EULER_ORDERS, np.arccos(largest.clip(max=1)), strict=True))
 
 
 class _EulerLines(NamedTuple):
@@ -88,7 +88,8 @@ class _EulerLines(NamedTuple):
 def _largest_strays(lines: _EulerLines, owner: Indices, firsts: Indices) -> Array:
     """For each track, over even samples of its arcs, less those that cannot be its largest."""
     # Many keys mean small steps, whose error is a single bump that peaks in the middle.
-    counts = (np.clip(_SAMPLE_BUDGET // np.bincount(owner), 1, _MOST_SAMPLES) | 1)[owner]
+    shares: Array = _SAMPLE_BUDGET // np.bincount(owner)
+    counts: Array = (shares.clip(1, _MOST_SAMPLES) | 1)[owner]
     strays = lines.strays(np.array([[1 / 2]]))[0]
 
     def largest() -> Array:
@@ -104,7 +105,7 @@ def _largest_strays(lines: _EulerLines, owner: Indices, firsts: Indices) -> Arra
         coarse = np.pad(coarse, ((1, 1), (0, 0)))
         at_ends, limit = np.maximum(coarse[:-1], coarse[1:]), largest()[owner[rows]]
         part, line = np.nonzero(chosen.may_exceed(limit, at_ends, stride / (count + 1)))
-        between = np.minimum(stride * part + np.arange(1, stride)[:, None], count)
+        between: Array = (stride * part + np.arange(1, stride)[:, None]).clip(max=count)
         fine = chosen.take(line).strays(between / (count + 1))
         np.maximum.at(strays, rows[line], fine.max(axis=0))
     return largest()
@@ -122,7 +123,8 @@ def order_tables(poses: Quaternions, owner: Indices) -> list[list[OrderScore]]:
         end = values_near(order, start[:, following], start)
         # Linear angles pass through lock wherever two keys lie on either side of it.
         before, after = (np.floor(a[order_axes(order)[1]] / np.pi + 1 / 2) for a in (start, end))
-        nearest = np.minimum.reduceat(np.where(before == after, distances, 0), firsts).tolist()
+        distances[before != after] = 0
+        nearest = np.minimum.reduceat(distances, firsts).tolist()
         furthest = _largest_strays(
             _EulerLines(arcs, start, end - start, order), owner, firsts
         ).tolist()

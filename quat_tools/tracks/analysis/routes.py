@@ -109,16 +109,19 @@ class Routes:
         """For each segment: a sample for every few degrees, and many more when the keys are few."""
         segments, owner = self.segments, self.segments.owner
         angles, numbers = (
-            np.abs(np.subtract(*segments.ends(each))).sum(axis=0)
+            np.abs(np.diff(each)).sum(axis=0)[segments.first]
             for each in (self.euler, segments.keys.values)
         )
-        size = np.maximum(angles, 2 * numbers)
-        share = _SAMPLE_BUDGET // np.bincount(owner)
-        most = np.where(list(map(_is_eased, segments.tracks)), _EASED_SAMPLES, _SMOOTH_SAMPLES)
-        fewest = np.clip(share, _FEWEST_SAMPLES, most)[owner]
-        frames = np.minimum(segments.span, share[owner])
-        counts = np.maximum(np.maximum(size / _WIDEST_SAMPLE, frames), fewest)
-        counts *= np.minimum(1, _MOST_SAMPLES / np.bincount(owner, counts))[owner]
+        size: Array = np.maximum(angles, 2 * numbers)
+        share: Array = _SAMPLE_BUDGET // np.bincount(owner)
+        most: Array = np.where(
+            list(map(_is_eased, segments.tracks)), _EASED_SAMPLES, _SMOOTH_SAMPLES
+        )
+        fewest: Array = np.clip(share, _FEWEST_SAMPLES, most)[owner]
+        frames: Array = np.minimum(segments.span, share[owner])
+        counts: Array = np.max([size / _WIDEST_SAMPLE, frames, fewest], axis=0)
+        room: Array = _MOST_SAMPLES / np.bincount(owner, counts)
+        counts *= room.clip(max=1)[owner]
         counts[segments.held] = _FEWEST_SAMPLES
         return np.asarray(2 * np.ceil(counts / 2).astype(int))
 

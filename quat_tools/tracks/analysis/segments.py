@@ -183,6 +183,6 @@ def _bend(controls: Array, spans: CurveSpans, early: Array, late: Array, slack: 
         leaving, arriving = spans.handles
         np.copyto(controls[1], leaving[:, 1], where=curved)
         np.copyto(controls[2], arriving[:, 1], where=curved)
-        off = np.maximum(np.abs(leaving[:, 0] - early), np.abs(arriving[:, 0] - late))
+        off: Array = np.maximum(abs(leaving[:, 0] - early), abs(arriving[:, 0] - late))
         exact |= curved & (off <= slack)
     return np.asarray(exact)

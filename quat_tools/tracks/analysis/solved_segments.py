@@ -11,6 +11,7 @@ import numpy as np
 from ...core.arrays import Array, Channels, Indices, Mask
 from ..model import Curve, Interpolation
 from ..model.curve import SAME_FRAME
+from ..model.uneven_keys import labelled
 from .curve_spans import CurveSpans
 from .segments import Segments, straight
 
@@ -49,9 +50,8 @@ class SolvedSegments(Segments):
         points[1] = self.ends(self.keys.values)[0]
         labels, spans = _bezier_spans(keyed)
         if len(labels):
-            # Complex numbers sort by their real part first: here by curve, and then by frame.
-            middles = wanted + 1j * (self.start + self.span / 2)
-            span = np.maximum((labels + 1j * spans[0, 0]).searchsorted(middles) - 1, 0)
+            middles = labelled(wanted, self.start + self.span / 2)
+            span = np.maximum(labelled(labels, spans[0, 0]).searchsorted(middles) - 1, 0)
             first, last = spans[0, ::3][:, span]
             inside = (labels[span] == wanted) & (first <= self.start) & (last >= self.end)
             points[..., inside] = spans[..., span[inside]]
@@ -117,7 +117,7 @@ def _play(frames: Array, values: Array, span: Indices, times: Array) -> Array:
     used = slice(span[0], span[-1] + 1)
     frames, values, span = frames[:, used], values[:, used], span - span[0]
     elapsed, at_end = times - frames[0].take(span), frames[3].take(span) - times <= _ON_A_KEY
-    played = np.where(at_end, values[3].take(span), values[0].take(span))
+    played: Array = np.where(at_end, values[3].take(span), values[0].take(span))
     flat = (np.abs(values[[0, 1, 2]] - values[[3, 2, 3]]) < _FLAT).all(axis=0)
     moving = np.flatnonzero(~(flat.take(span) | at_end | (elapsed <= _ON_A_KEY)))
     u = _fraction_at(_powers(frames), span[moving], elapsed[moving]).astype(np.float32)
@@ -138,4 +138,4 @@ def _fraction_at(powers: Array, span: Indices, elapsed: Array) -> Array:
             u -= step
             if not (unsettled := np.abs(step) > _SETTLED).any():
                 break
-    return np.where(unsettled | (u < 0) | (u > 1), np.nan, u)
+    return np.asarray(np.where(unsettled | (u < 0) | (u > 1), np.nan, u))

@@ -13,6 +13,10 @@ from .steps import LongSteps
 def classify(batch: KeyBatch) -> tuple[LongSteps, Indices]:
     """The long steps, and the pairs that swap sign on purpose, in a stepped hold."""
     pairs = np.flatnonzero(batch.cosines < -HALF_TURN_COSINE)
+    if not len(pairs):
+        # As in most batches. Even on empty arrays, the rest would be a good part of a scan.
+        none, angles = np.empty(0, bool), np.empty(0)
+        return LongSteps(batch, pairs, none, none, none, angles, angles, none, none, none), pairs
     short = core.angle_between(batch.values[:, pairs].T, batch.values[:, pairs + 1].T)
     swap = short < SAME_POSE
     swap[swap] = batch.stepped(pairs[swap])

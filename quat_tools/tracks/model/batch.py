@@ -10,7 +10,8 @@ from ... import core
 from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
 from .curve import SAME_FRAME
 from .rotation_type import RotationType, is_number, is_valid, key_lengths, to_quaternions
-from .track import Track, change_around, has_stepped_keys
+from .track import Track, has_stepped_keys, line_up_keys
+from .uneven_keys import UnevenKeys
 
 # Enough keys to hide the cost of a NumPy call, and few enough to stay in the processor's cache.
 BATCH_KEYS = 32_000
@@ -180,7 +181,7 @@ def key_batches(
         if even:
             yield batch.valid_only()
         if uneven:
-            yield KeyBatch.of(uneven, map(_trusted_keys, uneven)).valid_only()
+            yield _trusted_keys(uneven).valid_only()
 
 
 def _stacked(tracks: Sequence[Track]) -> KeyBatch:
@@ -202,22 +203,27 @@ def _out_of_order(batch: KeyBatch) -> list[int]:
     return sorted(set(batch.owner[wrong].tolist()))
 
 
-def _trusted_keys(track: Track) -> tuple[Array, Channels]:
+def _trusted_keys(tracks: Sequence[Track]) -> KeyBatch:
     """Leave out frames where an unkeyed channel is part-way through what may be a flip.
 
     Such a frame would split one flip into two steps that each look harmless.
     """
-    times, values, keyed = track.keys
+    line_up_keys(tracks)
+    batch = KeyBatch.of(tracks, (track.keys[:2] for track in tracks))
+    keyed = np.concatenate([track.keys.keyed for track in tracks], axis=1)
     if keyed.all():
-        return times, values
-    unkeyed_change = np.zeros(len(times))
-    for channel, curve in track.playing.items():
-        change = np.where(keyed[channel], 0, change_around(curve, times))
-        unkeyed_change = np.hypot(unkeyed_change, change)
-    limit = _FLIPPING_ANGLE if track.type is RotationType.EULER else _FLIPPING_QUATERNION
+        return batch
+    curves = UnevenKeys([track.playing for track in tracks])
+    cells = curves.cells(batch.owner)
+    unkeyed = ~keyed[cells[1:]]
+    curve, channel, row = (each[unkeyed] for each in cells)
+    changes = np.zeros(keyed.shape)
+    changes[channel, row] = curves.changes(curve, batch.times[row])
+    unkeyed_change = np.hypot.reduce(changes)
+    limit = _FLIPPING_ANGLE if batch.type is RotationType.EULER else _FLIPPING_QUATERNION
     trusted = unkeyed_change < limit
-    if track.type is RotationType.QUATERNION:
-        trusted |= np.isfinite(unkeyed_change) & (np.abs(key_lengths(values) - 1) < _NEARLY_UNIT)
+    if batch.type is RotationType.QUATERNION:
+        trusted |= np.isfinite(unkeyed_change) & (np.abs(batch.lengths - 1) < _NEARLY_UNIT)
     # A bad key is reported even where the other channels are in doubt.
-    trusted |= (keyed & ~np.isfinite(values)).any(axis=0)
-    return times[trusted], values[:, trusted]
+    trusted |= (keyed & ~np.isfinite(batch.values)).any(axis=0)
+    return KeyBatch(tracks, batch.times[trusted], batch.values[:, trusted], batch.owner[trusted])

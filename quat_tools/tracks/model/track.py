@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ...core.arrays import Array, Channels, Mask, Quaternions
 from ...core.euler import EULER_ORDERS
-from .curve import SAME_FRAME, Curve, Interpolation, in_order, share_frames
+from .curve import Curve, Interpolation, in_order, share_frames
 from .ids import TrackId
 from .ignored import Ignored
 from .nla import Blend
 from .record import Record
 from .rotation_type import RotationType, is_number, key_lengths, to_quaternions
 from .skeleton import Joint
+from .uneven_keys import UnevenKeys
 
 
 class RefusalError(Exception):
@@ -191,7 +193,8 @@ class Track:
     @property
     def keys(self) -> Keys:
         if self._keys is None:
-            self._keys = self._pair_keys()
+            line_up_keys([self])
+        assert self._keys is not None
         return self._keys
 
     def with_frames(self, frames: Array) -> "Track":
@@ -253,27 +256,40 @@ class Track:
                     values[channel] = curve.evaluate(times)
         return values
 
-    def _pair_keys(self) -> Keys:
+    def _even_keys(self) -> Keys | None:
+        """None unless all that play are keyed on the same frames, in order."""
         playing = self.playing
-        frames = [curve.times for curve in playing.values()] or [np.empty(0)]
-        times = frames[0].astype(np.float64)
-        even = (self._shared_frames or share_frames(playing.values())) and in_order(times)
-        if not even:
-            times = np.unique(np.concatenate(frames)).astype(np.float64)
-            times = times[np.isfinite(times)]
-            times = times[np.diff(times, prepend=-np.inf) > SAME_FRAME]
+        if playing and not (self._shared_frames or share_frames(playing.values())):
+            return None
+        times = self.first_curve.times.astype(np.float64) if playing else np.empty(0)
+        if not in_order(times):
+            return None
         values = self._at_rest(times)
-        keyed = np.ones(values.shape, bool)
         for channel, curve in playing.items():
-            if even:
-                values[channel] = curve.values
-                continue
-            ordered = curve.co[curve.times.argsort(kind="stable")]
-            nearest = ordered[ordered[:, 0].searchsorted(times + SAME_FRAME, "right") - 1]
-            keyed[channel] = own = np.abs(nearest[:, 0] - times) <= SAME_FRAME
-            values[channel] = nearest[:, 1]
-            values[channel, ~own] = curve.evaluate(times[~own])
-        return Keys(times, values, keyed)
+            values[channel] = curve.values
+        return Keys(times, values, np.ones(values.shape, bool))
+
+
+def line_up_keys(tracks: Sequence[Track]) -> None:
+    """Work out the `keys` of these tracks now. For uneven channels that is far faster together."""
+    for track in tracks:
+        track._keys = track._keys or track._even_keys()
+    if not (uneven := [track for track in tracks if track._keys is None]):
+        return
+    playing = [track.playing for track in uneven]
+    curves = UnevenKeys(playing)
+    times, owner = curves.keyed_frames()
+    values: Array = np.empty((max(track.type.size for track in uneven), len(times)))
+    keyed = np.ones(values.shape, bool)
+    bounds = list(pairwise(owner.searchsorted(np.arange(len(uneven) + 1)).tolist()))
+    for track, own, (start, end) in zip(uneven, playing, bounds, strict=True):
+        if len(own) < track.type.size:
+            values[: track.type.size, start:end] = track._at_rest(times[start:end])
+    curve, channel, row = curves.cells(owner)
+    values[channel, row], keyed[channel, row] = curves.values(curve, times[row])
+    for track, (start, end) in zip(uneven, bounds, strict=True):
+        part = slice(track.type.size), slice(start, end)
+        track._keys = Keys(times[start:end], values[part], keyed[part])
 
 
 def has_stepped_keys(curves: Sequence[Curve | None]) -> bool:

@@ -52,13 +52,24 @@ class Jumps(NamedTuple):
 
 
 def glitchy_tracks(motion: Motion, sensitivity: float) -> Mask:
-    jumps = find_jumps(motion, sensitivity, np.zeros(len(motion.tracks), bool))
+    return _glitchy(motion, _jumps(motion, sensitivity, np.zeros(len(motion.tracks), bool)))
+
+
+def _glitchy(motion: Motion, jumps: Jumps) -> Mask:
     owners = motion.owner[jumps.pairs[~jumps.by_hand]]
     return np.asarray(np.bincount(owners, minlength=len(motion.tracks)) >= _GLITCHY_JUMPS)
 
 
-def find_jumps(motion: Motion, sensitivity: float, glitchy: Mask) -> Jumps:
-    """`glitchy` has an entry for each track."""
+def find_jumps(motion: Motion, sensitivity: float, glitchy: Mask | None = None) -> Jumps:
+    """`glitchy` has an entry for each track. Without it, the jumps themselves tell."""
+    if glitchy is None:
+        jumps = _jumps(motion, sensitivity, np.zeros(len(motion.tracks), bool))
+        if not (glitchy := _glitchy(motion, jumps)).any():
+            return jumps
+    return _jumps(motion, sensitivity, glitchy)
+
+
+def _jumps(motion: Motion, sensitivity: float, glitchy: Mask) -> Jumps:
     strict = glitchy[motion.owner[:-1]]
     least = np.maximum(SMALLEST_JUMP, _SLOWEST_JUMP * motion.gaps / motion.frames_per_second)
     least = np.minimum(least, JUMP) / sensitivity * np.where(strict, _GLITCHY_SIZE, 1)
@@ -85,7 +96,10 @@ def find_jumps(motion: Motion, sensitivity: float, glitchy: Mask) -> Jumps:
     factor[strict] *= _GLITCHY_STANDS_OUT
     cut = by_hand & _is_cut(motion, pairs, speeds[:, [REACH - 1, REACH + 1]], sensitivity)
     sudden = (size * gaps[:, REACH] > least[pairs]) & (cut | (size > factor * usual))
-    links_needed = np.where(by_hand | _is_brisk_for(motion, pairs), 1, 2)
+    if not sudden.any():
+        return Jumps(pairs, expected, by_hand, cut).take(sudden)
+    links_needed = np.ones(len(pairs), int)
+    links_needed[~by_hand] += ~_is_brisk_for(motion, pairs[~by_hand])
     leads_in = _LEADS_IN * np.where(strict, _GLITCHY_LEADS_IN, 1)
     is_fast_action = _links(departures, length(steps), leads_in) >= links_needed
     sudden &= ~is_fast_action | (strict & (motion.angles[pairs] > JUMP))

@@ -10,7 +10,7 @@ from ..analysis.t_pose import steps_out_of_t_pose
 from ..model import Track
 from ..model.batch import runs
 from .grouping import Pop, Shape, group_jumps
-from .jumps import Jumps, find_jumps, glitchy_tracks
+from .jumps import Jumps, find_jumps
 from .motion import Motion
 from .spins import find_spins
 
@@ -30,8 +30,6 @@ def find_pops(
     for spin in find_spins(motion):
         found[motion.tracks[motion.owner[spin.first]]].append(spin)
         spinning[spin.first : spin.last] = True
-    if glitchy is None:
-        glitchy = glitchy_tracks(motion, sensitivity)
     jumps = find_jumps(motion, sensitivity, glitchy)
     jumps = jumps.take(~spinning[jumps.pairs])
     t_poses: dict[object, str] = {}

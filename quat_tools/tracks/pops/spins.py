@@ -92,6 +92,8 @@ def _fast_hills(motion: Motion) -> Iterator[tuple[int, int]]:
     shortest, longest = WIDEST_TURN - _SPILL, TURN + _SPILL
     wide = (last - first >= _FEWEST_STEPS - 1) & ((travel > shortest) | (turned_round < longest))
     peaks, first, last = peaks[wide], first[wide], last[wide]
+    if not len(peaks):
+        return
 
     window, exists = motion.around(peaks, np.arange(-1, 2))
     steps = motion.steps(window)

@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
 
+from quat_tools.blender.reading.cache import AnimationCache
+from quat_tools.blender.reading.scope import tracks_in
 from quat_tools.tracks.analysis.segments import Segments
+from quat_tools.tracks.model import RotationType
 from quat_tools.tracks.model.batch import chunks, key_batches
+from quat_tools.tracks.model.track import line_up_keys
 from tests.support.arrays import array_track
 from tests.support.rotations import turn
+from tests.support.scenes import remove_key, seeds, spaced, thing
 
 
 def test_no_pair_joins_two_tracks():
@@ -50,3 +55,24 @@ def test_keys_out_of_order_are_sorted_and_leave_other_tracks_alone():
 def test_chunks_hold_whole_tracks():
     tracks = [array_track(dict.fromkeys(range(count), turn(0))) for count in (3, 3, 9, 1)]
     assert list(chunks(tracks, 5)) == [tracks[:2], tracks[2:3], tracks[3:]]
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_uneven_tracks_are_lined_up_together_as_blender_plays_them(seed):
+    random = np.random.default_rng(seed)
+    for mode in ("QUATERNION", "XYZ") * 4:
+        values = random.normal(size=(8, RotationType.of(mode).size))
+        _, curves = thing(spaced(values), mode)
+        for curve in curves:
+            for frame in random.choice(list(spaced(values)), random.integers(8), replace=False):
+                remove_key(curve, frame)
+        curves[-1].mute = random.random() < 0.3
+    with AnimationCache() as cache:
+        tracks = list(tracks_in(cache, "FILE"))
+        line_up_keys(tracks)
+        for track in tracks:
+            times, values, keyed = track.keys
+            assert times.tolist() == sorted({t for c in track.playing.values() for t in c.times})
+            np.testing.assert_array_equal(values, track.sample(times))
+            for channel, curve in track.playing.items():
+                assert times[keyed[channel]].tolist() == curve.times.tolist()
