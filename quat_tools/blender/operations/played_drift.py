@@ -32,7 +32,7 @@ from ..writing.trial import Trial, trial
 from .playback import Work, disturbed_by_playing
 
 # The frames of one step. Each is played several times.
-_STEP_FRAMES = 100
+_STEP_FRAMES = 25
 _REST_POSE = {
     "location": (0.0, 0.0, 0.0),
     "scale": (1.0, 1.0, 1.0),

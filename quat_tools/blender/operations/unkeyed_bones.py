@@ -2,17 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object, ViewLayer
 
 from ... import core
+from ...core.arrays import Array, Channels
 from ...tracks.checks import games
 from ...tracks.checks.finding import Finding
 from ...tracks.checks.ignored import is_ignored
-from ...tracks.model import RotationType, Track, TrackId, counted, to_quaternions
+from ...tracks.model import KeyBatch, RotationType, Track, TrackId, counted
 from ..reading import AnimationCache, Role, Slot, Use, parse, path_to, slot_of
 from ..reading.data_paths import ROTATION_TYPES, bone_in
 from ..reading.scope import slots_in
@@ -105,14 +107,22 @@ def _keyed_bones(slot: Slot) -> set[str | None]:
     return {bone_in(fcurve.data_path) for fcurve in slot.channelbag.fcurves} - {None}
 
 
-def _furthest_turn(track: Track, channels: Iterable[int]) -> float:
-    """The largest angle from rest that the keys of these channels make by themselves."""
-    keys, chosen = track.keys, list(set(channels) & track.playing.keys())
-    if not (chosen and keys.are_numbers):
-        return 0
-    values = np.repeat(np.array(track.type.default)[:, None], len(keys.times), axis=1)
-    values[chosen] = keys.values[chosen]
-    return float(core.angle_between(to_quaternions(values, track.mode), (1, 0, 0, 0)).max())
+def _furthest_turn(tracks: Iterable[Track], channels: Collection[int]) -> tuple[float, str]:
+    """The largest angle from rest that these channels' keys make by themselves, and its action."""
+    if not (keyed := [track for track in tracks if track.playing]):
+        return 0, ""
+    keys = KeyBatch.of(keyed, (_keys_alone(track, channels) for track in keyed)).valid_only()
+    if not len(keys.times):
+        return 0, ""
+    angles = core.angle_between(keys.poses(np.arange(len(keys.times))), (1, 0, 0, 0))
+    return float(angles.max()), keyed[keys.owner[angles.argmax()]].id.action
+
+
+def _keys_alone(track: Track, channels: Collection[int]) -> tuple[Array, Channels]:
+    """With all other channels at rest."""
+    times, values, _ = track.keys
+    chosen = [c in channels and c in track.playing for c in range(track.type.size)]
+    return times, np.where(chosen, values.T, track.type.default).T
 
 
 def _has_curves_for_another_mode(track: Track) -> bool:
@@ -124,7 +134,7 @@ def _has_curves_for_another_mode(track: Track) -> bool:
         if other is not track.type
     )
     others = (slot.read(path) for path in paths if path in slot.fcurves)
-    return any(_furthest_turn(other, other.playing) > _VISIBLE_TURN for other in others)
+    return any(_furthest_turn([other], other.playing)[0] > _VISIBLE_TURN for other in others)
 
 
 class _RigClips:
@@ -148,10 +158,9 @@ class _RigClips:
     def _furthest_turn(self, path: str, channels: tuple[int, ...]) -> tuple[float, str]:
         if (path, channels) not in self._furthest:
             tracks = (clip.read(path) for clip in self._keying[path])
-            turns = (
-                (_furthest_turn(t, channels), t.id.action) for t in tracks if not is_ignored(t)
+            self._furthest[path, channels] = _furthest_turn(
+                filterfalse(is_ignored, tracks), channels
             )
-            self._furthest[path, channels] = max(turns, default=(0, ""))
         return self._furthest[path, channels]
 
 

@@ -117,6 +117,7 @@ def _find_on(suspects: _Frames, mode: str) -> Iterator[Finding]:
 
 def _find(batch: KeyBatch) -> Iterator[Finding]:
     invalid = {track for track, *_ in batch.invalid}
+    invalid.update(t for t in batch.tracks if not all(c.finite for c in t.playing.values()))
     tracks = [track for track in batch.tracks if track.playing and track not in invalid]
     if not tracks:
         return

@@ -11,6 +11,7 @@ from tests.support.scenes import (
     add_noise,
     between,
     findings,
+    kinds,
     negate,
     played,
     remove_key,
@@ -83,11 +84,12 @@ def test_frames_outside_a_manual_range_are_not_exported():
     assert rows() == []
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf, 1e30])
-def test_an_invalid_key_has_only_its_own_finding(value):
+@pytest.mark.parametrize(("axis", "value"), [(1, np.nan), (1, np.inf), (1, 1e30), (0, np.nan)])
+def test_an_invalid_key_brings_no_game_findings(axis, value):
     _, curves = thing(turns(0, 90, 170))
-    curves[0].keyframe_points[1].co.y = value
-    assert [found.kind.name for found in game_findings()] == ["invalid_key"]
+    curves[0].keyframe_points[1].co[axis] = value
+    assert "invalid_key" in kinds()
+    assert [found.kind.name for found in game_findings()] == kinds()
 
 
 @pytest.mark.parametrize("seed", seeds(12))
