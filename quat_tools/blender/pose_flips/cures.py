@@ -64,7 +64,7 @@ def _for_constraint(constraint: Any, holder: Any) -> Iterator[Cure]:
         copied = [axis for axis in "XYZ" if getattr(constraint, f"use_{axis.lower()}", True)]
         for order in (each for each in EULER_ORDERS if copied[1:] or each[0] in copied):
             yield from _setting(f"Use Order {order}", constraint, name, order)
-    if kind == "FOLLOW_PATH" and _is_local(constraint.target.data):
+    if kind == "FOLLOW_PATH" and constraint.target and _is_local(constraint.target.data):
         for cure in _setting("Use Minimum Twist", constraint.target.data, "twist_mode", "MINIMUM"):
             yield cure._replace(edited=constraint.target)
 

@@ -117,6 +117,15 @@ def test_a_keyed_or_linked_constraint_gets_no_button(tmp_path):
     assert offers() == [None]
 
 
+def test_a_button_for_a_path_that_has_been_deleted_says_so(said):
+    flipping.follow_path()
+    said("check_playback", scope="SCENE")
+    layout = settled("Findings")
+    bpy.data.objects.remove(bpy.data.objects["Loop"])
+    with pytest.raises(RuntimeError, match="has changed since the check"):
+        layout.click("Use Minimum Twist")
+
+
 @pytest.mark.parametrize("edit", ["delete", "move"])
 def test_a_button_that_has_gone_stale_changes_nothing(said, edit):
     camera = flipping.track_to().subject
