@@ -13,7 +13,7 @@ from ..model import Curve, Handle, Interpolation, RotationType, Track, to_quater
 from ..model.curve import HANDLES
 from ..model.key_transform import nearest_correction, values_near
 from ..model.rotation_type import from_quaternions, key_lengths
-from .keys import handles_to_edit, pin_handles
+from .keys import handles_to_edit, pin_handles, with_straight_handles
 
 _OUTWARD = np.array([-1.0, 1.0])
 # Frames over which a slope is measured: enough that rounding to 32 bits does not show.
@@ -83,11 +83,7 @@ def _first_segment_curved(curve: Curve) -> Curve:
     """A Linear first segment as the same line in Bézier form, so that its handle counts."""
     if curve["interpolation"][0] != Interpolation.LINEAR or len(curve.co) < 2:
         return curve
-    curve = pin_handles(curve, np.arange(2))
-    fields = handles_to_edit(curve, [0, 1], Handle.FREE)
-    third = (curve.co[1] - curve.co[0]) / 3
-    fields["handle_right"][0], fields["handle_left"][1] = curve.co[0] + third, curve.co[1] - third
-    return curve.edited(**fields)
+    return with_straight_handles(pin_handles(curve, np.arange(2)), 0, 1)
 
 
 def _with_outer_handle(curve: Curve, key: int, slope: float) -> Curve:

@@ -20,12 +20,12 @@ from ..model.rotation_type import SAME_VALUE
 _BISECTIONS = 40
 # A handle that Blender solves again may move by one rounding step: as a share, and near zero.
 _UNMOVED = 2e-7, SAME_VALUE
-# Each handle that has to stay pinned may unsettle its neighbours, for a few rounds at most.
+# Each handle that has to stay pinned may move those of its neighbours, for a few rounds at most.
 _RESTORE_ROUNDS = 4
 
 
 def is_added(curve: Curve, times: Array) -> Mask:
-    """Whether the key at or before each time is a breakdown, as those are that carry a turn."""
+    """Whether the key at or before each time is a breakdown, the type of keys added to a turn."""
     return np.asarray(curve.at("type", times) == KeyType.BREAKDOWN)
 
 
@@ -40,6 +40,15 @@ def handles_to_edit(curve: Curve, keys: list[int], handle_type: int) -> dict[str
     for name in HANDLE_TYPES:
         fields[name][keys] = handle_type
     return fields
+
+
+def with_straight_handles(curve: Curve, first: int, second: int) -> Curve:
+    """With Free handles at thirds of the line between two neighbouring keys."""
+    fields = handles_to_edit(curve, [first, second], Handle.FREE)
+    third = (curve.co[second] - curve.co[first]) / 3
+    fields["handle_right"][first] = curve.co[first] + third
+    fields["handle_left"][second] = curve.co[second] - third
+    return curve.edited(**fields)
 
 
 def _rearranged(curve: Curve, source: Indices, new: Indices, co: Array, kind: Array | int) -> Curve:
@@ -105,9 +114,13 @@ def pin_handles(curve: Curve, keys: Indices) -> Curve:
     return curve.edited(**handles, **dict(zip(HANDLE_TYPES, types, strict=True)))
 
 
+def pin_curve_handles(curve: Curve) -> Curve:
+    return pin_handles(curve, np.arange(len(curve.co)))
+
+
 def pin_all_handles(track: Track) -> Track:
     """The same motion, with no handle that would follow a change elsewhere."""
-    return track.map_curves(lambda curve: pin_handles(curve, np.arange(len(curve.co))))
+    return track.map_curves(pin_curve_handles)
 
 
 def restore_auto_handles(curve: Curve, original: Curve, keep: Array) -> Curve:
@@ -129,6 +142,14 @@ def restore_auto_handles(curve: Curve, original: Curve, keep: Array) -> Curve:
             return candidate
         loose &= ~moved[keys]
     return curve
+
+
+def restore_all_auto_handles(track: Track, original: Track, keep: Array | None = None) -> Track:
+    """`restore_auto_handles` on each channel that `original` has too."""
+    curves, times = original.playing, np.empty(0) if keep is None else keep
+    return track.map_channels(
+        lambda i, curve: restore_auto_handles(curve, curves[i], times) if i in curves else curve
+    )
 
 
 def split_at(curve: Curve, time: float) -> Curve:

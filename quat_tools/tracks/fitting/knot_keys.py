@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.arrays import Array, Indices
 from ..editing.extrapolation import continued_like
-from ..editing.keys import pin_handles, restore_auto_handles, split_at, taking_keys
+from ..editing.keys import pin_curve_handles, restore_auto_handles, split_at, taking_keys
 from ..model import Curve, Handle, Interpolation, KeyType, Track
 from ..model.curve import FIELDS, HANDLE_TYPES, HANDLES, among
 from .knots import Knots
@@ -12,7 +12,7 @@ from .knots import Knots
 
 def with_knots(track: Track, knots: Knots) -> Track:
     """The positions of `knots` are the track's frames. What they do not fit plays as before."""
-    keys = _KnotKeys(knots.take(knots.fitted | np.roll(knots.fitted, 1)))
+    keys = _KnotKeys(knots.take(knots.beside_a_fit))
     return continued_like(track.map_channels(keys.written_to), track)
 
 
@@ -42,7 +42,7 @@ class _KnotKeys:
     def written_to(self, channel: int, original: Curve) -> Curve:
         frames, fitted, edges = self._knots.position, self._knots.fitted, self._edges
         is_curved = Interpolation.BEZIER in original.interpolations
-        curve = pin_handles(original, np.arange(len(original.co))) if is_curved else original
+        curve = pin_curve_handles(original) if is_curved else original
         # Where another channel's key ends a stretch, this one needs a key too.
         for frame in edges[~curve.has_key(edges)].tolist():
             curve = split_at(curve, frame)

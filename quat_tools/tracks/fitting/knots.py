@@ -46,6 +46,11 @@ class Knots(NamedTuple):
         columns: tuple[Array, ...] = self
         return Knots(*(column[..., index] for column in columns))
 
+    @property
+    def beside_a_fit(self) -> Mask:
+        """Whether a fitted piece starts or ends at each knot."""
+        return np.asarray(self.fitted | np.roll(self.fitted, 1))
+
     def controls(self, pieces: Indices) -> Array:
         span, after = self.position[pieces + 1] - self.position[pieces], pieces + 1
         slopes = self.leaving[:, pieces], self.arriving[:, after]

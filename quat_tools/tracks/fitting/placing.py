@@ -8,7 +8,7 @@ from ... import core
 from ...core.arrays import Array
 from ..analysis.segments import OFF_CENTRE
 from ..editing.extrapolation import continued_like, extrapolates
-from ..editing.keys import modelled_on, pin_all_handles, pin_handles, restore_auto_handles
+from ..editing.keys import modelled_on, pin_all_handles, pin_curve_handles, restore_all_auto_handles
 from ..flips.transform import transform_keys
 from ..model import SAME_POSE, Curve, KeyTransform, RefusalError, Track
 from ..model.curve import FIELDS, HANDLES
@@ -39,10 +39,7 @@ def placed(track: Track, pieces: Pieces, model: Track) -> Track:
     if is_partial:
         if not track.keys.keyed.all():
             _require_rest_unchanged(track, result, pieces)
-        touched, originals = np.union1d(pieces.start, pieces.end), model.playing
-        result = result.map_channels(
-            lambda i, c: restore_auto_handles(c, originals[i], touched) if i in originals else c
-        )
+        result = restore_all_auto_handles(result, model, np.union1d(pieces.start, pieces.end))
     if not extrapolates(model):
         return result
     result = continued_like(result, model)
@@ -87,7 +84,7 @@ def with_pieces(track: Track, pieces: Pieces) -> tuple[Track, KeyTransform | Non
             if np.abs(pieces.controls[:, channel] - rest).max() < SAME_VALUE:
                 continue
             curve = modelled_on(track.first_curve, times, np.full(len(times), rest))
-            curve = pin_handles(curve, np.arange(len(times)))
+            curve = pin_curve_handles(curve)
         curves[channel] = keys.written_to(curve, channel)
     return track.with_curves(curves), transform
 

@@ -13,7 +13,7 @@ from ..model.curve import HANDLE_TYPES, HANDLES, SAME_FRAME, among, is_manual
 from ..model.key_transform import nearest_correction
 from ..model.record import NOT_REBUILT, Record
 from .curve_edits import handle_offsets
-from .drafts import record_of, with_key_types
+from .drafts import chosen_beside, record_of, with_key_types
 from .reconcile import Reconciled, reconcile
 
 
@@ -29,10 +29,8 @@ def with_record(original: Track, converted: Track) -> tuple[Track, Record | None
     frames, times = own.source.keys.times, converted.keys.times
     if len(frames) < 2:
         return converted, None
-    # One more entry at each end, for keys that continue the motion beyond the poses.
     replaceable = _are_short_arcs(own)
-    replaceable = np.concatenate([[False], replaceable, [False]])
-    beside = replaceable[frames.searchsorted([times - SAME_FRAME, times + SAME_FRAME])]
+    beside = chosen_beside(frames, replaceable, times)
     is_pose = among(times, frames)
     kept = np.flatnonzero(is_pose | ~beside[1])
     model = max(own.source.playing.values(), key=lambda curve: np.ptp(curve.values))
@@ -44,7 +42,7 @@ def with_record(original: Track, converted: Track) -> tuple[Track, Record | None
         )
 
     source, starts = converted.map_curves(source_curve), times[kept][:-1]
-    source = _in_nearest_numbers(source, frames, replaceable[1:-1])
+    source = _in_nearest_numbers(source, frames, replaceable)
     inside = (starts >= frames[0] - SAME_FRAME) & (starts < frames[-1] - SAME_FRAME)
     numbers = np.where(inside, own.styles.at(starts), NOT_REBUILT)
     styles = own.styles._replace(starts=starts, numbers=numbers)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.arrays import Array, Mask
-from ..editing.keys import handles_to_edit, modelled_on, pin_all_handles, without_keys
+from ..editing.keys import modelled_on, pin_all_handles, with_straight_handles, without_keys
 from ..model import Curve, Handle, KeyType, Track
 from ..model.curve import FIELDS, HANDLE_TYPES, HANDLES, SAME_FRAME, among
 from ..model.record import (
@@ -18,27 +18,31 @@ from .matching import same_values
 from .reconcile import reconcile
 
 
+def chosen_beside(frames: Array, chosen: Mask, times: Array) -> Mask:
+    """``(2, times)``: whether the segments just before and just after each time are `chosen`.
+
+    The segments lie between the sorted `frames`. Outside those, nothing is chosen.
+    """
+    padded = np.concatenate([[False], chosen, [False]])
+    return np.asarray(padded[frames.searchsorted([times - SAME_FRAME, times + SAME_FRAME])])
+
+
 def with_kept_segments(source: Track, keyed: Track, starts: Array) -> Track:
     """`source`, playing as `keyed` in the segments that begin at `starts`, with pinned handles."""
     pinned = pin_all_handles(source)
     if keyed is source or not len(starts):
         return pinned
     frames, kept_curves = source.keys.times, pin_all_handles(keyed).playing
-    # One more entry at each end, for the frames outside the keys.
-    kept = np.concatenate([[False], among(frames[:-1], starts), [False]])
-
-    def sides(times: Array) -> Mask:
-        """``(2, keys)``: whether the segments before and after each key are kept."""
-        return np.asarray(kept[frames.searchsorted([times - SAME_FRAME, times + SAME_FRAME])])
+    kept = among(frames[:-1], starts)
 
     def merged(channel: int, curve: Curve) -> Curve:
         other = kept_curves[channel]
-        beside = sides(other.times)
+        beside = chosen_beside(frames, kept, other.times)
         inserted = np.flatnonzero(beside.any(axis=0) & ~among(other.times, curve.times))
         places = curve.key_before(other.times[inserted]) + 1
         fields = {n: np.insert(curve[n], places, other[n][inserted], axis=0) for n in FIELDS}
         times = fields["co"][:, 0]
-        beside, partner = sides(times), other.key_before(times)
+        beside, partner = chosen_beside(frames, kept, times), other.key_before(times)
         fields["interpolation"][beside[1]] = other["interpolation"][partner[beside[1]]]
         for side, name, type_name in zip(beside, HANDLES, HANDLE_TYPES, strict=True):
             fields[name][side] = other[name][partner[side]]
@@ -62,12 +66,7 @@ def without_added_keys_at(track: Track, frame: float) -> Track:
 
     def straightened(curve: Curve) -> Curve:
         curve = without_keys(curve, added)
-        first, second = curve.key_before(ends).tolist()
-        fields = handles_to_edit(curve, [first, second], Handle.FREE)
-        third = (curve.co[second] - curve.co[first]) / 3
-        fields["handle_right"][first] = curve.co[first] + third
-        fields["handle_left"][second] = curve.co[second] - third
-        return curve.edited(**fields)
+        return with_straight_handles(curve, *curve.key_before(ends).tolist())
 
     return track.map_curves(straightened) if len(added) else track
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Mask
 from ..analysis import cycles
-from ..editing.keys import restore_auto_handles
+from ..editing.keys import restore_all_auto_handles
 from ..editing.seams import with_even_seam
 from ..fitting.rebuilt import placed_by_rebuild
 from ..live.drafts import with_kept_segments, with_key_types, with_unchanged_curves_of
@@ -24,8 +24,7 @@ def _as_before_rebuild(track: Track, record: Record) -> Track:
     own = reconcile(track, record)
     result = source = own.source
     if len(carrying := kept_turns(own)):
-        curves, result = source.playing, with_kept_segments(source, own.keyed, carrying)
-        result = result.map_channels(lambda i, c: restore_auto_handles(c, curves[i], np.empty(0)))
+        result = restore_all_auto_handles(with_kept_segments(source, own.keyed, carrying), source)
         result = with_key_types(result, source, KeyType.BREAKDOWN)
     return with_unchanged_curves_of(track, result)
 

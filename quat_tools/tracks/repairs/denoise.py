@@ -11,6 +11,7 @@ from ..analysis import cycles
 from ..analysis.guards import require_fittable
 from ..analysis.laps import with_laps
 from ..analysis.noise import estimate_noise
+from ..analysis.orders import unwrapped
 from ..analysis.smoothing import smoothed
 from ..analysis.t_pose import steps_out_of_t_pose
 from ..analysis.takes import Take, dense_tracks, take_of
@@ -19,7 +20,6 @@ from ..editing.poses import numbers_for, with_pinned_handles, with_values
 from ..editing.seams import with_even_seam
 from ..model import (
     KeyBatch,
-    KeyTransform,
     RefusalError,
     SlotId,
     Track,
@@ -29,7 +29,6 @@ from ..model import (
 )
 from ..model.batch import runs
 from ..model.curve import at_or_before
-from ..model.key_transform import nearest_correction
 from .job import Job
 from .new_errors import new_key_errors
 from .report import Change, Tally
@@ -114,7 +113,7 @@ def _with_poses(
         # Near gimbal lock, or no rotation, a small change of pose is a large one in the numbers.
         every = old.copy()
         every[:, rows] = values
-        result = _with_values(track, np.arange(len(times)), _continuous(track, every), edges)
+        result = _with_values(track, np.arange(len(times)), unwrapped(every, track.mode), edges)
     return _with_same_cycle(result, track) if track.has_modifiers else result
 
 
@@ -134,14 +133,6 @@ def _with_values(track: Track, rows: Indices, values: Channels, edges: Array) ->
             lambda curve: with_pinned_handles(curve, curve.key_before(edges[curve.has_key(edges)]))
         )
     return with_values(track, rows, values)
-
-
-def _continuous(track: Track, values: Channels) -> Channels:
-    """The same poses, each in the numbers that are nearest to those before it."""
-    times = track.keys.times
-    scale, offset = nearest_correction(track.mode, values[:, 1:], values[:, :-1])
-    transform = KeyTransform.chained(times[:-1], times[1:], scale, offset)
-    return transform.apply(values, np.arange(len(times)))
 
 
 def _summary(tally: Tally) -> str:

@@ -85,12 +85,9 @@ def _draft(job: Job, request: Request, source: Track, left_out: dict[TrackId, Ar
     kept = own.kept_as_keyed[~styles.are_rebuilt(own.kept_as_keyed)]
     if len(kept):
         # Removing a flip moves the automatic handles around it, so they are pinned first.
-        pinned = with_kept_segments(own.source, own.keyed, kept)
-        base = (
-            _without_flips(job, [pinned], left_out).tracks[0]
-            if source is not own.source
-            else pinned
-        )
+        base = with_kept_segments(own.source, own.keyed, kept)
+        if source is not own.source:
+            base = _without_flips(job, [base], left_out).tracks[0]
     held = np.empty(0)
     if request.keeps_lengths and source.type is RotationType.QUATERNION:
         times, values, _ = own.keyed.keys

@@ -12,7 +12,7 @@ from ...core.arrays import Mask
 from ..analysis import cycles, guards
 from ..analysis.segments import Segments
 from ..editing.extrapolation import extrapolates
-from ..editing.keys import restore_auto_handles
+from ..editing.keys import restore_all_auto_handles
 from ..fitting.pieces import Pieces
 from ..fitting.placing import placed
 from ..live.drafts import record_of, with_channels_of, with_key_types, with_unchanged_curves_of
@@ -92,10 +92,7 @@ def _rebuilt(original: Track, job: Job, draft: Draft, pieces: Pieces) -> Track:
         source, base = with_channels_of(result, source), with_channels_of(result, base)
         result = placed(base, pieces, source)
     if result is base and base is not source:
-        own = source.playing
-        result = base.map_channels(
-            lambda i, curve: restore_auto_handles(curve, own[i], np.empty(0))
-        )
+        result = restore_all_auto_handles(base, source)
     elif cycles.has_cycles(source) and not (source.keys.keyed.all() and cycles.track_cycle(source)):
         guards.require_same_cycles(source, result)
     result = with_unchanged_curves_of(original, with_key_types(result, source))

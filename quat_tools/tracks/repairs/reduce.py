@@ -128,7 +128,7 @@ def _frames_dealt_with(track: Track, knots: Knots, options: Options) -> Array:
     """Also keys that had to stay: between other neighbors, a second run might judge them anew."""
     start, end = track.keys.times[:-1], track.keys.times[1:]
     covered = options.covers(track, start, end)
-    fitted = knots.position[knots.fitted | np.roll(knots.fitted, 1)]
+    fitted = knots.position[knots.beside_a_fit]
     return np.unique(np.concatenate([fitted, start[covered], end[covered]]))
 
 
