@@ -75,7 +75,7 @@ def tweak_storage_slot(animation: Any) -> str | None:
 
 
 def assign(user: Any, action: Action, slot: str) -> None:
-    """Assigning the action alone can leave the slot unset, and then nothing plays."""
+    """Assign an action and its slot. Without the slot, nothing may play."""
     user.action = action
     if HAS_SLOTS:
         user.action_slot = user.action.slots[slot]
@@ -95,7 +95,7 @@ def has_annotations(scene: Any) -> bool:
 
 
 def data_blocks() -> Iterator[ID]:
-    """Of every kind that this Blender has."""
+    """Every data-block in the file, of every type that this Blender has."""
     for kind in bpy.data.bl_rna.properties:
         # In Blender 5 `all_ids` lists them a second time.
         if kind.type == "COLLECTION" and kind.identifier != "all_ids":
@@ -119,7 +119,7 @@ def keeps_old_animation(file_version: tuple[int, ...]) -> bool:
 
 
 def hides_slots(file_version: tuple[int, ...]) -> bool:
-    """Before slots, Blender loads only the first slot of a newer file's actions."""
+    """Whether this Blender predates the file's action slots, and loads only the first of each."""
     return file_version >= (4, 4) and not HAS_SLOTS
 
 

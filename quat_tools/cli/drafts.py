@@ -65,7 +65,7 @@ class Draft:
         if lexists(self.output):
             # A copy, so that the output's name never stands empty.
             shutil.copy2(self.output, self._new_backup)
-        with signals.held_back(), ExitStack() as undo:
+        with signals.deferred(), ExitStack() as undo:
             for old, new in renames:
                 old.rename(new)
                 undo.callback(new.rename, old)

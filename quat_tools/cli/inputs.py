@@ -21,9 +21,10 @@ class Item(NamedTuple):
 
 
 def absolute(path: Path) -> Path:
-    """Without `..`, which Blender and the system read differently after a link or a new folder.
+    """An absolute path with no `..`, which Blender and the system may resolve differently.
 
-    Other links stay, since a file's relative paths start from the name that it is opened by.
+    Symbolic links after the last `..` stay, since a file's relative paths start from the name
+    that it is opened by.
     """
     parts = path.absolute().parts
     end = max((index + 1 for index, part in enumerate(parts) if part == ".."), default=0)
@@ -31,7 +32,7 @@ def absolute(path: Path) -> Path:
 
 
 def identity(path: Path) -> Hashable:
-    """The same for every name of one file or folder: links, `..` and upper case included."""
+    """A key that is equal for all paths to one file or folder: by link, `..` or other case."""
     real = Path(os.path.realpath(path))
     try:
         status = real.stat()

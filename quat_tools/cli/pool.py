@@ -99,7 +99,7 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with signals.held_back():
+        with signals.deferred():
             for worker in self._workers:
                 worker.stop()
             self._scratch.cleanup()
@@ -131,6 +131,6 @@ class Pool:
             worker.stop()
             self._workers.remove(worker)
         # A signal must not come between starting the process and listing it.
-        with signals.held_back():
+        with signals.deferred():
             self._workers.append(_Worker(self._command, Path(self._scratch.name)))
         return self._workers[-1]

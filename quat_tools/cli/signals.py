@@ -1,4 +1,4 @@
-"""Turn every polite request to stop into an exception, so that `finally` blocks tidy up."""
+"""Turn the signals that end a process into an exception, so that `finally` blocks tidy up."""
 
 import signal
 from collections.abc import Callable, Iterator
@@ -48,7 +48,7 @@ def raising() -> Iterator[None]:
 
 
 @contextmanager
-def held_back() -> Iterator[None]:
+def deferred() -> Iterator[None]:
     """For steps that must not be left half done. A signal takes effect after the block."""
     received: list[int] = []
     try:

@@ -30,7 +30,7 @@ class _File:
     draft: Draft | None
     answer: Message = field(default_factory=dict)
     libraries: list[Path] = field(default_factory=list)
-    """Linked directly or not, as of the last answer."""
+    """The libraries that it links, directly or not, as of the last answer."""
     save_to: Path | None = None
     """Where the worker saves: the draft, or in a dry run a temporary file if one is needed."""
     fixed: Path | None = None
@@ -57,7 +57,7 @@ class Writer:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with signals.held_back():
+        with signals.deferred():
             for file in self._files:
                 if file.draft:
                     file.draft.discard()
@@ -76,7 +76,7 @@ class Writer:
                 yield self._finish(file)
         yield from map(self._finish, replacing)
         if self._dry_run and waiting:
-            self._rehearse(pool, waiting)
+            self._save_temporary_libraries(pool, waiting)
         while waiting:
             ready = self._ready(waiting)
             yield from map(self._finish, self._ask(pool, [f for f in waiting if f in ready]))
@@ -117,7 +117,7 @@ class Writer:
         awaited = {file: undone.intersection(self._linked_inputs(file).values()) for file in undone}
         return {file for file in undone if not awaited[file]} or set().union(*awaited.values())
 
-    def _rehearse(self, pool: Pool, waiting: list[_File]) -> None:
+    def _save_temporary_libraries(self, pool: Pool, waiting: list[_File]) -> None:
         """A dry run reports what a real one would, so shots get temporary fixed libraries."""
         shots = [file for file in waiting if self._linked_inputs(file)]
         libraries = {library for shot in shots for library in self._linked_inputs(shot).values()}

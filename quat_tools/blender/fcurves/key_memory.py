@@ -10,7 +10,7 @@ from bpy.types import FCurve
 
 
 def key_memory(fcurve: FCurve) -> "ctypes.Array[ctypes.c_char] | bytes":
-    """Only to be copied or compared, and at once: the next edit may free it.
+    """A view of the keys' bytes. Copy or compare it at once: the next edit may free it.
 
     The keys are one C array, so their addresses give its size, whatever a key's layout is.
     """

@@ -15,7 +15,7 @@ from . import links
 class BakePath(NamedTuple):
     holder: Any
     name: str
-    """Of the holder's property."""
+    """The name of the holder's path property."""
     folder: Path
 
 
@@ -29,7 +29,10 @@ def _point_caches(modifier: Any) -> Iterator[Any]:
 
 
 def _properties() -> Iterator[tuple[Any, str]]:
-    """Not a rigid body world's: its panel offers no external cache, and setting one crashes."""
+    """Each struct that stores the path of a bake, with the name of that property.
+
+    A rigid body world is left out: its panel offers no external cache, and setting one crashes.
+    """
     for owner in bpy.data.objects:
         for modifier in () if owner.library else owner.modifiers:
             if isinstance(modifier, bpy.types.NodesModifier):
@@ -41,13 +44,13 @@ def _properties() -> Iterator[tuple[Any, str]]:
 
 
 def bake_paths() -> list[BakePath]:
-    """Of Geometry Nodes bakes and external point caches. Linked data keeps its library's."""
+    """The paths of Geometry Nodes bakes and external point caches, except those of linked data."""
     paths = ((holder, name, getattr(holder, name)) for holder, name in _properties())
     return [BakePath(holder, name, links.absolute(path)) for holder, name, path in paths if path]
 
 
-def point_back(before: list[BakePath]) -> bool:
-    """After a Save As, lead each path to the folder that it had. True if any had moved."""
+def restore_folders(before: list[BakePath]) -> bool:
+    """After a Save As, point each path at the folder that it had. True if any had moved."""
     moved = [p for p in before if links.absolute(getattr(p.holder, p.name)) != p.folder]
     for holder, name, folder in moved:
         setattr(holder, name, links.relative_if_possible(folder))

@@ -135,7 +135,7 @@ def _writing(path: Path) -> Iterator[None]:
 
 
 def copy_point_caches(source: Path, path: Path) -> None:
-    """Blender finds them by the file's name and folder, so a copy of the file needs its own."""
+    """Copy the caches of `source` to where Blender will look for them from `path`."""
     folder = on_disk.cache_folder(path)
     with _writing(path):
         for cache in on_disk.point_caches(source):
@@ -159,7 +159,7 @@ def save_as(path: Path) -> None:
 
     save()
     # Not sooner: an external cache resets its frames when given a path that leads nowhere yet.
-    if bakes.point_back(bake_paths):
+    if bakes.restore_folders(bake_paths):
         save()
 
 

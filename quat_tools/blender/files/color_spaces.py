@@ -43,7 +43,7 @@ def console_lines() -> Iterator[list[str]]:
 
 
 def _matters(line: str) -> bool:
-    """Blender also reports linked images, and output settings that are switched off."""
+    """False for a reset that loses nothing: of a linked image, or of output settings not in use."""
     if "image colorspace" in line:
         return any(
             image.colorspace_settings is not None and not image.colorspace_settings.name

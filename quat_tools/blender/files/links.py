@@ -22,18 +22,18 @@ def absolute(stored: str) -> Path:
 
 
 def _on_disk() -> list[Library]:
-    """A packed library, or packed linked data, comes from the open file itself."""
+    """The libraries that are read from disk, rather than packed into the open file."""
     unpacked = (library for library in bpy.data.libraries if not library.packed_file)
     return [library for library in unpacked if not getattr(library, "is_archive", False)]
 
 
 def library_paths() -> list[Path]:
-    """Those that are linked through another library too."""
+    """The paths of all libraries, including those that are linked only through another."""
     return list(dict.fromkeys(absolute(library.filepath) for library in _on_disk()))
 
 
 def relink(new_paths: Mapping[Path, Path]) -> None:
-    """Takes effect when the file is next opened. Relative links stay relative."""
+    """Point libraries at other files, from the next opening on. Relative links stay relative."""
     for library in _on_disk():
         if new := new_paths.get(absolute(library.filepath)):
             relative = library.filepath.startswith("//")

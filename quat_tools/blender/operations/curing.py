@@ -23,7 +23,7 @@ from ..writing.trial import trial
 from .playback import Playback, Work, finish, undisturbed
 
 # Frames compared at a time, and frames on each side of a flip for a first try.
-_PIECE, _AROUND = 250, 3
+_FRAMES_AT_A_TIME, _FIRST_TRY_MARGIN = 250, 3
 # The angles are 32-bit.
 _NO_CHANGE = 0.1
 
@@ -52,7 +52,7 @@ def with_cures(playback: Playback) -> Work[Playback]:
 
 
 def apply_cure(flip: PoseFlip, progress: Progress) -> tuple[Report, list[PoseFlip]]:
-    """Tried again first, because the rig may have changed. Also gives the flips that went."""
+    """Apply it if it still passes, since the rig may have changed. Also gives the flips cured."""
     assert flip.cure is not None
     label = flip.cure.label
     outcome = finish(_trying([flip], label, 0), progress)
@@ -79,9 +79,11 @@ def _cure(cause: Cause, label: str) -> Cure:
 
 
 def _trying(flips: list[PoseFlip], label: str, progress: float) -> Work[_Outcome | None]:
-    """For flips with one cause. None if none of them goes, or if a new flip comes anywhere."""
+    """Play one cure for flips with one cause. None if it cures none, or brings on a flip."""
     for flip in flips:
-        near = flip.play._replace(start=flip.start - _AROUND, end=flip.end + _AROUND)
+        near = flip.play._replace(
+            start=flip.start - _FIRST_TRY_MARGIN, end=flip.end + _FIRST_TRY_MARGIN
+        )
         near = near._replace(objects=near.objects if near.action else (flip.target.object,))
         first_try = _compared(near, flip.cause, label)
         yield progress
@@ -94,8 +96,8 @@ def _trying(flips: list[PoseFlip], label: str, progress: float) -> Work[_Outcome
     with AnimationCache() as cache:
         plays = list(_plays_affected(cache, flips, label))
     for play in plays:
-        for start in range(play.start, play.end, _PIECE):
-            piece = play._replace(start=start, end=min(start + _PIECE, play.end))
+        for start in range(play.start, play.end, _FRAMES_AT_A_TIME):
+            piece = play._replace(start=start, end=min(start + _FRAMES_AT_A_TIME, play.end))
             if (outcome := _compared(piece, flips[0].cause, label)) is None:
                 return None
             gone += [flip._replace(play=play) for flip in outcome.gone]
@@ -105,7 +107,7 @@ def _trying(flips: list[PoseFlip], label: str, progress: float) -> Work[_Outcome
 
 
 def _plays_affected(cache: AnimationCache, flips: list[PoseFlip], label: str) -> Iterator[Play]:
-    """A cure edits the rig, so it must suit every scene and action, whatever the scope."""
+    """Every scene and action that the cure can change, whatever the scope: it edits the rig."""
     edited = _cure(flips[0].cause, label).edited
     followers = Dependants(cache.drivers).watching([edited]).objects
     shown = [find_owner(flip.target).object for flip in flips]
@@ -115,7 +117,7 @@ def _plays_affected(cache: AnimationCache, flips: list[PoseFlip], label: str) ->
 
 
 def _compared(play: Play, cause: Cause, label: str) -> _Outcome | None:
-    """None if the cure brings on a flip, or stops a driver."""
+    """Play with and without the cure. None if it brings on a flip, or stops a driver."""
     with undisturbed() as cache:
         before = search(cache, play, play.start, keep_rotations=True)
         with trial() as changes:

@@ -21,27 +21,27 @@ from .repairing import repair_unasked
 
 
 def recorded_actions() -> list[Action]:
-    """Those with rebuilt tracks that can be edited in this file."""
+    """The actions with rebuilt tracks that can be edited in this file."""
     return [a for a in bpy.data.actions if has_record(a) and not (a.library or a.override_library)]
 
 
 class Follower:
-    """Lasts as long as one file is open. It holds no reference to Blender's data."""
+    """Updates the live tracks of one open file. It holds no reference to Blender's data."""
 
     def __init__(self) -> None:
         self._seen: dict[int, dict[Place, list[object]]] = {}
         """By each action's `session_uid`, a copy of the keys of its live tracks."""
-        self._came_stale: set[int] = set()
+        self._stale_on_arrival: set[int] = set()
         """The states in which tracks were opened or appended, if those were already out of date.
 
         They wait for a click or an edit, even when an undo leads back to them.
         """
-        self._receive(recorded_actions())
+        self._note_arrivals(recorded_actions())
 
-    def _receive(self, actions: list[Action]) -> None:
+    def _note_arrivals(self, actions: list[Action]) -> None:
         with AnimationCache() as cache:
             tracks = [track for action in actions for track in self._changed(cache, action)]
-            self._came_stale.update(map(_state, filter(_differs_from_record, tracks)))
+            self._stale_on_arrival.update(map(_state, filter(_differs_from_record, tracks)))
 
     def accept(self, names: Iterable[TrackId]) -> None:
         """These tracks were just written together with their records, and need no second look."""
@@ -55,14 +55,14 @@ class Follower:
                 seen[Place(name.slot, name.path)] = _copy(_keys(fcurves))
 
     def catch_up(self, session_uids: Collection[int], *, is_unevaluated: bool) -> None:
-        """With the edits of these actions, which Blender may have yet to evaluate."""
+        """Rebuild the edited tracks of these actions. Blender may have yet to evaluate them."""
         actions = recorded_actions()
         # An undo may bring back what has gone, which is then still known.
         present = {action.session_uid for action in actions}
         self._seen = {uid: seen if uid in present else {} for uid, seen in self._seen.items()}
         if new := [action for action in actions if action.session_uid not in self._seen]:
             known = [action for action in actions if action not in new]
-            self._receive([action for action in new if not _is_copy(action, known)])
+            self._note_arrivals([action for action in new if not _is_copy(action, known)])
         actions = [action for action in actions if action.session_uid in session_uids]
         with AnimationCache() as cache:
             changed = [track for action in actions for track in self._changed(cache, action)]
@@ -75,10 +75,10 @@ class Follower:
                 cache.records(action).stored.save_places()
 
     def _was_edited(self, track: Track) -> bool:
-        """Selecting a key changes its memory too."""
+        """False if only the selection changed, or if the track was opened like this."""
         if not _differs_from_record(track):
             return False
-        return not (self._came_stale and _state(track) in self._came_stale)
+        return not (self._stale_on_arrival and _state(track) in self._stale_on_arrival)
 
     def _changed(self, cache: AnimationCache, action: Action) -> Iterator[Track]:
         """The live tracks whose keys differ in any way from when they were last seen."""
@@ -98,7 +98,7 @@ class Follower:
 
 
 def _is_copy(action: Action, others: list[Action]) -> bool:
-    """A script may edit a copy before it is first seen, which is no reason to leave it stale."""
+    """Whether it has another action's record. A script may edit a copy before it is seen."""
 
     def checksums(action: Action) -> list[object]:
         return list(ActionRecord(action).checksums().values())
@@ -128,7 +128,10 @@ def _state(track: Track) -> int:
 
 
 def _rekeyed_frame(track: Track) -> Array:
-    """Keying the same pose over an added key only selects it. It is then at the playhead."""
+    """The frame of an added key that was keyed again with the same pose; empty if none was.
+
+    Keying the same pose only selects the key, so it is the one selected key, at the playhead.
+    """
     selected = [
         curve.times[(curve["type"] == KeyType.GENERATED) & curve["select_control_point"]]
         for curve in track.playing.values()

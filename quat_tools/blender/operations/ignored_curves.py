@@ -17,7 +17,10 @@ from .turning_on import carry_out, named, posing_kept_around, skips
 
 
 class _Switch:
-    """A track plays only if all that it turns is switched, and each of those takes one mode."""
+    """The changes of rotation mode that make some ignored tracks play.
+
+    A track plays only if all that it turns is switched, and each of those takes one mode.
+    """
 
     def __init__(self, cache: AnimationCache, tracks: list[Track]) -> None:
         self._cache, survey = cache, Survey(cache)
@@ -39,8 +42,8 @@ class _Switch:
     def modes(self) -> dict[RotationOwner, str]:
         return {each: track.mode for track, targets in self.targets.items() for each in targets}
 
-    def leave_harmful(self) -> None:
-        """The poses are meant to change, so only a driver that would go dead is harm."""
+    def skip_harmful(self) -> None:
+        """Skip the switches that would stop a driver working. Poses are meant to change."""
         while True:
             proposals = {Proposal(switch=each): each[0] for each in self.modes.items()}
             damage = find_damage(self._cache, list(proposals), drivers_only=True)
@@ -70,12 +73,14 @@ class _Switch:
         return f"{counted(len(modes), 'rotation')} are now in {labels} mode"
 
 
-def _require_switchable(survey: Survey, target: RotationOwner, track: Track, rival: Track) -> None:
-    """`rival` is the track for which the target is being switched already."""
+def _require_switchable(
+    survey: Survey, target: RotationOwner, track: Track, claimant: Track
+) -> None:
+    """`claimant` is the track for which the target is being switched already."""
     survey.require_changeable(target, track.mode)
     playing = [slot.id.action for slot, _ in survey.playing(target)]
-    if rival.mode != track.mode:
-        playing.append(rival.id.action)
+    if claimant.mode != track.mode:
+        playing.append(claimant.id.action)
     if playing:
         loss = f"its curves in {playing[0]} would then be ignored"
         raise RefusalError(f"{loss}: convert these instead")
@@ -87,7 +92,7 @@ def switch_to_curves(choose: Chooser, _progress: Progress) -> Report:
         tracks = list(filter(is_ignored, choose(cache)))
         switch = _Switch(cache, tracks)
         with posing_kept_around(cache, switch.targets):
-            switch.leave_harmful()
+            switch.skip_harmful()
             report = Report(switch.summary(), bool(switch.targets), len(tracks), skips(switch.left))
             return report.warning_of(carry_out(cache, switch.targets, switch.write))
 

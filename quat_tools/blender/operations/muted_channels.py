@@ -18,10 +18,10 @@ from .turning_on import carry_out, named, posing_kept_around, skips
 
 
 def unmute(choose: Chooser, _progress: Progress) -> Report:
-    """No key or mode changes, and what follows the pose is meant to move: nothing needs proof."""
+    """Unmute the curves. No proof is needed: no key changes, and the pose is meant to move."""
     with AnimationCache() as cache:
         chosen = list(filter(muted_curves, choose(cache)))
-        left = {track: reason for track in chosen if (reason := _objection(track))}
+        left = {track: reason for track in chosen if (reason := _refusal_reason(track))}
         tracks = [track for track in chosen if track not in left]
         curves = [curve for track in tracks for curve in muted_curves(track).values()]
 
@@ -29,13 +29,13 @@ def unmute(choose: Chooser, _progress: Progress) -> Report:
             for curve in curves:
                 changes.assign(stored(curve).fcurve, "mute", False)
 
-        text, warnings = _summary(tracks, len(curves)), tuple(_errors_brought_out(tracks))
+        text, warnings = _summary(tracks, len(curves)), tuple(_hidden_error_warnings(tracks))
         report = Report(text, bool(tracks), len(chosen), skips(left), warnings=warnings)
         with posing_kept_around(cache, tracks):
             return report.warning_of(carry_out(cache, tracks, turn_on))
 
 
-def _objection(track: Track) -> str:
+def _refusal_reason(track: Track) -> str:
     if not all(curve.finite for curve in muted_curves(track).values()):
         return "a muted key is not a number: delete that key first"
     return track.context.read_only_reason(track)
@@ -63,8 +63,8 @@ def _unmuted(track: Track) -> Track:
     return track.with_curves(curves)
 
 
-def _errors_brought_out(tracks: list[Track]) -> Iterator[str]:
-    """A muted curve can hide a flip. That is no reason to refuse: it can be fixed once it plays."""
+def _hidden_error_warnings(tracks: list[Track]) -> Iterator[str]:
+    """Warn of errors, such as flips, that muting hid. They can be fixed once the curves play."""
 
     def errors(versions: list[Track]) -> Counter[tuple[object, str]]:
         found = checks.findings_in(versions, checks.EDIT_CHECKS)

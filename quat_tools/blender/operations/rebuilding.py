@@ -28,7 +28,7 @@ def rebuild_or_convert(
 def straighten(
     name: TrackId, frames: tuple[float, float], *, in_quaternions: bool = False
 ) -> Report:
-    """Put the turn between two keys on its arc. If gimbal lock bends it, all that lock bends."""
+    """Put a turn on its arc. If gimbal lock bends it, straighten all the turns that it bends."""
     with AnimationCache() as cache:
         track = cache.require(name)
         target, starts, bent = track.target, track.keys.times[:-1], straying_pairs(track)

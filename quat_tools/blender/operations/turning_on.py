@@ -1,4 +1,4 @@
-"""What the remedies share that make silent curves play. Unlike other repairs, they change poses."""
+"""Shared steps of the remedies that make curves play, and so are meant to change poses."""
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager

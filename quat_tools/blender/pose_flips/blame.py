@@ -33,7 +33,7 @@ def splits_into_angles(constraint: Any) -> bool:
 
 
 def copies_whole_rotation(constraint: Any) -> bool:
-    """Such a constraint can flip only under partial influence."""
+    """Whether it copies a rotation as a whole, and so can flip only under partial influence."""
     copies = constraint.type in ("CHILD_OF", "COPY_ROTATION", "COPY_TRANSFORMS")
     return copies and not splits_into_angles(constraint)
 
@@ -48,8 +48,8 @@ def _may_flip(motion: Motion, constraint: Any) -> bool:
     return not copies_whole_rotation(constraint) or is_partial(motion, constraint)
 
 
-def guilty_constraint(stage: Stage, root: Root) -> Stacked | None:
-    """Mute the stack from its end, until the flip goes. None if it is there without them all."""
+def flipping_constraint(stage: Stage, root: Root) -> Stacked | None:
+    """The constraint that makes the flip, if any, found by muting the stack from its end."""
     motion, pose = root.motion, root.pose
     if root.node is not pose or isinstance(pose, Bend):
         return None
@@ -72,7 +72,7 @@ def _flips_without(stage: Stage, root: Root, muted: list[Stacked]) -> bool:
 
 
 def controls(frame: Motion, root: Root, constraint: Any) -> list[RotationOwner]:
-    """Those whose keys move in this frame, nearest first.
+    """The bones and objects upstream of the root whose keys move in this frame, nearest first.
 
     One that carries both the root and what it follows moves neither against the other, so it is
     named only if there is no other.

@@ -38,7 +38,7 @@ def cures_for(cause: Cause) -> list[Cure]:
 
 
 def _is_local(block: ID) -> bool:
-    """Changes to anything else may be lost on saving."""
+    """False for linked and overridden data, whose changes may be lost on saving."""
     return not (block.library or block.override_library)
 
 
@@ -70,7 +70,7 @@ def _for_constraint(constraint: Any, holder: Any) -> Iterator[Cure]:
 
 
 def _use_damped_track(old: Any, holder: Any, changes: Transaction) -> None:
-    """The old constraint stays in the stack, turned off."""
+    """Add a Damped Track after the old constraint, which stays in the stack, muted."""
     new = changes.add_constraint(holder, "DAMPED_TRACK", holder.constraints.find(old.name) + 1)
     for name in ("target", "subtarget", "track_axis", "influence", "head_tail"):
         if hasattr(old, name):
@@ -91,7 +91,7 @@ def _for_driver(driver: Any, owner: Object) -> Iterator[Cure]:
 
 
 def _euler_path(variable: Any) -> str:
-    """To the property that holds the angle which the variable reads, if one does."""
+    """The data path of the Euler angle that a variable reads; empty if no property holds it."""
     if not reads_rotation(variable):
         return ""
     read = variable.targets[0]

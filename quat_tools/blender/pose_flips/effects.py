@@ -10,7 +10,7 @@ from ..reading.rig_graph import Input, Link, Node, Pose
 from ..reading.rigging import rest_length
 from . import euler_readings
 from .euler_readings import MAPPING_CONSTRAINTS, EulerReading
-from .motion import Moment, Motion, axis_of
+from .motion import Motion, Snapshot, axis_of
 
 SWITCH_SETTINGS = ("influence", "mute", "enabled", "weight")
 AIMING = ("DAMPED_TRACK", "LOCKED_TRACK", "STRETCH_TO", "TRACK_TO")
@@ -19,7 +19,7 @@ _ANGLE_SETTINGS = ("pole_angle", "bbone_roll", "min_", "max_")
 
 
 def effect(motion: Motion, each: Input, node: Node) -> float:
-    """In radians. Infinite where it may be any amount."""
+    """How far an input can have turned the node, in radians. Infinite if by any amount."""
     source, constraint = each.node, each.constraint
     kind = constraint.type if constraint else ""
     if isinstance(node, Channel):
@@ -28,7 +28,7 @@ def effect(motion: Motion, each: Input, node: Node) -> float:
         return _mapped(motion, source, euler_readings.of_constraint(motion.graph, constraint, node))
     if kind in _ALONG_A_PATH and each.link is not Link.SETTING:
         heading = getattr(constraint, "forward_axis", "Y")
-        return motion.swing(lambda moment: axis_of(moment.world[node], heading))
+        return motion.swing(lambda snapshot: axis_of(snapshot.world[node], heading))
     if each.link is Link.GEOMETRY:
         return _mapped(motion, source, [])
     if isinstance(source, Channel):
@@ -40,7 +40,10 @@ def effect(motion: Motion, each: Input, node: Node) -> float:
 
 
 def _mapped(motion: Motion, source: Node, readings: Iterable[EulerReading]) -> float:
-    """A rigger may multiply by anything, so any motion explains any turn, unless an angle wraps."""
+    """The effect through a driver, or a constraint that maps one channel to another.
+
+    The mapping may have any gain, so any motion explains any turn, unless an angle wraps.
+    """
     for reading in readings:
         if reading.source is source and reading.wraps(motion):
             return motion.turn(reading.source)
@@ -64,8 +67,8 @@ def _of_aim(motion: Motion, each: Input, target: Pose, pose: Pose) -> float:
         scale = motion.before.world[origin].median_scale
         reach = rest_length(chain) * scale or math.inf
 
-    def line(moment: Moment) -> Vector:
-        return moment.world[target].translation - moment.world[origin].translation
+    def line(snapshot: Snapshot) -> Vector:
+        return snapshot.world[target].translation - snapshot.world[origin].translation
 
     if each.link is Link.POLE:
         return motion.swing(line)

@@ -9,7 +9,7 @@ from mathutils import Matrix
 from ...core import EULER_ORDERS
 from ..reading.channels import Channel
 from ..reading.rig_graph import Pose, RigGraph
-from .motion import ROUNDING, Moment, Motion, turn_between
+from .motion import ROUNDING, Motion, Snapshot, turn_between
 
 MAPPING_CONSTRAINTS = ("ACTION", "TRANSFORM")
 # Away from gimbal lock, no Euler angle changes by more than this many times the turn.
@@ -26,25 +26,25 @@ class EulerReading(NamedTuple):
 
     def wraps(self, motion: Motion) -> bool:
         """Whether the angle changes far more than its source turns."""
-        moments = motion.before, motion.after
-        matrices = [self._matrix(motion.graph, moment) for moment in moments]
-        first, second = map(self._angle, moments, matrices)
+        snapshots = motion.before, motion.after
+        matrices = [self._matrix(motion.graph, snapshot) for snapshot in snapshots]
+        first, second = map(self._angle, snapshots, matrices)
         return abs(second - first) > _MOST_CHANGE * (turn_between(*matrices) + ROUNDING)
 
-    def _angle(self, moment: Moment, matrix: Matrix) -> float:
+    def _angle(self, snapshot: Snapshot, matrix: Matrix) -> float:
         euler = matrix.decompose()[1].to_euler(self.order)
         if self.follows_property:
-            euler.make_compatible(moment.eulers[self.source])
+            euler.make_compatible(snapshot.eulers[self.source])
         return float(getattr(euler, self.axis.lower()))
 
-    def _matrix(self, graph: RigGraph, moment: Moment) -> Matrix:
-        subject, world = self.source.subject, moment.world[self.source]
+    def _matrix(self, graph: RigGraph, snapshot: Snapshot) -> Matrix:
+        subject, world = self.source.subject, snapshot.world[self.source]
         if not self.is_local:
             return world
         if not graph.stack(subject):
-            return moment.own[self.source]
+            return snapshot.own[self.source]
         parent = graph.parent(subject)
-        base = moment.world[parent] if parent else Matrix()
+        base = snapshot.world[parent] if parent else Matrix()
         if isinstance(subject, PoseBone):
             if subject.parent:
                 base = base @ subject.parent.bone.matrix_local.inverted_safe()

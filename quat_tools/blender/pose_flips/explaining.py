@@ -34,7 +34,7 @@ class Explanation(NamedTuple):
     at_most: Severity = Severity.ERROR
 
 
-class _Case:
+class _ConstraintFlip:
     """One constraint at the moment of its flip."""
 
     def __init__(self, root: Root, stacked: Stacked) -> None:
@@ -50,7 +50,7 @@ class _Case:
 
     def name(self, link: Link = Link.TARGET) -> str:
         pose = self.linked(link)
-        return _handle_name(self.motion, pose) if pose else "its target"
+        return _control_name(self.motion, pose) if pose else "its target"
 
     def lines(self, origin: Pose, link: Link = Link.TARGET) -> list[Vector]:
         """From the origin to the target, before and after."""
@@ -63,7 +63,7 @@ class _Case:
         return before.dot(after) < 0
 
 
-def _handle_name(motion: Motion, pose: Pose) -> str:
+def _control_name(motion: Motion, pose: Pose) -> str:
     """In a rig whose controls have shapes, the control that stands for a hidden mechanism."""
     rig: Any = pose.subject.id_data
     if not isinstance(pose.subject, PoseBone) or not any(b.custom_shape for b in rig.pose.bones):
@@ -71,18 +71,18 @@ def _handle_name(motion: Motion, pose: Pose) -> str:
     poses = [node for node in motion.upstream([pose]) if isinstance(node, Pose)]
     keyed = [each for each in poses if any(is_keyed(i.node) for i in motion.inputs(each))]
     shaped = [each for each in poses if getattr(each.subject, "custom_shape", None)]
-    handles = [pose] if pose in shaped else [*keyed, *shaped, pose]
-    return str(handles[0].subject.name)
+    controls = [pose] if pose in shaped else [*keyed, *shaped, pose]
+    return str(controls[0].subject.name)
 
 
-def _ik(case: _Case) -> Explanation:
+def _ik(case: _ConstraintFlip) -> Explanation:
     chain = case.motion.chain(case.pose, case.constraint)
     top, target = case.motion.graph.pose(chain[-1]), case.name()
     origin, to_target = case.motion.before.world[top].translation, case.lines(top)
     if case.passes_through(top):
         return Explanation(f"{target} passes through the top of the IK chain. Move it round.")
     line, label = (origin, to_target[0]), f"Line to {target}"
-    if _gives_up(case, chain, to_target):
+    if _misses_reachable_target(case, chain, to_target):
         reason = f"{target} comes so near the top of the IK chain that the IK loses it."
         return Explanation(f"{reason} Move {target} further out.", line, label)
     has_pole, pole = case.linked(Link.POLE), case.name(Link.POLE)
@@ -99,21 +99,23 @@ def _ik(case: _Case) -> Explanation:
     return Explanation(f"{case.label} finds another way to reach. {advice}.", line, label)
 
 
-def _gives_up(case: _Case, chain: list[PoseBone], to_target: list[Vector]) -> bool:
+def _misses_reachable_target(
+    case: _ConstraintFlip, chain: list[PoseBone], to_target: list[Vector]
+) -> bool:
     """Whether the solver misses a target that is well within the chain's length."""
     tip, top = (case.motion.graph.pose(bone) for bone in (chain[0], chain[-1]))
     reach = rest_length(chain) * case.matrix.median_scale
-    for moment, line in zip((case.motion.before, case.motion.after), to_target, strict=True):
-        if case.motion.influence_at(moment, case.constraint) < 1:
+    for snapshot, line in zip((case.motion.before, case.motion.after), to_target, strict=True):
+        if case.motion.influence_at(snapshot, case.constraint) < 1:
             return False
-        end = moment.world[tip] @ Vector((0, tip.subject.bone.length, 0))
-        miss = end - moment.world[top].translation - line
+        end = snapshot.world[tip] @ Vector((0, tip.subject.bone.length, 0))
+        miss = end - snapshot.world[top].translation - line
         if line.length < _FOLDED * reach and miss.length > _MISSED * reach:
             return True
     return False
 
 
-def _aim(case: _Case) -> Explanation:
+def _aim(case: _ConstraintFlip) -> Explanation:
     constraint, target, aim = case.constraint, case.name(), case.lines(case.pose)[0]
     if case.passes_through(case.pose):
         reason = f"{target}, which {case.label} aims at, passes through it. Keep the two apart."
@@ -134,7 +136,7 @@ def _aim(case: _Case) -> Explanation:
     return Explanation(reason, (case.place, axis), label)
 
 
-def _euler_copy(case: _Case) -> Explanation | None:
+def _euler_copy(case: _ConstraintFlip) -> Explanation | None:
     if not splits_into_angles(case.constraint):
         return None
     return Explanation(
@@ -143,7 +145,7 @@ def _euler_copy(case: _Case) -> Explanation | None:
     )
 
 
-def _limit(case: _Case) -> Explanation:
+def _limit(case: _ConstraintFlip) -> Explanation:
     if getattr(case.constraint, "use_legacy_behavior", False):
         reason = "jumps from one limit to the other, as Legacy Behavior does at 180°"
     else:
@@ -151,7 +153,7 @@ def _limit(case: _Case) -> Explanation:
     return Explanation(f"{case.label} {reason}. Keep the turn nearer to the range.")
 
 
-def _path(case: _Case) -> Explanation | None:
+def _path(case: _ConstraintFlip) -> Explanation | None:
     path = case.constraint.target
     if case.constraint.use_curve_follow and path.data.twist_mode == "Z_UP":
         heading = axis_of(case.matrix, case.constraint.forward_axis)
@@ -162,7 +164,7 @@ def _path(case: _Case) -> Explanation | None:
     return None
 
 
-def _mapping(case: _Case) -> Explanation | None:
+def _mapping(case: _ConstraintFlip) -> Explanation | None:
     readings = euler_readings.of_constraint(case.motion.graph, case.constraint, case.pose)
     return _wrapped(case.motion, readings, case.label)
 
@@ -180,8 +182,8 @@ def _wrapped(motion: Motion, readings: Iterable[EulerReading], reader: str) -> E
     return None
 
 
-def _partial(case: _Case) -> Explanation | None:
-    """A blend takes the short way, so at 180° it jumps by its share of a whole turn."""
+def _partial(case: _ConstraintFlip) -> Explanation | None:
+    """For partial influence, which blends the short way and at 180° jumps by its share of 360°."""
     share = case.motion.influence(case.constraint)
     expected = 2 * math.pi * min(share, 1 - share)
     fits = abs(case.motion.turn(case.pose) - expected) < _LIKE_A_BLEND
@@ -194,7 +196,7 @@ def _partial(case: _Case) -> Explanation | None:
     )
 
 
-_BY_TYPE: dict[str, Callable[[_Case], Explanation | None]] = {
+_BY_TYPE: dict[str, Callable[[_ConstraintFlip], Explanation | None]] = {
     "ACTION": _mapping,
     "CHILD_OF": _euler_copy,
     "COPY_ROTATION": _euler_copy,
@@ -211,7 +213,7 @@ _BY_TYPE: dict[str, Callable[[_Case], Explanation | None]] = {
 
 def of_constraint(root: Root, stacked: Stacked) -> Explanation | None:
     """None if it is no fault: an Action constraint may play stepped keys."""
-    case = _Case(root, stacked)
+    case = _ConstraintFlip(root, stacked)
     explain = _BY_TYPE.get(case.constraint.type, lambda _: None)
     if found := _partial(case) or explain(case):
         return found

@@ -19,7 +19,7 @@ _STILL = 1e-5
 
 
 def rotation_of(matrix: Matrix) -> Quaternion:
-    """As in `without_scale`. Blender's own conversion jumps on a sheared matrix."""
+    """The rotation that keeps the Y axis. Blender's own conversion jumps on a sheared matrix."""
     axes: Any = matrix.to_3x3().transposed()
     y = axes[1].normalized()
     z = axes[0].cross(y).normalized()
@@ -32,12 +32,12 @@ def turn_between(a: Matrix, b: Matrix) -> float:
 
 
 def axis_of(matrix: Matrix, name: str) -> Vector:
-    """For a constraint's name of an axis, such as TRACK_NEGATIVE_Z."""
+    """The matrix's unit axis for a constraint's axis name, such as TRACK_NEGATIVE_Z."""
     axis: Vector = matrix.to_3x3().transposed()["XYZ".index(name[-1])].normalized()
     return -axis if "NEGATIVE" in name else axis
 
 
-class Moment(NamedTuple):
+class Snapshot(NamedTuple):
     world: dict[Pose, Matrix]
     own: dict[Pose, Matrix]
     """The transform channels, before parents and constraints."""
@@ -45,31 +45,31 @@ class Moment(NamedTuple):
     values: dict[Channel, float]
 
     @staticmethod
-    def of(stage: Stage, nodes: Iterable[Node], time: float) -> "Moment":
+    def of(stage: Stage, nodes: Iterable[Node], time: float) -> "Snapshot":
         stage.go_to(time)
-        moment = Moment({}, {}, {}, {})
+        snapshot = Snapshot({}, {}, {}, {})
         for node in nodes:
             if isinstance(node, Channel):
-                moment.values[node] = stage.getter(node)()
+                snapshot.values[node] = stage.getter(node)()
             else:
                 copy = stage.evaluated(node.subject)
-                moment.world[node] = stage.world_matrix(node)
-                moment.own[node] = copy.matrix_basis.copy()
-                moment.eulers[node] = copy.rotation_euler.copy()
-        return moment
+                snapshot.world[node] = stage.world_matrix(node)
+                snapshot.own[node] = copy.matrix_basis.copy()
+                snapshot.eulers[node] = copy.rotation_euler.copy()
+        return snapshot
 
 
 class Motion:
-    def __init__(self, stage: Stage, span: Span, before: Moment, after: Moment) -> None:
+    def __init__(self, stage: Stage, span: Span, before: Snapshot, after: Snapshot) -> None:
         self.graph, self.span, self.before, self.after = stage.graph, span, before, after
         self.influence = cache(self._influence)
         self.turn = cache(self._turn)
 
     def _influence(self, constraint: Any) -> float:
-        return max(self.influence_at(moment, constraint) for moment in (self.before, self.after))
+        return max(self.influence_at(each, constraint) for each in (self.before, self.after))
 
-    def influence_at(self, moment: Moment, constraint: Any) -> float:
-        played = {c.property.name: moment.values[c] for c in self.graph.channels.on(constraint)}
+    def influence_at(self, snapshot: Snapshot, constraint: Any) -> float:
+        played = {c.property.name: snapshot.values[c] for c in self.graph.channels.on(constraint)}
         if not played or not getattr(constraint, "is_valid", True):
             return present_influence(constraint)
         if isinstance(constraint, ConstraintTargetBone):
@@ -106,14 +106,14 @@ class Motion:
         tip = next(s.holder for s in self.graph.stack(pose.subject) if s.constraint == solver)
         return solved_chain(tip, solver)
 
-    def swing(self, direction: Callable[[Moment], Vector]) -> float:
-        """A direction that comes from no length, or goes to none, may turn by any amount."""
+    def swing(self, direction: Callable[[Snapshot], Vector]) -> float:
+        """The angle by which a direction turns; a half turn if it has no length at one end."""
         before, after = direction(self.before), direction(self.after)
         return float(before.angle(after, math.pi if before.length or after.length else 0.0))
 
 
 class Motions:
-    """Of the nodes that some poses are made from. Each moment is played once."""
+    """The `Motion` of all that some poses are made from, over any span. Each time plays once."""
 
     def __init__(self, stage: Stage, poses: Iterable[Pose]) -> None:
         self._stage = stage
@@ -122,14 +122,14 @@ class Motions:
         subjects = (node.subject for node in nodes if isinstance(node, Pose))
         tips = {each.holder for subject in subjects for each in stage.graph.stack(subject)}
         self._nodes = stage.graph.upstream([*nodes, *map(stage.graph.pose, tips)])
-        self._moments: dict[float, Moment] = {}
+        self._snapshots: dict[float, Snapshot] = {}
         self._motions: dict[Span, Motion] = {}
 
     def over(self, span: Span) -> Motion:
         if span not in self._motions:
             for time in span:
-                if time not in self._moments:
-                    self._moments[time] = Moment.of(self._stage, self._nodes, time)
-            before, after = (self._moments[time] for time in span)
+                if time not in self._snapshots:
+                    self._snapshots[time] = Snapshot.of(self._stage, self._nodes, time)
+            before, after = (self._snapshots[time] for time in span)
             self._motions[span] = Motion(self._stage, span, before, after)
         return self._motions[span]

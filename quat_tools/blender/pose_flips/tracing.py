@@ -27,14 +27,14 @@ _SMALLEST_CUT = math.radians(22)
 SMALLEST_SWITCH = 0.6
 
 
-class Nature(Enum):
+class TurnType(Enum):
     SWITCH = auto()
     JUMP = auto()
     SWING = auto()
 
 
 class Root(NamedTuple):
-    nature: Nature
+    turn_type: TurnType
     path: list[Node]
     """From the pose that shows the turn, to the node that makes it."""
     motion: Motion
@@ -55,7 +55,7 @@ class Root(NamedTuple):
 
 
 def _walk(motion: Motion, start: Pose, weight: Callable[[Input, list[Node]], float]) -> list[Node]:
-    """Take the weightiest input each time, until none has any weight."""
+    """The path upstream that takes the input of most weight each time, until none has any."""
     path: list[Node] = [start]
     while True:
         unseen = (each for each in motion.inputs(path[-1]) if each.node not in path)
@@ -71,22 +71,22 @@ def _noise_beside(value: float) -> float:
     return _NOISE + _ROUNDING_SHARE * abs(value)
 
 
-def jump_size(motion: Motion, calm: Motion, node: Node) -> float:
-    """0 unless the node moves far more over `motion` than over `calm`."""
+def jump_size(motion: Motion, baseline: Motion, node: Node) -> float:
+    """The node's jump: 0 unless it moves far more over `motion` than over `baseline`."""
     if isinstance(node, Channel):
         noise = _noise_beside(motion.before.values[node])
-        return math.pi if motion.change(node) > _SUDDEN * calm.change(node) + noise else 0
-    if motion.turn(node) > _SUDDEN * calm.turn(node) + _NOISE_TURN:
+        return math.pi if motion.change(node) > _SUDDEN * baseline.change(node) + noise else 0
+    if motion.turn(node) > _SUDDEN * baseline.turn(node) + _NOISE_TURN:
         return motion.turn(node)
     noise = _noise_beside(motion.before.world[node].translation.length)
-    return _NOISE_TURN if motion.shift(node) > _SUDDEN * calm.shift(node) + noise else 0
+    return _NOISE_TURN if motion.shift(node) > _SUDDEN * baseline.shift(node) + noise else 0
 
 
-def trace_jump(motion: Motion, calm: Motion, pose: Pose) -> Root | None:
-    """None if keys jump too, as stepped keys and the edges of strips do."""
-    path = _walk(motion, pose, lambda each, _: jump_size(motion, calm, each.node))
-    root = Root(Nature.JUMP, path, motion)
-    if any(is_keyed(n) and jump_size(motion, calm, n) for n in motion.upstream([root.node])):
+def trace_jump(motion: Motion, baseline: Motion, pose: Pose) -> Root | None:
+    """The root of a true jump. None if keys jump too, as stepped keys and strip edges do."""
+    path = _walk(motion, pose, lambda each, _: jump_size(motion, baseline, each.node))
+    root = Root(TurnType.JUMP, path, motion)
+    if any(is_keyed(n) and jump_size(motion, baseline, n) for n in motion.upstream([root.node])):
         return None
     turns_by_itself = motion.own_turn(root.pose) > SMALLEST_JUMP
     if isinstance(root.node, Channel):
@@ -101,14 +101,14 @@ def has_moving_input(motion: Motion, node: Node) -> bool:
 
 
 def trace_swing(motion: Motion, pose: Pose) -> Root | None:
-    """None if, link by link, the motion of keys accounts for it."""
+    """The root of a fast swing. None if, link by link, the motion of keys accounts for it."""
 
     def weight(each: Input, path: list[Node]) -> float:
-        turn = motion.turn(Root(Nature.SWING, path, motion).pose)
+        turn = motion.turn(Root(TurnType.SWING, path, motion).pose)
         amount = effect(motion, each, path[-1])
         return amount if amount * _MOST_GAIN >= turn >= _SMALLEST_SOURCE else 0
 
-    root = Root(Nature.SWING, _walk(motion, pose, weight), motion)
+    root = Root(TurnType.SWING, _walk(motion, pose, weight), motion)
     if isinstance(root.node, Channel):
         # With nothing to read but the time, a driver is the animation.
         is_link = has_moving_input(motion, root.node)
@@ -118,7 +118,7 @@ def trace_swing(motion: Motion, pose: Pose) -> Root | None:
 
 
 def is_cut(root: Root, over_frame: Callable[[int], Motion]) -> bool:
-    """Whether keys leap, and the root's own inputs with them. Frame 0 is that of the turn."""
+    """Whether keys jump, and the root's inputs with them. `over_frame(0)` is the turn's frame."""
 
     def largest_effect(motion: Motion) -> float:
         effects = (effect(motion, each, root.node) for each in root.motion.inputs(root.node))
@@ -156,7 +156,10 @@ def popping_switches(motion: Motion, poses: list[Pose]) -> list[Pose]:
 
 
 def _pops(motion: Motion, pose: Pose) -> bool:
-    """Its own keys are no excuse: they are there to make up for the switch."""
+    """Whether the pose turns or moves further than the poses that it follows explain.
+
+    Its own keys explain nothing here: they are meant to make up for the switch.
+    """
     sources = [(each, each.node) for each in motion.inputs(pose) if isinstance(each.node, Pose)]
     turns = (effect(motion, each, pose) for each, _ in sources)
     if motion.turn(pose) - max(turns, default=0) >= SMALLEST_JUMP:

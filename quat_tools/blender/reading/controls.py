@@ -26,7 +26,7 @@ class DrivenBy(NamedTuple):
 
 
 def driven_by(subject: Subject) -> DrivenBy | None:
-    """This runs in every redraw, so it reads no keys."""
+    """The first constraint or driver that turns it. It runs in every redraw, so reads no keys."""
     for constraint, _ in RigGraph().stack(subject):
         if constraint.type in _ROTATING and present_influence(constraint):
             label = "IK" if constraint.type == "IK" else constraint.name
@@ -42,7 +42,7 @@ def driven_by(subject: Subject) -> DrivenBy | None:
 
 
 def control_of(subject: Subject) -> RotationOwner | None:
-    """The nearest thing upstream that has keys; failing that, a control's shape; or the target."""
+    """What to select to turn it: the nearest input with keys, or with a shape, or the target."""
     graph = RigGraph()
     pose = graph.pose(subject)
     inputs = graph.inputs(pose, present_influence)

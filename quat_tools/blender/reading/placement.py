@@ -57,7 +57,7 @@ def _bone_frame(bone: PoseBone) -> tuple[Matrix, Vector]:
 
 
 def played_rotation(subject: Subject) -> Quaternion:
-    """The own rotation that would give the pose which the constraints give."""
+    """The local rotation that would give the constrained pose without the constraints."""
     if isinstance(subject, PoseBone):
         local = owner_of(subject).convert_space(
             pose_bone=subject, matrix=subject.matrix, from_space="POSE", to_space="LOCAL"

@@ -37,22 +37,22 @@ def _cyclic_reduction(diagonal: Array, upper: Array, sides: Array) -> Array:
     inverse = _inverse(diagonal[..., 1::2])
     from_before, to_next = upper[..., 0::2].copy(), upper[..., 1::2].copy()
     odd, followed = from_before.shape[-1], to_next.shape[-1]
-    # Each odd block is `alone`, less these multiples of the even blocks on its two sides.
-    alone = _product(inverse, sides[..., 1::2].copy())
+    # Each odd block is `odd_solution`, less these multiples of the even blocks beside it.
+    odd_solution = _product(inverse, sides[..., 1::2].copy())
     of_before = _product(inverse, from_before.swapaxes(0, 1))
     of_next = _product(inverse[..., :followed], to_next)
 
     diagonal, even_sides = diagonal[..., 0::2].copy(), sides[..., 0::2].copy()
     diagonal[..., :odd] -= _product(from_before, of_before)
     diagonal[..., 1:] -= _product(to_next.swapaxes(0, 1), of_next)
-    even_sides[..., :odd] -= _product(from_before, alone)
-    even_sides[..., 1:] -= _product(to_next.swapaxes(0, 1), alone[..., :followed])
+    even_sides[..., :odd] -= _product(from_before, odd_solution)
+    even_sides[..., 1:] -= _product(to_next.swapaxes(0, 1), odd_solution[..., :followed])
     even = _cyclic_reduction(diagonal, -_product(from_before[..., :followed], of_next), even_sides)
 
-    alone -= _product(of_before, even[..., :odd])
-    alone[..., :followed] -= _product(of_next, even[..., 1:])
+    odd_solution -= _product(of_before, even[..., :odd])
+    odd_solution[..., :followed] -= _product(of_next, even[..., 1:])
     result: Array = np.empty(sides.shape)
-    result[..., 0::2], result[..., 1::2] = even, alone
+    result[..., 0::2], result[..., 1::2] = even, odd_solution
     return result
 
 

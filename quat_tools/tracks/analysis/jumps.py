@@ -97,7 +97,7 @@ class Window(NamedTuple):
     span: Span
     columns: Indices
     turns: Array
-    calm: Span | None = None
+    baseline: Span | None = None
     """For a true jump, a span of the same length beside it. None for a swing."""
 
 

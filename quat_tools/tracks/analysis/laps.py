@@ -16,7 +16,9 @@ from .takes import Take
 _CLOSES_WITHIN = 3.5
 
 
-def with_laps(take: Take, tracks: Sequence[Track], levels: Array) -> tuple[Take, Indices, Indices]:
+def with_loop_padding(
+    take: Take, tracks: Sequence[Track], levels: Array
+) -> tuple[Take, Indices, Indices]:
     """Continue each loop round both of its ends, so that its seam is a place like any other.
 
     Gives the longer take, the old row of each new one, and the new row that has each old one's

@@ -18,7 +18,7 @@ from .windows import SlidingWindows
 # In keys. The weight of acceleration is the fourth power of the width.
 _WIDTH_RATIO = 1.8
 _WIDTHS = 0.5 * _WIDTH_RATIO ** np.arange(7)
-# In keys. What lies further off has no say in a pose, even at the greatest width.
+# In keys. What lies further off has no effect on a pose, even at the greatest width.
 REACH = int(10 * _WIDTHS[-1])
 _PINNED_WEIGHT = 1e14
 # Errors are summed over a near window, and with less weight over a far one, which steadies it.
@@ -26,7 +26,7 @@ _NEAR, _FAR, _FAR_WEIGHT = 12, 80, 0.15
 # In variances of the noise. A sharp turn far off counts for no more than this.
 _FAR_LIMIT = 3
 # In variances too. Widths whose errors differ by about this much share the choice.
-_DOUBT = 1.0
+_CHOICE_SOFTNESS = 1.0
 # In keys on each side: the width changes no faster than this, so that it adds no jitter itself.
 _EASING = 6
 # Averaging over much of a turn shrinks the quaternion, and leaves its direction to the noise.
@@ -44,8 +44,8 @@ def smoothed(take: Take, variance: Array, strength: float) -> Channels:
     windows = SlidingWindows(take.owner)
     far = windows.sums(np.minimum(errors, _FAR_LIMIT), _FAR)
     errors = windows.sums(errors, _NEAR) + _FAR_WEIGHT * far
-    votes = np.exp((errors.min(axis=0) - errors) / _DOUBT)
-    choice = np.arange(len(fits)) @ votes / votes.sum(axis=0)
+    likelihoods = np.exp((errors.min(axis=0) - errors) / _CHOICE_SOFTNESS)
+    choice = np.arange(len(fits)) @ likelihoods / likelihoods.sum(axis=0)
     choice = np.clip(choice + np.log(strength) / np.log(_WIDTH_RATIO), 0, widest)
     choice = windows.means(windows.means(choice, _EASING), _EASING)
     shares = np.maximum(1 - np.abs(choice - np.arange(len(fits))[:, None]), 0)
@@ -64,11 +64,11 @@ def _fits(take: Take, variance: Array) -> tuple[Array, Array, Array]:
     fits: Array = np.empty((len(_WIDTHS) + 1, *take.poses.shape))
     errors: Array = np.empty((len(fits), len(weights)))
     fits[0], errors[0], widest = take.poses, 2, np.zeros(len(weights))
-    pulled = weights * take.poses
+    right_sides = weights * take.poses
     for index, width in enumerate(_WIDTHS.tolist(), 1):
         stiffness = width**4
         fit = solve_pentadiagonal(
-            weights + stiffness * main, stiffness * first, stiffness * second, pulled
+            weights + stiffness * main, stiffness * first, stiffness * second, right_sides
         )
         lengths = key_lengths(fit) + TINY
         np.divide(fit, lengths, out=fits[index])

@@ -19,9 +19,9 @@ _OUTWARD = np.array([-1.0, 1.0])
 # Frames over which a slope is measured: enough that rounding to 32 bits does not show.
 _BASELINE = 64
 _SAME_SLOPE = 1e-7  # a frame
-_MOMENT = 1e-4  # frames, over which a slope is carried into another mode
+_TIME_STEP = 1e-4  # frames, over which a slope is carried into another mode
 # Near gimbal lock, angles change this many times faster than the pose, and say nothing.
-_WILD = 10
+_LOCKED_RATE = 10
 # How far beyond the played range a change is measured, in frames.
 _LOOK_AHEAD = 10
 _PROBES = np.arange(1, 13) / 12
@@ -51,7 +51,10 @@ def _ends(track: Track) -> tuple[Channels, Channels]:
 
 
 def continued_like(track: Track, model: Track) -> Track:
-    """The track, leaving its end keys as `model` does. In another mode, only at first."""
+    """The track, with the slopes at which `model` extrapolates from its first and last key.
+
+    In another rotation mode, straight lines keep that motion only close to the keys.
+    """
     if not extrapolates(model):
         return track
     values, (old_values, old_slopes) = track.keys.values[:, [0, -1]], _ends(model)
@@ -61,11 +64,11 @@ def continued_like(track: Track, model: Track) -> Track:
             scale = scale * key_lengths(values) / key_lengths(old_values)
         slopes = old_slopes * scale
     else:
-        poses = [to_quaternions(old_values + old_slopes * t, model.mode) for t in (0, _MOMENT)]
+        poses = [to_quaternions(old_values + old_slopes * t, model.mode) for t in (0, _TIME_STEP)]
         converted = (from_quaternions(each, track.mode) for each in poses)
         now, soon = (values_near(track.mode, each, values) for each in converted)
-        sane = np.abs(soon - now).max(axis=0) <= _WILD * core.angle_between(*poses)
-        slopes = (soon - now) / _MOMENT * sane
+        clear_of_lock = np.abs(soon - now).max(axis=0) <= _LOCKED_RATE * core.angle_between(*poses)
+        slopes = (soon - now) / _TIME_STEP * clear_of_lock
     return track.map_channels(lambda i, c: _with_slopes(c, slopes[i]) if _extends(c) else c)
 
 
@@ -87,7 +90,7 @@ def _first_segment_curved(curve: Curve) -> Curve:
 
 
 def _with_outer_handle(curve: Curve, key: int, slope: float) -> Curve:
-    """`key` is 0 or -1, which also picks the left or the right handle."""
+    """With this slope on the left handle of the first key (0), or the right of the last (-1)."""
     curve = pin_handles(curve, np.array([key]))
     fields = handles_to_edit(curve, [key], Handle.FREE)
     fields["interpolation"] = curve["interpolation"].copy()
@@ -114,7 +117,7 @@ def change_outside(before: Track, after: Track, ends: Array) -> Array:
 
 
 def change_beyond_keys(before: Track, after: Track) -> float:
-    """The same as one angle, over the played range and a little more."""
+    """The largest `change_outside`, over the played range and a little more."""
     keys, played = before.keys.times[[0, -1]], np.array(before.context.played_range)
     ends = (np.maximum(keys * _OUTWARD, played * _OUTWARD) + _LOOK_AHEAD) * _OUTWARD
     return float(change_outside(before, after, ends).max())

@@ -9,7 +9,7 @@ from ..model import SAME_POSE, Curve, Interpolation, Track, to_quaternions
 from .keys import pin_handles, split_at
 
 # How long after the start of a hold a key is added, when a blend covers the rest of it.
-_MOMENT = 1 / 32
+_SWAP_DELAY = 1 / 32
 # Uneven fractions, so that no regular wobble between two equal poses passes for a hold.
 _PROBES = np.array([0.23, 0.41, 0.78])
 
@@ -21,7 +21,7 @@ class Swap(NamedTuple):
     time: float
 
     def precedes(self, frame: float) -> bool:
-        return frame >= self.time - 2 * _MOMENT
+        return frame >= self.time - 2 * _SWAP_DELAY
 
 
 def possible_swaps(track: Track) -> list[Swap]:
@@ -38,9 +38,9 @@ def possible_swaps(track: Track) -> list[Swap]:
         between = track.poses(start + (end - start) * _PROBES)
         if core.angle_between(between, poses[key]).max() >= SAME_POSE:
             continue
-        earliest = float(np.float32(start + _MOMENT))
+        earliest = float(np.float32(start + _SWAP_DELAY))
         entries = [max(float(np.floor(low)), earliest) for low, _ in blends if start <= low < end]
-        for time in (end, *(entry for entry in entries if start < entry < end - _MOMENT)):
+        for time in (end, *(entry for entry in entries if start < entry < end - _SWAP_DELAY)):
             swap = Swap(start, time)
             if all(swap.precedes(low) or high < time for low, high in blends):
                 swaps.append(swap)

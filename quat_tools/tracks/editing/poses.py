@@ -56,7 +56,7 @@ def with_values(track: Track, rows: Indices, values: Channels) -> Track:
 
 
 def with_pinned_handles(curve: Curve, keys: Indices) -> Curve:
-    """So that a change on one side of these keys does not reach the motion on the other."""
+    """Pin these keys' handles, so that a change on one side does not reach the other."""
     curved = curve["interpolation"] == Interpolation.BEZIER
     keys = keys[curved[keys] | curved[np.maximum(keys - 1, 0)]]
     return pin_handles(curve, keys) if len(keys) else curve

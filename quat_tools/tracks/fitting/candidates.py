@@ -113,10 +113,10 @@ class Candidates:
         radial = radial * np.sqrt(1 - radial_weight**2)
         design = (weights[:, None] * radial[:, None]).reshape(len(miss), 8, -1)
         normal = np.kron(weights @ weights.T, np.eye(4)) - design @ design.swapaxes(1, 2)
-        pull = (miss @ weights.T).swapaxes(1, 2).reshape(-1, 8, 1)
-        pull = pull - design @ np.einsum("pcm,pcm->pm", radial, miss)[..., None]
+        right_side = (miss @ weights.T).swapaxes(1, 2).reshape(-1, 8, 1)
+        right_side = right_side - design @ np.einsum("pcm,pcm->pm", radial, miss)[..., None]
         result = controls.copy()
-        result[1:3] += np.linalg.solve(normal, pull).reshape(-1, 2, 4).transpose(1, 2, 0)
+        result[1:3] += np.linalg.solve(normal, right_side).reshape(-1, 2, 4).transpose(1, 2, 0)
         return result
 
 

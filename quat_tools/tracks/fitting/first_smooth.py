@@ -20,7 +20,7 @@ from .spline import Spline
 
 
 def first_smooth_path(segments: Segments, arcs: Arcs, tolerance: float) -> Path:
-    """The keys that it added are no knots while they still lie on the spline."""
+    """That release's spline. Keys that it added count as knots only once they lie off it."""
     knots = np.concatenate([_animators_keys(track) for track in segments.tracks])
     while not knots.all():
         path = _through(segments, arcs, knots)

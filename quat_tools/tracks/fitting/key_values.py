@@ -20,8 +20,8 @@ _SAME_AXIS = 1e-4
 _BESIDE_KEYS = np.array([0.03, 0.97])
 
 
-def with_useful_axes(segments: Segments, path: Path) -> Channels:
-    """A key with no rotation can have any axis, so it may as well have that of its turns."""
+def with_free_axes_aligned(segments: Segments, path: Path) -> Channels:
+    """Axis-angle key values. A key with no rotation has any axis, so it gets that of its turns."""
     values = segments.keys.values
     unturned = np.abs(core.wrap_angle(values[0])) < STILL
     nearby = values[1:].copy()
@@ -36,8 +36,8 @@ def with_useful_axes(segments: Segments, path: Path) -> Channels:
     return np.vstack([values[:1], axes])
 
 
-def with_useful_locks(segments: Segments, path: Path) -> Channels:
-    """In gimbal lock a turn can sit on either outer axis, so it may as well suit the arc."""
+def with_locked_angles_aligned(segments: Segments, path: Path) -> Channels:
+    """Euler key values. In gimbal lock the outer angles are free, so they follow `path`."""
     values = segments.keys.values
     locked = lock_distance(values[order_axes(segments.mode)[1]]) < STILL
     locked &= ~segments.rows_of(np.logical_and(*segments.ends(locked)))

@@ -11,13 +11,13 @@ from .knots import Knots
 
 
 def with_knots(track: Track, knots: Knots) -> Track:
-    """The positions of `knots` are the track's frames. What they do not fit plays as before."""
+    """The track keyed at `knots`, whose positions are frames. What they do not fit is unchanged."""
     keys = _KnotKeys(knots.take(knots.beside_a_fit))
     return continued_like(track.map_channels(keys.written_to), track)
 
 
 class _KnotKeys:
-    """Made once for all the channels of a track. Sides are left, then right."""
+    """The keys and handles of some knots, for all channels. Sides are left, then right."""
 
     def __init__(self, knots: Knots) -> None:
         self._knots, frames = knots, knots.position
@@ -64,12 +64,12 @@ class _KnotKeys:
         return restore_auto_handles(result, taking_keys(original, others), frames[:0])
 
     def _set_handles(self, fields: dict[str, Array], keys: Indices, channel: int) -> None:
-        """All but those that shape a Bézier segment which stays."""
+        """Set the handles of `keys`, except those that shape a Bézier segment which stays."""
         curved = fields["interpolation"] == Interpolation.BEZIER
         curved[-1] = False
         idle = ~curved[np.array([keys - 1, keys])]
-        ours = self._shaping | idle
-        aligned = ours.all(axis=0) & (self._knots.aligned | idle.any(axis=0))
+        replaced = self._shaping | idle
+        aligned = replaced.all(axis=0) & (self._knots.aligned | idle.any(axis=0))
         for side, (name, type_name) in enumerate(zip(HANDLES, HANDLE_TYPES, strict=True)):
-            fields[name][keys[ours[side]]] = self._handles[side, channel, ours[side]]
+            fields[name][keys[replaced[side]]] = self._handles[side, channel, replaced[side]]
             fields[type_name][keys] = np.where(aligned, Handle.ALIGNED, Handle.FREE)

@@ -34,11 +34,11 @@ class Knots(NamedTuple):
     arriving: Channels
     leaving: Channels
     aligned: Mask
-    """The two slopes are one."""
+    """Whether its two slopes are equal."""
     anchored: Mask
-    """It keeps its frame and its values."""
+    """Whether it keeps its frame and its values."""
     fitted: Mask
-    """Its piece is a cubic of ours. Otherwise the track ends, or its own segment stays."""
+    """Whether its piece is a fitted cubic. If not, the track ends or its own segment stays."""
     changed: Indices
     """The round in which it, or a piece beside it, last changed."""
 
@@ -56,16 +56,16 @@ class Knots(NamedTuple):
         slopes = self.leaving[:, pieces], self.arriving[:, after]
         return hermite_controls(span, self.values[:, pieces], *slopes, self.values[:, after])
 
-    def loads(self, path: SampledPath, pieces: Indices) -> Array:
+    def error_ratios(self, path: SampledPath, pieces: Indices) -> Array:
         """Each piece's largest error, as a share of what is allowed."""
         start, end = self.position[pieces], self.position[pieces + 1]
-        return path.largest_loads(start, end, self.controls(pieces))
+        return path.largest_error_ratios(start, end, self.controls(pieces))
 
 
 def first_knots(path: SampledPath) -> Knots:
     """The tracks' own keys, without those inside holds, and aligned where that fits."""
     segments, keys = path.segments, path.segments.keys
-    index = np.flatnonzero(path.open)
+    index = np.flatnonzero(path.reducible)
     rows, third = segments.first[index], segments.span[index] / 3
     controls = np.moveaxis(segments.play(index, _THIRDS) @ _CONTROLS_FROM_THIRDS, -1, 0)
     arriving, leaving = np.zeros((2, *keys.values.shape))
@@ -77,7 +77,7 @@ def first_knots(path: SampledPath) -> Knots:
     knots = Knots(path.key_positions.copy(), keys.owner, keys.values, arriving, leaving, *state)
 
     steps = path.representation.step(keys.values[:, rows], keys.values[:, rows + 1])
-    fitted[rows] = (knots.loads(path, rows) <= 1) & (steps <= WIDEST_STEP)
+    fitted[rows] = (knots.error_ratios(path, rows) <= 1) & (steps <= WIDEST_STEP)
     held[rows] = fitted[rows] & (np.abs(controls - controls[0]).max(axis=(0, 1)) <= SAME_VALUE)
     held = _long_holds(knots, held)
     after_hold = np.roll(held, 1)
@@ -124,7 +124,7 @@ def _aligned(path: SampledPath, knots: Knots, held: Mask) -> Knots:
             leaving=np.where(chosen, slopes, knots.leaving),
             aligned=chosen,
         )
-        missed = pieces[result.loads(path, pieces) > 1] if len(pieces) else pieces
+        missed = pieces[result.error_ratios(path, pieces) > 1] if len(pieces) else pieces
         corners = np.union1d(missed, missed + 1)
         if not len(corners := corners[chosen[corners]]):
             return result

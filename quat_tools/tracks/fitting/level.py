@@ -45,11 +45,11 @@ class Tripod:
 
     @property
     def on_one_axis(self) -> Mask:
-        """Only one angle changes, so the path lies on the arc."""
+        """The segments in which only one angle changes, so that the path lies on the arc."""
         return np.asarray((np.abs(self._step) > STILL).sum(axis=1) <= 1)
 
     @property
-    def unbent(self) -> Mask:
+    def is_uncorrected(self) -> Mask:
         return np.asarray(length(self._bends).sum(axis=0) < NO_AXIS)
 
     def poses(self, index: Indices, u: Array) -> Quaternions:
@@ -69,7 +69,7 @@ class Tripod:
         return np.where(np.abs(cubics[3] - last).max(axis=0) < _SAME_STEP, cubics, np.nan)
 
     def smooth(self, spline: Spline) -> None:
-        """Bend the lines as `spline` bends arcs. It is made to meet them where it takes over."""
+        """Make the speed continuous, as `spline` does for arcs, and match it where they meet."""
         index, extra = spline.extra_end_speeds(self._played_fractions)
         self._bends[:, index] = extra[..., None] * self._step[index]
 

@@ -32,9 +32,9 @@ def rebuild_path(
         spline = Spline(segments, route.arcs, played_easing(segments, route))
         if tripod:
             tripod.smooth(spline)
-        path, is_slerp = spline.path, spline.unbent
+        path, is_slerp = spline.path, spline.is_uncorrected
         if segments.type is RotationType.QUATERNION:
-            cubics = _without(spline.controls, spline.bent_by_pose)
+            cubics = _without(spline.controls, spline.is_corrected_by_rotation)
     elif timing == "KEEP_EASING":
         path, is_slerp = keep_easing(segments, route), segments.linear
     else:
@@ -57,7 +57,7 @@ def _kept_level(
                 poses[rows] = own(index[rows], u if u.ndim == 1 else u[rows])
         return np.asarray(poses)
 
-    even = segments.linear if eased else tripod.unbent
+    even = segments.linear if eased else tripod.is_uncorrected
     is_slerp = np.where(tripod.applies, even & tripod.on_one_axis, ordinary.is_slerp)
     cubics = None if ordinary.cubics is None else _without(ordinary.cubics, tripod.applies)
     if segments.mode == "XYZ":

@@ -10,7 +10,7 @@ from .pieces import Pieces
 
 
 class PieceKeys:
-    """Made once for all the channels of a track."""
+    """The keys and handles of some pieces, for all the channels of a track."""
 
     def __init__(self, pieces: Pieces, key_count: int) -> None:
         count, joined = len(pieces.start), bool((pieces.start[1:] == pieces.end[:-1]).all())
@@ -84,7 +84,7 @@ class PieceKeys:
         return with_keys(curve, times[missing], self._co[channel, missing, 1], key_types)
 
     def _handle_types(self, old: Array, keys: Indices | slice) -> Array:
-        """An automatic handle stays so where it touches no Bézier piece."""
+        """The new types: Free, except for an automatic handle that touches no Bézier piece."""
         if self._all_curved:
             return np.array(Handle.FREE)
         return np.where(self._curved | is_manual(old[keys]), Handle.FREE, old[keys])

@@ -59,7 +59,7 @@ def _same_but_for_rounding(first: Track, second: Track) -> bool:
 
 
 def _require_rest_unchanged(before: Track, after: Track, pieces: Pieces) -> None:
-    """A key on the edge of the pieces may have cut a channel's Bounce or Back in two."""
+    """Refuse if other segments moved, as when a key at the pieces' edge splits a Bounce or Back."""
     times = before.keys.times
     left = ~np.isin(times[:-1], pieces.start)
     probes = (times[:-1][left, None] + np.diff(times)[left, None] * OFF_CENTRE).ravel()

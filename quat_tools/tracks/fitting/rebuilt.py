@@ -17,7 +17,7 @@ from .first_smooth import first_smooth_path
 from .segment_arcs import segment_arcs
 from .timing import constant_speed, deviation, keep_easing
 
-# So near the ends of a segment, only the handle at that end has a say.
+# So near the ends of a segment, only the handle at that end has an effect.
 _NEAR_THE_ENDS = np.array([0.02, 0.98])
 _ON_PATH = float(np.radians(0.02))
 _NEAR_A_THIRD = 0.02  # the share of its length by which a handle may miss a third of its segment
@@ -60,10 +60,10 @@ def _inner_handles(track: Track, segments: Segments) -> Mask | None:
     shaped = _shaped_by_rebuild(track)
     handles = np.stack([shaped[1, :-1], shaped[0, 1:]], axis=1)
     moving = handles.all(axis=1) & (segment_arcs(segments).arcs.angle > DEFAULT_TOLERANCE)
-    timed, on_arc = _misses(segments)
+    timed, on_arc = _end_deviations(segments)
 
     # Automatic handles may follow the arc too, as they do on one axis. Then it proves nothing.
-    automatic = _misses(Segments([segments.tracks[0].map_curves(_all_automatic)]))[1]
+    automatic = _end_deviations(Segments([segments.tracks[0].map_curves(_all_automatic)]))[1]
     straightened = automatic.max(axis=1) > _CLEARLY_MORE * on_arc.max(axis=1) + _ON_PATH / 10
     follows_timing = (timed <= _ON_PATH).all(axis=2).any(axis=0)
     evident = moving & (follows_timing | ((on_arc <= _ON_PATH).all(axis=1) & straightened))
@@ -82,7 +82,7 @@ def _inner_handles(track: Track, segments: Segments) -> Mask | None:
     return handles
 
 
-def _misses(segments: Segments) -> tuple[Array, Array]:
+def _end_deviations(segments: Segments) -> tuple[Array, Array]:
     """Angles ``(segments, 2)`` near the ends: from each of the fixed timings, and from the arc."""
     route, index = segment_arcs(segments, keep_turns=True), np.arange(len(segments))
     timings = (
@@ -124,7 +124,7 @@ def _shaped_by_rebuild(track: Track) -> Mask:
 
 
 def _has_mirrored_end(track: Track, shaped: Mask) -> bool:
-    """A rebuild mirrors a sloping handle at each end, where automatic ones lie flat.
+    """Whether an end has mirrored, sloping handles, as after a rebuild. Automatic ones are flat.
 
     Moving the key keeps that, so it also marks a track whose every segment has been edited.
     """

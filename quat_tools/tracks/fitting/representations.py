@@ -82,7 +82,7 @@ class QuaternionRepresentation(Representation):
 
 
 class EulerRepresentation(Representation):
-    """Works on half the sum and half the difference of the outer angles: lock loses only one."""
+    """Uses half the sum and half the difference of the outer angles, of which lock loses one."""
 
     def _plane_angles(self, values: Channels) -> tuple[Array, Array, Array]:
         first, middle, last, hand = order_axes(self.mode)

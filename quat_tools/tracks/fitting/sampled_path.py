@@ -32,7 +32,7 @@ class SampledPath:
         first, last = np.floor(ends[:, 0]), np.ceil(ends[:, 1])
         self.offsets: Array = (last - first + 1).cumsum() - last
         self.key_positions: Array = segments.keys.times + self.offsets[segments.keys.owner]
-        self.open: Mask = allowance > 0
+        self.reducible: Mask = allowance > 0
 
         segment, positions, kept = self._sample_positions()
         start = self.key_positions[segments.first[segment], None]
@@ -46,7 +46,7 @@ class SampledPath:
 
     def _sample_positions(self) -> tuple[Indices, Array, Mask]:
         """For each interval: its segment, its four positions, and which are not the next one's."""
-        index = np.flatnonzero(self.open)
+        index = np.flatnonzero(self.reducible)
         start, end = (each[index] for each in self.segments.ends(self.key_positions))
         parts = np.where(self.segments.non_polynomial[index], _PARTS, 1)
         low = np.floor((start + SAME_FRAME) * parts).astype(int)
@@ -70,7 +70,7 @@ class SampledPath:
     def means(self, edges: Array) -> Array:
         """``(bins, channels, pieces)``: the mean values between positions ``(bins + 1, pieces)``.
 
-        Unlike as many samples, they hold none of the noise of a long stretch.
+        Unlike single samples, means average out the noise of a long piece.
         """
         sample = self.everywhere.places(edges.T).T.astype(int)
         beyond = edges - self._positions[sample]
@@ -78,13 +78,13 @@ class SampledPath:
         integrals = constant + beyond * (linear + beyond * square)
         return np.asarray((np.diff(integrals, axis=1) / np.diff(edges, axis=0)).swapaxes(0, 1))
 
-    def largest_loads(self, start: Array, end: Array, controls: Array) -> Array:
+    def largest_error_ratios(self, start: Array, end: Array, controls: Array) -> Array:
         """For each cubic ``(4, channels, pieces)``, its largest error as a share of the limit."""
         samples, (a, b, c, d) = self.everywhere.between(start, end), controls
         cubics = np.stack([a, 3 * (b - a), 3 * (a - 2 * b + c), d - a + 3 * (b - c)])
-        return samples.largest(self.loads(samples, cubics))
+        return samples.largest(self.error_ratios(samples, cubics))
 
-    def loads(self, samples: Samples, cubics: Array) -> Array:
+    def error_ratios(self, samples: Samples, cubics: Array) -> Array:
         """At each sample, the error as a share of its limit.
 
         `cubics` is ``(4, channels, pieces)``, in rising powers of `u`.

@@ -14,16 +14,16 @@ def ranges(starts: Indices, counts: Indices) -> Indices:
 
 
 class Samples(NamedTuple):
-    """Those of some pieces, piece after piece."""
+    """The samples of some pieces, piece after piece."""
 
     counts: Indices
-    """For each piece. The other arrays have the samples on their last axis."""
+    """How many each piece has. The other arrays have the samples on their last axis."""
     u: Array
     wanted: Channels
     limits: Array
 
     def of_pieces(self, chosen: Mask) -> tuple["Samples", Indices]:
-        """Those of the chosen pieces, and their places among these."""
+        """The samples of the chosen pieces, and their indices in these."""
         index = np.flatnonzero(chosen.repeat(self.counts))
         columns = (each.take(index, axis=-1) for each in self[1:])
         return Samples(self.counts[chosen], *columns), index
@@ -49,7 +49,7 @@ class SampleSet:
         return np.asarray(np.interp(positions, self._positions, self._numbers))
 
     def between(self, start: Array, end: Array) -> Samples:
-        """For each piece, those from its start to just before its end."""
+        """For each piece, the samples from its start to just before its end."""
         first, after = np.ceil(self.places(np.column_stack([start, end]))).astype(int).T
         after = np.where(end > self._positions[-1], len(self._positions), after)
         counts = np.maximum(after - first, 1)

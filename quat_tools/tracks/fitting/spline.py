@@ -37,8 +37,8 @@ class Spline:
         self._bends = np.zeros((2, len(span), 3))
         self._leaving, self._arriving = self._bends
 
-        self._open = np.stack([~segments.stepped & (arcs.angle >= STILL)] * 2)
-        self._open[0, later] = self._open[1, earlier] = False
+        self._free_ends = np.stack([~segments.stepped & (arcs.angle >= STILL)] * 2)
+        self._free_ends[0, later] = self._free_ends[1, earlier] = False
         if easing:
             index, extra = self.extra_end_speeds(easing)
             self._bends[:, index] = extra[..., None] * turn[index]
@@ -48,8 +48,8 @@ class Spline:
     def extra_end_speeds(self, easing: Easing) -> tuple[Indices, Array]:
         """The segments that lack a neighbour, and ``(2, those)``: how much faster than their mean
         speed they leave and arrive there, as a share of it. A full ease is -1."""
-        index = np.flatnonzero(self._open.any(axis=0))
-        return index, (end_speeds(easing, index) - 1) * self._open[:, index]
+        index = np.flatnonzero(self._free_ends.any(axis=0))
+        return index, (end_speeds(easing, index) - 1) * self._free_ends[:, index]
 
     def set_velocities(self, joints: Indices | slice, velocities: Array) -> None:
         """Pass these joints at ``(joints, 3)`` angular velocities. Call it before all else."""
@@ -58,20 +58,22 @@ class Spline:
             bend[index] = (velocities - self.mean[index]) * self._span[index, None]
 
     @property
-    def unbent(self) -> Mask:
+    def is_uncorrected(self) -> Mask:
+        """The segments that are plain slerp."""
         return np.asarray(length(self._leaving) + length(self._arriving) < NO_AXIS)
 
     @cached_property
     def controls(self) -> Array:
-        """Quaternion cubics ``(4, 4, segments)``, which are the path unless `bent_by_pose`."""
+        """Quaternion cubics ``(4, 4, segments)``: the path, unless `is_corrected_by_rotation`."""
         controls = slerp_controls(self._arcs)
         controls[1] += quaternion_slope(self._arcs.start, self._leaving).T / 3
         controls[2] -= quaternion_slope(controls[3].T, self._arriving).T / 3
         return controls
 
     @cached_property
-    def bent_by_pose(self) -> Mask:
-        # One cubic cannot go round and round.
+    def is_corrected_by_rotation(self) -> Mask:
+        """The segments whose path is their arc times a rotation, rather than `controls`."""
+        # One cubic cannot make a whole turn.
         result = self._arcs.angle > WIDEST_TURN
         if self._in_angles:
             # A turn about one axis is then a cubic in its angle, which needs no added keys.
@@ -80,7 +82,7 @@ class Spline:
 
     def path(self, index: Indices, u: Array) -> Quaternions:
         poses = to_quaternions(bezier(self.controls.take(index, axis=-1), u), "QUATERNION")
-        if len(rows := np.flatnonzero(self.bent_by_pose[index])):
+        if len(rows := np.flatnonzero(self.is_corrected_by_rotation[index])):
             own, u = index[rows], np.broadcast_to(u, (len(index), u.shape[-1]))[rows]
             early, late = bernstein(u)[1:3, ..., None] / 3
             bend = early * self._leaving[own, None] - late * self._arriving[own, None]
@@ -97,12 +99,12 @@ def _joints(segments: Segments, arcs: Arcs) -> tuple[Indices, Indices]:
     earlier = earlier[~((jumps[:-1] & sparse[1:]) | (sparse[:-1] & jumps[1:]))[earlier]]
     later = earlier + 1
     for owner, share in runs(segments.owner):
-        if _runs_on(segments.tracks[owner]):
+        if _loops(segments.tracks[owner]):
             earlier, later = np.append(earlier, share.stop - 1), np.append(later, share.start)
     return earlier, later
 
 
-def _runs_on(track: Track) -> bool:
+def _loops(track: Track) -> bool:
     """Whether the track's last segment leads straight into its first."""
     cycle = cycles.track_cycle(track) if cycles.has_cycles(track) else None
     return bool(cycle and cycle.repeats and (cycle.offsets or cycles.closes(track, cycle)))

@@ -32,9 +32,9 @@ Veto: TypeAlias = Callable[[Indices, Array], Mask]
 
 class Move(NamedTuple):
     pieces: int
-    """How many a window has."""
+    """How many pieces a window has."""
     places: tuple[float, ...]
-    """Its new inner knots, counted in old knots, so that they stay dense where those were."""
+    """The new inner knots' places, counted in old knots, so they stay dense where those were."""
 
     with_corners: bool = False
     """The new knots get two slopes each."""
@@ -57,8 +57,16 @@ _CORNERING = (
 )
 _TIDYING = (Move(3, (1, 2)), Move(2, (1,)))
 # Corners come only once aligned knots can do no more. The list is fixed, so time grows evenly.
-_OPENING = (*_HALVING, *_REMOVING)
-_CLOSING = (*_SHIFTING, _REMOVING[0], *_NARROW, *_CORNERING, *_SHIFTING, _CORNERING[0], *_TIDYING)
+_COARSE_MOVES = (*_HALVING, *_REMOVING)
+_FINE_MOVES = (
+    *_SHIFTING,
+    _REMOVING[0],
+    *_NARROW,
+    *_CORNERING,
+    *_SHIFTING,
+    _CORNERING[0],
+    *_TIDYING,
+)
 # So many pieces are fitted at once, which keeps their samples in the processor's cache.
 _BLOCK = 4000
 # In frames. Only where aligned keys get no further apart than this may a corner save one.
@@ -68,10 +76,10 @@ _JAGGED = 6
 def thin(path: SampledPath, veto: Veto | None = None) -> Knots:
     knots, round_number = first_knots(path), 0
     last_tried: dict[Move, int] = {}
-    for place, move in enumerate((*_OPENING, *_CLOSING)):
+    for place, move in enumerate((*_COARSE_MOVES, *_FINE_MOVES)):
         since, last_tried[move] = last_tried.get(move, 0), round_number + 1
         # Once few windows fit, they seldom get in each other's way, and all are tried at once.
-        together = place >= len(_OPENING) and move not in _SHIFTING
+        together = place >= len(_COARSE_MOVES) and move not in _SHIFTING
         shifts = list(range(move.pieces))
         for chosen in [shifts] if together else [[shift] for shift in shifts]:
             round_number += 1
@@ -79,8 +87,9 @@ def thin(path: SampledPath, veto: Veto | None = None) -> Knots:
                 # Where it has just failed twice, the knots are too few to halve.
                 since = round_number - 2
             first = _window_starts(knots, move, chosen, since)
-            if found := _fitting(path, knots, move, _wanted(knots, move, first), veto):
-                found = _apart(knots, found, move) if together else found
+            candidates = _candidate_windows(knots, move, first)
+            if found := _fitting_windows(path, knots, move, candidates, veto):
+                found = _without_overlaps(knots, found, move) if together else found
                 knots = _replaced(knots, found, move, round_number)
     return knots
 
@@ -116,8 +125,8 @@ def _positions(old: Array, move: Move) -> Array:
     return np.where(crowded, old[np.rint(places).astype(int)], whole)
 
 
-def _wanted(knots: Knots, move: Move, first: Indices) -> Windows:
-    """Of the windows that start at these knots, those that the move is for. None has a shape."""
+def _candidate_windows(knots: Knots, move: Move, first: Indices) -> Windows:
+    """Of the windows that start at these knots, those that the move can improve, not yet fitted."""
     members = first + np.arange(move.pieces + 1)[:, None]
     old = knots.position[members]
     positions = _positions(old, move)
@@ -132,7 +141,7 @@ def _wanted(knots: Knots, move: Move, first: Indices) -> Windows:
     return Windows(first, first + move.pieces, positions, np.empty(len(first))).take(useful)
 
 
-def _fitting(
+def _fitting_windows(
     path: SampledPath, knots: Knots, move: Move, wanted: Windows, veto: Veto | None
 ) -> Windows | None:
     """The windows that fit and may be used, if there are any."""
@@ -145,13 +154,13 @@ def _fitting(
     controls = found.controls()
     unusable = path.representation.step(controls[0], controls[3]) > WIDEST_STEP
     starts, ends = found.positions[:-1].ravel(), found.positions[1:].ravel()
-    unusable |= path.largest_loads(starts, ends, controls) > 1
+    unusable |= path.largest_error_ratios(starts, ends, controls) > 1
     if veto:
         unusable |= veto(np.tile(knots.owner[found.first], pieces), controls)
     return found.take(~unusable.reshape(pieces, -1).any(axis=0))
 
 
-def _apart(knots: Knots, windows: Windows, move: Move) -> Windows:
+def _without_overlaps(knots: Knots, windows: Windows, move: Move) -> Windows:
     """Of windows that overlap, those of the lowest shift."""
     shifts = _from_anchor(knots)[windows.first] % move.pieces
     pieces = windows.first + np.arange(move.pieces)[:, None]

@@ -27,11 +27,11 @@ _BIN_GRAM = (_BIN_WEIGHTS @ _BIN_WEIGHTS.T)[..., None, None]
 _GRAM_FROM_POWERS = np.array([np.convolve(a, b) for a in _HERMITE for b in _HERMITE])
 # A weight beside which all others are lost in rounding.
 _FIXED = 1e60
-# After each fit, the loads below which a window is worth another.
-_HOPEFUL = (1.7, 1.35, 1.2, 1.1, 1)
+# After each fit, the error ratios below which a window is worth another.
+_RETRY_BELOW = (1.7, 1.35, 1.2, 1.1, 1)
 # A short piece has too few frames to settle its shape, so each bin keeps this weight.
 _BIN_SHARE = 0.7
-# Added to each load, so that no sample loses all its weight.
+# Added to each error ratio, so that no sample loses all its weight.
 _LEAST_WEIGHT = 0.2
 
 
@@ -44,7 +44,7 @@ class Windows(NamedTuple):
     positions: Array
     """``(pieces + 1, windows)``"""
     shapes: Array
-    """``(4, channels, pieces, windows)``: each piece's unknowns."""
+    """``(4, channels, pieces, windows)``: each piece's end values and slopes."""
 
     @staticmethod
     def merged(parts: Sequence["Windows"]) -> "Windows":
@@ -68,30 +68,30 @@ def fit_windows(path: SampledPath, knots: Knots, wanted: Windows, *, with_corner
     scales = np.ones((4, 1, pieces, count))
     scales[1::2] = ends - starts
     means = path.means(starts.ravel() + (ends - starts).ravel() * _EDGES[:, None])
-    bin_pulls = _applied(_BIN_WEIGHTS, means).reshape(4, -1, pieces, count)
-    grams, pulls = _BIN_GRAM, bin_pulls
+    bin_right_sides = _matrix_product(_BIN_WEIGHTS, means).reshape(4, -1, pieces, count)
+    grams, right_sides = _BIN_GRAM, bin_right_sides
     samples = path.on_frames.between(starts.ravel(), ends.ravel())
     weights, fixed = np.ones(len(samples.u)), _fixed_ends(knots, wanted)
     shapes = np.empty((4, len(knots.values), pieces, count))
     fitted, trying = np.zeros(count, bool), np.arange(count)
-    for hopeful in _HOPEFUL:
-        tried = _solved(grams * scales * scales[:, 0], pulls * scales, fixed, with_corners)
-        loads = path.loads(
-            samples, _applied(_HERMITE.T, tried * scales).reshape(4, len(tried[0]), -1)
+    for retry_below in _RETRY_BELOW:
+        tried = _solved(grams * scales * scales[:, 0], right_sides * scales, fixed, with_corners)
+        error_ratios = path.error_ratios(
+            samples, _matrix_product(_HERMITE.T, tried * scales).reshape(4, len(tried[0]), -1)
         )
-        worst = samples.largest(loads).reshape(pieces, -1).max(axis=0)
+        worst = samples.largest(error_ratios).reshape(pieces, -1).max(axis=0)
         shapes[..., trying], fitted[trying] = tried, worst <= 1
-        if not (again := (worst > 1) & (worst < hopeful)).any():
+        if not (again := (worst > 1) & (worst < retry_below)).any():
             break
         trying, scales, fixed = trying[again], scales[..., again], fixed[..., again]
         samples, index = samples.of_pieces(np.tile(again, pieces))
-        weights = weights[index] * (loads[index] + _LEAST_WEIGHT)
-        bin_pulls = bin_pulls[..., again]
-        grams, pulls = _weighted_equations(samples, weights, bin_pulls)
+        weights = weights[index] * (error_ratios[index] + _LEAST_WEIGHT)
+        bin_right_sides = bin_right_sides[..., again]
+        grams, right_sides = _weighted_equations(samples, weights, bin_right_sides)
     return wanted._replace(shapes=shapes).take(fitted)
 
 
-def _applied(matrix: Array, array: Array) -> Array:
+def _matrix_product(matrix: Array, array: Array) -> Array:
     """The matrix times the array's first axis."""
     product = np.einsum("ij,jn->in", matrix, array.reshape(len(array), -1))
     return np.asarray(product.reshape(len(matrix), *array.shape[1:]))
@@ -109,38 +109,41 @@ def _fixed_ends(knots: Knots, windows: Windows) -> Array:
     return fixed * _FIXED
 
 
-def _weighted_equations(samples: Samples, weights: Array, bin_pulls: Array) -> tuple[Array, Array]:
+def _weighted_equations(
+    samples: Samples, weights: Array, bin_right_sides: Array
+) -> tuple[Array, Array]:
     """The normal equations: ``(4, 4, pieces, windows)`` and ``(4, channels, pieces, windows)``."""
     powers = np.empty((7, len(weights)))
     powers[0] = weights
     for degree in range(1, len(powers)):
         np.multiply(powers[degree - 1], samples.u, out=powers[degree])
     moments = samples.sums(powers[:4, None] * samples.wanted)
-    grams = _applied(_GRAM_FROM_POWERS, samples.sums(powers)).reshape(4, 4, *bin_pulls.shape[2:])
-    pulls = _applied(_HERMITE, moments).reshape(bin_pulls.shape)
-    return grams + _BIN_SHARE * _BIN_GRAM, pulls + _BIN_SHARE * bin_pulls
+    grams = _matrix_product(_GRAM_FROM_POWERS, samples.sums(powers))
+    grams = grams.reshape(4, 4, *bin_right_sides.shape[2:])
+    right_sides = _matrix_product(_HERMITE, moments).reshape(bin_right_sides.shape)
+    return grams + _BIN_SHARE * _BIN_GRAM, right_sides + _BIN_SHARE * bin_right_sides
 
 
-def _solved(grams: Array, pulls: Array, fixed: Array, with_corners: bool) -> Array:
+def _solved(grams: Array, right_sides: Array, fixed: Array, with_corners: bool) -> Array:
     """Join the pieces' equations, which all channels share, and give the windows' `shapes`."""
-    _, channels, pieces, count = pulls.shape
+    _, channels, pieces, count = right_sides.shape
     # Neighboring pieces share a value, and without corners a slope too.
     own, stride = (np.array([0, 1, 3, 2]), 3) if with_corners else (_DEGREES, 2)
     unknowns, size = own[:, None] + stride * np.arange(pieces), stride * (pieces - 1) + 4
     if with_corners:
-        grams, pulls = grams[own[:, None], own], pulls[own]
-    normal, pull = np.zeros((size, size, count)), np.zeros((size, channels, count))
+        grams, right_sides = grams[own[:, None], own], right_sides[own]
+    normal, right_side = np.zeros((size, size, count)), np.zeros((size, channels, count))
     for piece in range(pieces):
         rows = slice(stride * piece, stride * piece + 4)
         normal[rows, rows] += grams[:, :, piece]
-        pull[rows] += pulls[:, :, piece]
+        right_side[rows] += right_sides[:, :, piece]
     ends = np.append(unknowns[:2, 0], unknowns[2:, -1])
     normal[ends, ends] += fixed[:, 0]
-    pull[ends] += fixed[:, 1:]
-    return np.asarray(_solve_banded(normal, pull)[unknowns].swapaxes(1, 2))
+    right_side[ends] += fixed[:, 1:]
+    return np.asarray(_solve_banded(normal, right_side)[unknowns].swapaxes(1, 2))
 
 
-def _solve_banded(normal: Array, pull: Array) -> Array:
+def _solve_banded(normal: Array, right_side: Array) -> Array:
     """Gaussian elimination in place, with the systems on the last axis.
 
     They are positive definite and reach three places off the diagonal. On so many small ones, this
@@ -148,12 +151,12 @@ def _solve_banded(normal: Array, pull: Array) -> Array:
     """
     for row in range(len(normal)):
         band = slice(row + 1, row + 4)
-        pull[row] /= normal[row, row]
+        right_side[row] /= normal[row, row]
         normal[row, band] /= normal[row, row]
         below = normal[band, row, None]
         normal[band, band] -= below * normal[row, band]
-        pull[band] -= below * pull[row]
+        right_side[band] -= below * right_side[row]
     for row in range(len(normal) - 1, 0, -1):
         above = slice(max(row - 3, 0), row)
-        pull[above] -= normal[above, row, None] * pull[row]
-    return pull
+        right_side[above] -= normal[above, row, None] * right_side[row]
+    return right_side

@@ -1,1 +1,1 @@
-"""Compares a rebuilt track with its record, to tell the animator's keys and edits from ours."""
+"""Compares a rebuilt track with its record, to tell the animator's keys from the rebuild's."""

@@ -62,7 +62,10 @@ def _are_short_arcs(own: Reconciled) -> Mask:
 
 
 def _in_nearest_numbers(source: Track, frames: Array, chosen: Mask) -> Track:
-    """Without the keys between them, poses that an arc joins past gimbal lock look like a flip."""
+    """Give the later pose of each `chosen` segment the numbers nearest to the earlier.
+
+    Without the keys between them, poses that an arc joins past gimbal lock look like a flip.
+    """
     times, values, _ = source.keys
     starts, ends = frames[:-1][chosen], frames[1:][chosen]
     first, last = (values[:, times.searchsorted(each - SAME_FRAME)] for each in (starts, ends))

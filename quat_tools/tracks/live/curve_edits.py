@@ -37,7 +37,7 @@ class CurveEdits:
         self.origin, model = match_keys(rebuilt, key_set(curve))
         self.is_new, self.has_model = self.origin == NEW, model != NEW
         self.old = {name: column.take(model, axis=0) for name, column in rebuilt.items()}
-        """The recorded key that each one is, or is a copy of. Nonsense without `has_model`."""
+        """The recorded key that each one is, or is a copy of. Undefined without `has_model`."""
         self.old_times, old_values = self.old["co"].T
         self.was_added = self.has_model & ~among(self.old_times, source["co"][:, 0])
         self.retimed = ~self.is_new & ~same_frames(self.old_times, self.times)
@@ -52,9 +52,9 @@ class CurveEdits:
         """``(2, keys)``, like `retyped`. Edits of the keys nearby move handles too."""
         self.reinterpolated = self.has_model & (curve["interpolation"] != self.old["interpolation"])
 
-        # Other tools' generated keys are poses. Ours, pasted from elsewhere, have Free handles.
+        # Other tools' generated keys are poses. A rebuild's, if pasted, have Free handles.
         pasted = ~self.has_model & (self.types == Handle.FREE).all(axis=0)
-        self.is_ours = (curve["type"] == KeyType.GENERATED) & (self.was_added | pasted)
+        self.by_rebuild = (curve["type"] == KeyType.GENERATED) & (self.was_added | pasted)
 
     def changed_frames(self) -> Array:
         """Where keys were put, re-posed, or taken away."""
@@ -70,18 +70,16 @@ class CurveEdits:
         `changed_frames`, only a handle that was raised or lowered without its partner counts.
         """
         before, after = np.append(-np.inf, self.times[:-1]), np.append(self.times[1:], np.inf)
-        calm = changed_frames.searchsorted(before) == changed_frames.searchsorted(after, "right")
+        changes = changed_frames.searchsorted(after, "right") - changed_frames.searchsorted(before)
+        undisturbed = changes == 0
         moved = self.dragged & ~self.left_behind() & ~self.is_new
-        if (moved & ~calm).any():
-            rise, old_rise, rounding = (
-                self.offsets[..., 1],
-                self.old_offsets[..., 1],
-                self._rounding[:, 1],
-            )
-            raised, has_slope = np.abs(rise - old_rise) > rounding, np.abs(old_rise) > _SLOPING
+        if (moved & ~undisturbed).any():
+            rise, old_rise = self.offsets[..., 1], self.old_offsets[..., 1]
+            raised = np.abs(rise - old_rise) > self._rounding[:, 1]
+            has_slope = np.abs(old_rise) > _SLOPING
             faces_new = np.array([np.roll(self.is_new, 1), np.roll(self.is_new, -1)])
-            calm = calm | (moved & raised & (has_slope & ~raised)[::-1] & ~faces_new)
-        return np.asarray((self.dragged | self.retyped) & calm)
+            undisturbed = undisturbed | (moved & raised & (has_slope & ~raised)[::-1] & ~faces_new)
+        return np.asarray((self.dragged | self.retyped) & undisturbed)
 
     def shapes_a_curve(self) -> Mask:
         """``(2, keys)``: the handles that belong to a Bézier segment."""
@@ -90,9 +88,9 @@ class CurveEdits:
 
     def claimed(self, changed_frames: Array) -> Mask:
         """Added keys that the animator has made their own, by editing them apart from any pose."""
-        ours = self.is_ours & ~self.is_new
-        lost = self.was_added & ~self.is_new & ~self.is_ours
-        if not ours.any():
+        generated = self.by_rebuild & ~self.is_new
+        lost = self.was_added & ~self.is_new & ~self.by_rebuild
+        if not generated.any():
             return np.asarray(lost)
         reshaped = (self.reshaped(changed_frames) & self.shapes_a_curve()).any(axis=0)
         retyped = reshaped & self.retyped.any(axis=0)
@@ -100,10 +98,10 @@ class CurveEdits:
         alone = (reshaped & ~retyped) | self._apart_from_poses(retyped)
         alone |= self._apart_from_poses(reinterpolated) | self._apart_from_poses(self.retimed)
         alone |= self._apart_from_poses(self.reposed, by_one_transform=True) & self._kept_handles()
-        return np.asarray(lost | (ours & alone))
+        return np.asarray(lost | (generated & alone))
 
     def _apart_from_poses(self, edited: Mask, *, by_one_transform: bool = False) -> Mask:
-        """Without the runs of neighbouring keys that were edited together with a pose."""
+        """The `edited` added keys, less the runs that were edited together with a pose."""
         alone = edited & self.was_added
         if alone.any():
             keys = np.flatnonzero(edited)
@@ -118,7 +116,7 @@ class CurveEdits:
         return np.asarray(alone)
 
     def _kept_handles(self) -> Mask:
-        """Keying over a key moves its handles along, or leaves them. Pasting over it does not."""
+        """The keys whose handles moved along or stayed, as after keying but not after pasting."""
         return np.asarray((~self.dragged | self.left_behind()).any(axis=0))
 
     def left_behind(self) -> Mask:
@@ -127,7 +125,7 @@ class CurveEdits:
 
 
 def _is_shift_or_scale(old: Array, new: Array) -> bool:
-    """Two values always lie on a line, so they have to be shifted alike."""
+    """Whether one shift and scale gives `new`. Any two values have one, so they must only shift."""
     old, new = old - old.mean(dtype=float), new - new.mean(dtype=float)
     scale = old @ new / (old @ old) if len(old) > 2 and old.any() else 1
     return bool(np.abs(new - scale * old).max() < _SAME_TRANSFORM * (1 + np.abs(new).max()))

@@ -42,7 +42,10 @@ class Reconciled(NamedTuple):
 
 
 def reconcile(track: Track, record: Record, rekeyed: Array | None = None) -> Reconciled:
-    """`rekeyed` are frames that were keyed again with the same pose, which leaves no trace."""
+    """The source that a rebuilt track would have, had its edits been made before the rebuild.
+
+    `rekeyed` are frames that were keyed again with the same pose, which leaves no trace.
+    """
     if not all(curve.finite for curve in track.playing.values()):
         raise RefusalError("a key is not a number: key that pose again first")
     if any(curve and curve.muted_or_empty for curve in track.curves) or not track.playing:
@@ -60,7 +63,7 @@ def _union(parts: list[Array]) -> Array:
 
 
 def _values_at(channels: Mapping[int, KeySet], size: int, times: Array) -> Channels:
-    """Exact on keys, and between them near enough to tell one set of numbers from another."""
+    """Linearly interpolated keys, which is near enough to tell a sign or a whole turn."""
     values: Array = np.zeros((size, len(times)))
     for channel, keys in channels.items():
         values[channel] = np.interp(times, *keys["co"].T)
@@ -86,20 +89,20 @@ class _TrackEdits:
         self._changed = _union(changed)
 
         claimed = [each.times[each.claimed(self._changed)] for each in channels]
-        inserted = [each.times[each.is_new & ~each.is_ours] for each in channels]
+        inserted = [each.times[each.is_new & ~each.by_rebuild] for each in channels]
         self.new_poses = _union([rekeyed, *claimed, *inserted])
         self._poses = {channel: self._pose_keys(each) for channel, each in self._channels.items()}
         self._frames = _union([self._channels[c].times[keys] for c, keys in self._poses.items()])
 
     def _pose_keys(self, edits: CurveEdits) -> Mask:
-        poses = ~edits.is_ours
+        poses = ~edits.by_rebuild
         # A pose that was moved onto an added key takes its place.
         poses |= among(edits.times, self.new_poses) & ~among(edits.times, edits.times[poses])
         # With all of a channel's poses deleted, what is left is all that holds its motion.
         return np.asarray(poses if poses.any() else ~poses)
 
     def with_whole_poses(self) -> Track:
-        """Auto-keying may key only the channels that moved. The pose that was seen has to hold."""
+        """Key all channels of each new pose, since auto-keying may key only those that moved."""
         frames = self.new_poses[self._record.styles.are_rebuilt(self.new_poses)]
 
         def filled(curve: Curve) -> Curve:
@@ -112,9 +115,9 @@ class _TrackEdits:
     def _earlier_frames(self) -> Array:
         """Where each pose was before it was retimed."""
         earlier = self._frames.copy()
-        # On a channel that hardly moves, one key is like another, so the liveliest comes last.
+        # On a channel that hardly moves, one key is like another, so the widest range comes last.
         for edits in sorted(self._channels.values(), key=lambda each: np.ptp(each.curve.values)):
-            retimed = edits.retimed & ~edits.is_ours
+            retimed = edits.retimed & ~edits.by_rebuild
             earlier[self._rows(edits.times[retimed])] = edits.old_times[retimed]
         return earlier
 
@@ -139,7 +142,7 @@ class _TrackEdits:
         disturbed |= np.roll(disturbed, -1) | retyped | reinterpolated
         cleared = by_hand & disturbed & self._has_added_keys()
 
-        reposed = [e.times[(e.reposed | e.is_new) & ~e.is_ours] for e in self._channels.values()]
+        reposed = [e.times[(e.reposed | e.is_new) & ~e.by_rebuild] for e in self._channels.values()]
         beside_hand_made = by_hand | np.roll(by_hand, 1)
         as_keyed = _union([*reposed, self.new_poses, frames[beside_hand_made]])
         source = keyed.map_channels(partial(self._source_curve, as_keyed=as_keyed))
@@ -151,7 +154,7 @@ class _TrackEdits:
         return Reconciled(source, keyed, styles, frames[by_hand & ~cleared], earlier_values, moved)
 
     def _in_source_numbers(self, earlier: Array, source_values: Channels) -> Track:
-        """An arc may have reached a key in other numbers, which the later keys then took."""
+        """The track, without the signs and whole turns that the rebuild changed along its arcs."""
         track = self._track
         rebuilt = {channel: edits.rebuilt for channel, edits in self._channels.items()}
         values = _values_at(rebuilt, track.type.size, earlier)
@@ -181,7 +184,10 @@ class _TrackEdits:
         return dragged, retyped, reinterpolated
 
     def _leaves_rebuild(self, reinterpolated: Mask) -> Mask:
-        """A rebuild keeps stepped segments, so blocking and splining again hand nothing back."""
+        """The segments whose new interpolation ends their rebuild.
+
+        A rebuild keeps stepped segments, so a change to Constant, or from it to Bézier, does not.
+        """
         frames, result = self._frames[reinterpolated], reinterpolated.copy()
         if len(frames):
             splined = np.ones(len(frames), bool)
@@ -201,9 +207,9 @@ class _TrackEdits:
 
     def _source_curve(self, channel: int, keyed: Curve, as_keyed: Array) -> Curve:
         edits, styles = self._channels[channel], self._record.styles
-        # Where nothing was rebuilt, and on a pasted key that Blender solves, any change is theirs.
+        # Where nothing was rebuilt, and on a pasted key that Blender solves, any change is by hand.
         sides = edits.old_times + np.array([[-2 * SAME_FRAME], [0]])
-        theirs = ~styles.are_rebuilt(sides) | ~is_manual(edits.types)
-        hand_made = edits.reshaped(self._changed) | (theirs & (edits.dragged | edits.retyped))
+        by_animator = ~styles.are_rebuilt(sides) | ~is_manual(edits.types)
+        hand_made = edits.reshaped(self._changed) | (by_animator & (edits.dragged | edits.retyped))
         poses = self._poses[channel]
         return source_curve(edits, keyed, poses, among(edits.times, as_keyed), hand_made)

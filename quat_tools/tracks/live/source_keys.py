@@ -40,7 +40,7 @@ def source_curve(
     fields = {name: keyed[name] for name in FIELDS} | {
         "co": co,
         "interpolation": _interpolation(edits, recorded["interpolation"], hand_made),
-        "type": np.where(edits.is_ours, np.uint8(KeyType.KEYFRAME), keyed["type"]),
+        "type": np.where(edits.by_rebuild, np.uint8(KeyType.KEYFRAME), keyed["type"]),
         **dict(zip(HANDLES, (co + offsets).astype(np.float32), strict=True)),
         **dict(zip(HANDLE_TYPES, types, strict=True)),
     }
@@ -56,7 +56,7 @@ def source_curve(
 
 
 def _has_all_handles(keys: KeySet) -> bool:
-    """Those that are left to Blender are both recorded at frame 0, and real ones never are."""
+    """Whether the record has every handle. It puts both at frame 0 where Blender places them."""
     return bool((keys[HANDLES[0]][:, 0] != keys[HANDLES[1]][:, 0]).all())
 
 

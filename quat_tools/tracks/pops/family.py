@@ -83,28 +83,30 @@ class Family:
         if bone is not None and len(own.old):
             rows = slice(own.start, own.start + len(own.old))
             change = core.multiply(core.conjugate(own.old), take.poses[rows])
-            steps = _telling_steps(take, own, pop)
-            fault = _Fault(pop, take.times[[pop.first, pop.last]], steps, take.times[rows])
-            self._pass_down(bone, fault, change, mends)
+            steps = _jump_frames(take, own, pop)
+            shared = _SharedPop(pop, take.times[[pop.first, pop.last]], steps, take.times[rows])
+            self._pass_down(bone, shared, change, mends)
         return mends
 
-    def _pass_down(self, parent: str, fault: "_Fault", change: Array, mends: list[Mend]) -> None:
-        """`change` is how the parent has turned in the world, in its own axes."""
+    def _pass_down(
+        self, parent: str, shared: "_SharedPop", change: Array, mends: list[Mend]
+    ) -> None:
+        """Mend the children that share the pop. `change` is the parent's turn, in its own axes."""
         for bone in self._children.get(parent, ()):
-            old = self._local(bone, fault.frames)
-            if (take := self._take_of(bone)) and _shares(take, fault):
+            old = self._local(bone, shared.frames)
+            if (take := self._take_of(bone)) and _shares_pop(take, shared):
                 rest = self._rest(bone)
                 undo = core.multiply(core.conjugate(core.multiply(change, rest)), rest)
-                mends += _mend_with_parent(take, fault, undo)
-                new = self._local(bone, fault.frames)
+                mends += _mend_with_parent(take, shared, undo)
+                new = self._local(bone, shared.frames)
             else:
                 new = old
             if bone in self._children:
                 own_change = core.multiply(core.conjugate(old), core.multiply(change, new))
-                self._pass_down(bone, fault, own_change, mends)
+                self._pass_down(bone, shared, own_change, mends)
 
 
-class _Fault(NamedTuple):
+class _SharedPop(NamedTuple):
     """A pop by its frames, since bones need not have the same rows."""
 
     pop: Pop
@@ -112,15 +114,15 @@ class _Fault(NamedTuple):
     steps: Array
     """``(2, jumps)``: the frames before and after each of its jumps."""
     frames: Array
-    """Those whose poses were changed."""
+    """The frames whose poses were changed."""
 
 
 def _step(poses: Quaternions) -> float:
     return float(core.angle_between(poses[0], poses[1]))
 
 
-def _telling_steps(take: MendedTake, mend: Mend, pop: Pop) -> Array:
-    """The jumps at its two ends; of a spin, the step into its middle."""
+def _jump_frames(take: MendedTake, mend: Mend, pop: Pop) -> Array:
+    """``(2, jumps)``: the frames around the pop's two jumps, or around a spin's fastest step."""
     pairs = np.unique([pop.first, pop.last - 1])
     if pop.shape is Shape.SPIN:
         pairs = mend.start + core.angle_between(mend.old[:-1], mend.old[1:]).argmax(keepdims=True)
@@ -134,38 +136,38 @@ def _replace(take: MendedTake, start: int, poses: Quaternions) -> Mend:
     return mend
 
 
-def _jump_sizes(take: MendedTake, fault: _Fault) -> Array:
-    rows = take.rows_on(fault.steps)
+def _jump_sizes(take: MendedTake, shared: _SharedPop) -> Array:
+    rows = take.rows_on(shared.steps)
     assert rows is not None
-    if fault.pop.shape is Shape.SPIN:
+    if shared.pop.shape is Shape.SPIN:
         return core.angle_between(take.poses[rows[0]], take.poses[rows[1]])
     return Edges.of(take.times, take.poses, rows[0], rows[1]).sizes
 
 
-def _shares(take: MendedTake, fault: _Fault) -> bool:
-    if (rows := take.rows_on(fault.steps)) is None or take.stepped[rows[0]].any():
+def _shares_pop(take: MendedTake, shared: _SharedPop) -> bool:
+    if (rows := take.rows_on(shared.steps)) is None or take.stepped[rows[0]].any():
         return False
     if core.angle_between(take.poses[rows[0]], take.poses[rows[1]]).max() < _SHARED_JUMP:
         return False
     near = np.clip(rows[0][:, None] + np.arange(-_REACH, _REACH + 2), 0, len(take.times) - 1)
     steps = turn_between(take.poses[near[:, :-1]], take.poses[near[:, 1:]])
-    usual = np.median(np.linalg.norm(steps, axis=-1), axis=1) * (fault.pop.shape is not Shape.SPIN)
+    usual = np.median(np.linalg.norm(steps, axis=-1), axis=1) * (shared.pop.shape is not Shape.SPIN)
     return bool(
-        (_jump_sizes(take, fault) > np.maximum(_SHARED_JUMP, _TIMES_THE_USUAL * usual)).all()
+        (_jump_sizes(take, shared) > np.maximum(_SHARED_JUMP, _TIMES_THE_USUAL * usual)).all()
     )
 
 
-def _mend_with_parent(take: MendedTake, fault: _Fault, undo: Array) -> Iterator[Mend]:
+def _mend_with_parent(take: MendedTake, shared: _SharedPop, undo: Array) -> Iterator[Mend]:
     """Keep the bone as it was in the world if that jumps less. Mend the rest like its parent."""
-    first, last = take.times.searchsorted(fault.frames[[0, -1]] + [-SAME_FRAME, SAME_FRAME])
-    before = _jump_sizes(take, fault).sum()
-    undo = undo[at_or_before(fault.frames, take.times[first:last])]
+    first, last = take.times.searchsorted(shared.frames[[0, -1]] + [-SAME_FRAME, SAME_FRAME])
+    before = _jump_sizes(take, shared).sum()
+    undo = undo[at_or_before(shared.frames, take.times[first:last])]
     held = _replace(take, first, core.multiply(undo, take.poses[first:last]))
-    if _jump_sizes(take, fault).sum() < before:
+    if _jump_sizes(take, shared).sum() < before:
         yield held
     else:
         held.undo()
-    ends = take.rows_on(fault.ends)
-    if ends is not None and fault.pop.shape is not Shape.SPIN and _shares(take, fault):
-        pop = fault.pop._replace(first=int(ends[0]), last=int(ends[1]))
+    ends = take.rows_on(shared.ends)
+    if ends is not None and shared.pop.shape is not Shape.SPIN and _shares_pop(take, shared):
+        pop = shared.pop._replace(first=int(ends[0]), last=int(ends[1]))
         yield _replace(take, *mended(take.times, take.poses, pop, take.run_around(pop)))

@@ -37,7 +37,7 @@ def _on_the_arc(poses: Quaternions) -> tuple[Array, Array, float]:
 
 
 def _blend_shares(middle: Array, across: Array, quarter: float) -> Array:
-    """The s of each pose."""
+    """Each pose's blend factor: the s of (1 - s) a - s b."""
     return np.asarray((1 - np.tan(quarter) * middle / (across + TINY)) / 2)
 
 

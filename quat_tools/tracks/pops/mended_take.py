@@ -34,7 +34,7 @@ class MendedTake:
         return glitchy_tracks(self._found, self._sensitivity)
 
     def pops(self) -> list[Pop]:
-        """Those that are left."""
+        """The pops that are left."""
         found = self._found
         motion = Motion(found.tracks, self.times, self.poses, found.owner, found.kept_turns)
         return find_pops(motion, self._sensitivity, self._glitchy).get(self.track, [])
@@ -46,11 +46,11 @@ class MendedTake:
         return range(starts[first - 1], starts[last])
 
     def rows_on(self, frames: Array) -> Indices | None:
-        """None unless it has a pose on each of the frames."""
+        """The row of each frame. None unless it has a pose on all of them."""
         return at_or_before(self.times, frames) if among(frames, self.times).all() else None
 
     def at(self, frames: Array) -> Quaternions:
-        """Along the arc, where it has no key."""
+        """The poses at any frames, interpolated along the arc where it has no key."""
         before = at_or_before(self.times, frames)
         after = np.minimum(before + 1, len(self.times) - 1)
         gaps = np.where(after > before, self.times[after] - self.times[before], np.inf)

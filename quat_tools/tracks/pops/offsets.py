@@ -11,7 +11,7 @@ from .motion import turn_between
 
 
 class Edges(NamedTuple):
-    """The poses on the two sides of some jumps, each carried on to the middle of its jump."""
+    """The poses on the two sides of some jumps, each extrapolated to the middle of its jump."""
 
     before: Quaternions
     after: Quaternions

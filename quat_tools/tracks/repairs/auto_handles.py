@@ -30,7 +30,7 @@ def _as_before_rebuild(track: Track, record: Record) -> Track:
 
 
 def _with_auto_handles(track: Track, placed: Mask) -> Track:
-    """For a track that an earlier release rebuilt, which left no record."""
+    """Make the `placed` handles automatic, in a track that 0.1.0 rebuilt and left no record of."""
 
     def automatic(curve: Curve) -> Curve:
         own = placed[:, track.keys.times.searchsorted(curve.times - SAME_FRAME)]

@@ -9,7 +9,7 @@ from ... import core
 from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
 from ..analysis import cycles
 from ..analysis.guards import require_fittable
-from ..analysis.laps import with_laps
+from ..analysis.laps import with_loop_padding
 from ..analysis.noise import estimate_noise
 from ..analysis.orders import unwrapped
 from ..analysis.smoothing import smoothed
@@ -40,7 +40,7 @@ _T_POSE_BONES = 2
 
 
 def denoise(job: Job, *, strength: float = 1.0) -> None:
-    """`strength` scales the time over which each pose is averaged."""
+    """Smooth the job's noisy takes. `strength` scales the time over which a pose is averaged."""
     job.summarize = _summary
     if not strength > 0:
         return
@@ -67,7 +67,7 @@ def _denoise_batch(
         if t_poses[slot]:
             take.linked[rows.start], take.pinned[rows.start] = False, True
 
-    longer, source, result = with_laps(take, batch.tracks, noise.level)
+    longer, source, result = with_loop_padding(take, batch.tracks, noise.level)
     poses: Quaternions = smoothed(longer, variance[source], strength).T[result]
     angles = core.angle_between(take.poses.T, poses)
     moves = (angles > _NO_CHANGE) & ~longer.pinned[result]

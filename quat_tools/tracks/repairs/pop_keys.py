@@ -50,7 +50,7 @@ def with_poses(track: Track, times: Array, poses: Quaternions, changed: Mask) ->
 
 
 def _numbers(mode: str, old: Channels, poses: Quaternions, start: int, stop: int) -> Channels:
-    """For a run of poses: going on from the key before, or else leading up to the key after."""
+    """Values for a run of poses, continuous with the key before, or else with the key after."""
     plain = from_quaternions(poses[start:stop], mode)
     if start == 0 and stop < len(poses):
         return _leading_up_to(old[:, stop], plain, mode)
@@ -82,7 +82,10 @@ def _plain_flips(track: Track, times: Array) -> Indices:
 
 
 def _joined_up(track: Track, times: Array, values: Channels, breaks: Indices) -> Track:
-    """Out by half a turn and on by another is a whole turn, which the later keys have to lose."""
+    """Give the keys after each break the sign and whole turns that the new poses end on.
+
+    A pop out by half a turn and on by another leaves the later keys a whole turn off.
+    """
     scale, offset, needed = _corrections(track.mode, values, breaks - 1)
     if not needed.any():
         return track
@@ -92,7 +95,7 @@ def _joined_up(track: Track, times: Array, values: Channels, breaks: Indices) ->
 
 
 def _with_straight_handles(curve: Curve, times: Array, touched: Mask) -> Curve:
-    """Handles that were set for the old poses would overshoot between the new ones."""
+    """Straighten the manual handles of `touched` pairs, which would overshoot the new poses."""
     if Handle.FREE not in curve.handle_types and Handle.ALIGNED not in curve.handle_types:
         return curve
     keys = np.flatnonzero(touched.take(at_or_before(times, curve.times[:-1]), mode="clip"))

@@ -69,15 +69,15 @@ def _unmended(job: Job, request: Request) -> Array:
 
 
 def _without_flips(job: Job, tracks: list[Track], left_out: dict[TrackId, Array]) -> Job:
-    mending = Job(tracks, Options(job.options.wide_turns, left_out=left_out))
-    fix_flips(mending)
-    kept = mending.wide_turns_kept
+    flip_job = Job(tracks, Options(job.options.wide_turns, left_out=left_out))
+    fix_flips(flip_job)
+    kept = flip_job.wide_turns_kept
     for _ in range(_FLIP_PASSES):
-        if mending.needs_another_pass:
-            mending.needs_another_pass.clear()
-            fix_flips(mending)
-    mending.wide_turns_kept = kept
-    return mending
+        if flip_job.needs_another_pass:
+            flip_job.needs_another_pass.clear()
+            fix_flips(flip_job)
+    flip_job.wide_turns_kept = kept
+    return flip_job
 
 
 def _draft(job: Job, request: Request, source: Track, left_out: dict[TrackId, Array]) -> Draft:

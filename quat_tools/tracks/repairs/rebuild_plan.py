@@ -12,7 +12,7 @@ from ..analysis.arcs import STILL
 from ..analysis.guards import FINEST_TOLERANCE
 from ..analysis.segments import Segments, bezier, straight
 from ..fitting.fitter import fit
-from ..fitting.key_values import with_useful_axes, with_useful_locks
+from ..fitting.key_values import with_free_axes_aligned, with_locked_angles_aligned
 from ..fitting.level import level_moves
 from ..fitting.paths import rebuild_path
 from ..fitting.pieces import Pieces
@@ -38,7 +38,10 @@ _PROBES = (np.arange(32) + 1 / 2) / 32
 
 
 class Plan:
-    """`segments` have no flips or value modifiers. `changeable` rows may get other numbers."""
+    """The path of one rebuild style, and the pieces that play it.
+
+    `segments` have no flips or value modifiers. `changeable` rows may get other numbers.
+    """
 
     def __init__(self, segments: Segments, options: Options, changeable: Mask) -> None:
         self.segments, self.options = segments, options
@@ -58,7 +61,7 @@ class Plan:
 
     @property
     def _non_polynomial(self) -> Mask:
-        """Only Keep Easing takes over the corners of what plays now."""
+        """The segments whose path may have corners. Only Keep Easing takes those over."""
         if self.options.timing == "KEEP_EASING":
             return self.segments.non_polynomial
         return np.zeros(len(self.segments), bool)
@@ -80,8 +83,9 @@ class Plan:
         changeable = changeable & ~segments.rows_of(~self.todo)
         if segments.type is RotationType.QUATERNION:
             return np.where(changeable, unit_keys(segments.keys.values), segments.keys.values)
-        useful = with_useful_locks if segments.type is RotationType.EULER else with_useful_axes
-        return np.where(changeable, useful(segments, self.path), segments.keys.values)
+        is_euler = segments.type is RotationType.EULER
+        aligned = with_locked_angles_aligned if is_euler else with_free_axes_aligned
+        return np.where(changeable, aligned(segments, self.path), segments.keys.values)
 
     def _pieces(self) -> Pieces:
         segments, todo = self.segments, self.todo.copy()

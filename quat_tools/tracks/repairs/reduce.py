@@ -28,10 +28,10 @@ from ..model.curve import among
 from ..pops.motion import is_sampled
 from .job import Job, Options
 from .reduce_allowance import allowances, spent_at
-from .reduce_flips import Mending, without_hidden_flips
+from .reduce_flips import ReductionInput, without_hidden_flips
 from .reduce_pops import frames_near_new_pops
 from .reduce_report import key_total, report_reduction
-from .reduce_straying import Straying
+from .reduce_straying import OffArcVeto
 
 # Shares of the tolerance. A modifier can magnify the error, which only playing shows.
 _TRIES = (1, 0.7, 0.3)
@@ -42,61 +42,61 @@ def reduce_keys(job: Job) -> None:
     guards.require_sane_tolerance(job.options.tolerance)
     flips, were_reduced = 0, False
     for chunk in job.chunks():
-        by_mode: dict[str, list[Mending]] = defaultdict(list)
+        by_mode: dict[str, list[ReductionInput]] = defaultdict(list)
         for track in chunk:
             if is_ignored(track) or len(track.keys.times) < 3:
                 continue
             if job.admits(track, guards.require_fittable):
                 were_reduced |= track.context.spent_tolerance(track) is not None
                 by_mode[track.mode].append(without_hidden_flips(job, track))
-        for mendings in by_mode.values():
-            for mending, knots in zip(mendings, _thinned(mendings, job.options), strict=True):
-                job.attempt(mending.original, partial(_reduced, mending, knots, job.options))
-                if knots is not None and mending.original in job.edits:
-                    flips += mending.flips
-                    _note_edit(job, mending, knots)
+        for items in by_mode.values():
+            for item, knots in zip(items, _thinned(items, job.options), strict=True):
+                job.attempt(item.original, partial(_reduced, item, knots, job.options))
+                if knots is not None and item.original in job.edits:
+                    flips += item.flips
+                    _note_edit(job, item, knots)
     report_reduction(job, flips, were_reduced)
 
 
-def _note_edit(job: Job, mending: Mending, knots: Knots) -> None:
-    track = mending.original
+def _note_edit(job: Job, item: ReductionInput, knots: Knots) -> None:
+    track = item.original
     times = job.edits[track].keys.times
-    dealt_with = among(times, _frames_dealt_with(track, knots, job.options))
-    job.spent[track] = np.maximum(spent_at(track, times), dealt_with * job.options.tolerance)
+    processed = among(times, _frames_processed(track, knots, job.options))
+    job.spent[track] = np.maximum(spent_at(track, times), processed * job.options.tolerance)
     if is_sampled(track):
         job.thinned_takes.add(track)
-    if not mending.flips:
+    if not item.flips:
         job.same_numbers.add(job.edits[track])
     if track.context.record(track):
         job.records[track] = None
 
 
-def _thinned(mendings: Sequence[Mending], options: Options) -> Iterator[Knots | None]:
+def _thinned(items: Sequence[ReductionInput], options: Options) -> Iterator[Knots | None]:
     """Each track's knots, at its own frames; None if it has nothing that may change."""
-    tracks = [mending.mended.without_value_modifiers() for mending in mendings]
+    tracks = [item.unflipped.without_value_modifiers() for item in items]
     segments = Segments(tracks)
-    spent = [spent_at(mending.original, mending.mended.keys.times) for mending in mendings]
+    spent = [spent_at(item.original, item.unflipped.keys.times) for item in items]
     allowance = allowances(segments, spent, options)
     if not allowance.any():
-        yield from [None] * len(mendings)
+        yield from [None] * len(items)
         return
     path = SampledPath(segments, allowance)
-    knots = thin(path, Straying(tracks) if segments.type is RotationType.EULER else None)
+    knots = thin(path, OffArcVeto(tracks) if segments.type is RotationType.EULER else None)
     for owner, share in runs(knots.owner):
         own = knots.take(share)
         yield own._replace(position=own.position - path.offsets[owner])
 
 
-def _reduced(mending: Mending, knots: Knots | None, options: Options, track: Track) -> Track:
-    """`track` itself, unless that saves keys."""
-    source = mending.mended
+def _reduced(item: ReductionInput, knots: Knots | None, options: Options, track: Track) -> Track:
+    """The track keyed at `knots`, or `track` itself if that saves no keys."""
+    source = item.unflipped
     for share in _TRIES:
         finer = replace(options, tolerance=options.tolerance * share)
         if share < 1:
-            (knots,) = _thinned([mending], finer)
+            (knots,) = _thinned([item], finer)
         if knots is None or len(knots.position) >= len(track.keys.times):
             return track
-        result = _without_new_pops(mending, with_knots(source, knots), finer)
+        result = _without_new_pops(item, with_knots(source, knots), finer)
         if key_total(result) >= key_total(track):
             return track
         _require_same_ends(source, result)
@@ -112,20 +112,20 @@ def _reduced(mending: Mending, knots: Knots | None, options: Options, track: Tra
     return Approximation(result, source)
 
 
-def _without_new_pops(mending: Mending, result: Track, options: Options) -> Track:
-    """The keys around each pop that the reduction brings out stay as they were."""
-    source, kept = mending.mended, np.empty(0)
+def _without_new_pops(item: ReductionInput, result: Track, options: Options) -> Track:
+    """Thin again where the result has a new pop, keeping the original keys around it."""
+    source, kept = item.unflipped, np.empty(0)
     for _ in _TRIES:
         if not len(frames := frames_near_new_pops(source, result, options.sensitivity)):
             break
         kept = np.union1d(kept, frames)
-        (knots,) = _thinned([mending], replace(options, left_out={source.id: kept}))
+        (knots,) = _thinned([item], replace(options, left_out={source.id: kept}))
         result = source if knots is None else with_knots(source, knots)
     return result
 
 
-def _frames_dealt_with(track: Track, knots: Knots, options: Options) -> Array:
-    """Also keys that had to stay: between other neighbors, a second run might judge them anew."""
+def _frames_processed(track: Track, knots: Knots, options: Options) -> Array:
+    """The frames where tolerance counts as spent: kept keys too, or a second run might differ."""
     start, end = track.keys.times[:-1], track.keys.times[1:]
     covered = options.covers(track, start, end)
     fitted = knots.position[knots.beside_a_fit]
@@ -133,7 +133,7 @@ def _frames_dealt_with(track: Track, knots: Knots, options: Options) -> Array:
 
 
 def _require_same_ends(before: Track, after: Track) -> None:
-    """A channel repeats or runs on from its own first and last key."""
+    """Refuse if a channel that repeats or extrapolates would get another first or last key."""
     if before.shared_frames or not (cycles.has_cycles(before) or extrapolates(before)):
         return
     for old, new in zip(before.playing.values(), after.playing.values(), strict=True):
@@ -154,7 +154,7 @@ def _plays_within(before: Track, after: Track, tolerance: float) -> bool:
 
 
 def _without_generated_keys(curve: Curve) -> Curve:
-    """With its rebuild ended, the keys that it added are the animator's."""
+    """Make a rebuild's added keys ordinary ones, since reducing ends the rebuild."""
     types = curve["type"].copy()
     types[types == KeyType.GENERATED] = KeyType.KEYFRAME
     return curve.edited(type=types)

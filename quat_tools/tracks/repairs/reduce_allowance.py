@@ -51,7 +51,7 @@ def allowances(segments: Segments, spent_before: Sequence[Array], options: Optio
 
 
 def spent_at(original: Track, times: Array) -> Array:
-    """By earlier reductions. None of it counts once the keys have been edited."""
+    """The tolerance that earlier reductions spent at these times. An edit resets it to 0."""
     spent = original.context.spent_tolerance(original)
     return (
         np.zeros(len(times)) if spent is None else spent[at_or_before(original.keys.times, times)]
@@ -69,7 +69,7 @@ def _is_stepped(track: Track) -> Mask:
 
 
 def _may_pop(segments: Segments, angles: Array) -> Mask:
-    """Such steps keep both their keys, so that the pop check and Fix Pops still find them."""
+    """The steps that may be pops. They keep both keys, so that Fix Pops still finds them."""
     speeds = angles / np.maximum(segments.span, 1)
     joined = segments.owner[1:] == segments.owner[:-1]
     before = np.append(np.inf, np.where(joined, speeds[:-1], np.inf))

@@ -13,16 +13,16 @@ from .job import Job, Options
 from .new_errors import takes_short_steps
 
 
-class Mending(NamedTuple):
+class ReductionInput(NamedTuple):
     original: Track
-    mended: Track
+    unflipped: Track
     """The same poses on every frame, with no flip hidden between two of them."""
     flips: int
 
 
-def without_hidden_flips(job: Job, track: Track) -> Mending:
-    """Any other flip, and one whose numbers something depends on, stays between its two keys."""
-    as_it_is = Mending(track, track, 0)
+def without_hidden_flips(job: Job, track: Track) -> ReductionInput:
+    """Fix the flips that lie between whole frames, unless something depends on the numbers."""
+    as_it_is = ReductionInput(track, track, 0)
     if track in job.keep_numbers or takes_short_steps(track):
         return as_it_is
     times = track.keys.times
@@ -32,13 +32,13 @@ def without_hidden_flips(job: Job, track: Track) -> Mending:
     if not chosen.any():
         return as_it_is
     source = track if chosen.all() and is_whole(times).all() else _pinned(track)
-    mending = without_flips([source], Options(left_out={track.id: start[~chosen]}))
-    if source not in mending.edits:
+    flip_job = without_flips([source], Options(left_out={track.id: start[~chosen]}))
+    if source not in flip_job.edits:
         return as_it_is
-    return Mending(track, mending.edits[source], sum(mending.tally().fixed.values()))
+    return ReductionInput(track, flip_job.edits[source], sum(flip_job.tally().fixed.values()))
 
 
 def _pinned(track: Track) -> Track:
-    """Automatic handles would follow the mended keys, and move frames that have no key."""
+    """Pin automatic handles, which would follow the fixed keys and move unkeyed frames."""
     curved = any(Interpolation.BEZIER in curve.interpolations for curve in track.playing.values())
     return pin_all_handles(track) if curved else track

@@ -18,7 +18,7 @@ _BESIDE_A_SPIN = 2
 
 
 def baked_spin_ranges(tracks: Sequence[Track]) -> Iterator[tuple[Track, float, float]]:
-    """The first and last frame by which each is known. Only its exact ease tells it from a turn."""
+    """Each baked spin's track, and the frames whose exact ease tells it from a meant turn."""
     for motion in filter(None, map(suspect_motion, key_batches(tracks))):
         for spin in find_spins(motion):
             owner = motion.owner[spin.first]
@@ -29,7 +29,7 @@ def baked_spin_ranges(tracks: Sequence[Track]) -> Iterator[tuple[Track, float, f
 
 
 def frames_near_new_pops(source: Track, reduced: Track, sensitivity: float) -> Array:
-    """The first frames of the steps by which those are judged; none if it had pops before."""
+    """The first frames of the steps around each pop in `reduced`; none if `source` had pops too."""
     before = suspect_motion(next(key_batches([source]))) if is_sampled(source) else None
     if before is None or before.angles.max() < _NEAR_A_JUMP * SMALLEST_JUMP / sensitivity:
         return np.empty(0)
@@ -43,6 +43,6 @@ def frames_near_new_pops(source: Track, reduced: Track, sensitivity: float) -> A
 
 
 def _jumps(motion: Motion, sensitivity: float) -> Indices:
-    """Not the first step, which may leave a T-pose."""
+    """The pairs that jump, except the first, which may leave a T-pose."""
     pairs = find_jumps(motion, sensitivity, glitchy_tracks(motion, sensitivity)).pairs
     return pairs[pairs > 0]

@@ -50,7 +50,7 @@ def report_reduction(job: Job, flips: int, were_reduced: bool) -> None:
 
 
 def _poses(track: Track, frames: Array) -> Quaternions:
-    """Without asking Blender, where the keys already say."""
+    """The poses on these frames: from the keys if all are keyed, which spares asking Blender."""
     times, values, _ = track.keys
     rows = np.minimum(times.searchsorted(frames), len(times) - 1)
     if track.has_modifiers or not np.array_equal(times[rows], frames):
@@ -59,7 +59,7 @@ def _poses(track: Track, frames: Array) -> Quaternions:
 
 
 def _measured(edits: Mapping[Track, Track], frames: Array) -> tuple[Change, Drift]:
-    """The largest of each on these frames, for the edits of one slot."""
+    """The largest change of angle and drift of a tip on these frames, for one slot's edits."""
     change, poses = Change(), {}
     for old, new in edits.items():
         poses[old.bone] = both = np.stack([_poses(old, frames), new.poses(frames)])

@@ -18,7 +18,7 @@ _SAME_AXIS_COSINE = np.cos(np.radians(1.1))
 _FRACTIONS = np.linspace(0, 1, 17)
 
 
-class Straying:
+class OffArcVeto:
     """A `Veto` for tracks of one Euler order."""
 
     def __init__(self, tracks: Sequence[Track]) -> None:
