@@ -80,7 +80,7 @@ def test_nohup_is_respected(stuck_run, tmp_path):
 def test_an_unexpected_error_gives_its_line_and_its_traceback(flipped):
     script = """from quat_tools import cli
 from quat_tools.cli import launching
-sabotage = "from quat_tools.blender.operations import scanning; del scanning.scan; "
+sabotage = "from quat_tools.blender.operations import scanning; del scanning.scan_all; "
 launching._SERVE = sabotage + launching._SERVE
 cli.run()"""
     done = python(script, "check", "--json", flipped)
