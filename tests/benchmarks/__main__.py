@@ -273,7 +273,8 @@ def real():
     for path in sorted(ANIMATIONS.glob("*.blend")):
         build = partial(open_real, path.name)
         works = (baselines.read_keys, *map(operator, ("scan", "fix_all", "rebuild_slerp")))
-        row(path.name, *(ms(seconds(build, work)) for work in works))
+        times = [seconds(build, work) for work in works]
+        row(path.name, *map(ms, times), f"a scan is {times[1] / times[0]:.1f}× reading co")
 
 
 def commands():
