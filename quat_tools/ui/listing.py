@@ -21,6 +21,7 @@ class Listing(NamedTuple):
     """False if the active row only took the place of one that is gone, or is merely the first."""
     page: int
     """From 1."""
+    has_several_actions: bool
 
     @property
     def page_count(self) -> int:
@@ -49,7 +50,8 @@ def listing(context: Context, results: Results) -> Listing:
     found = results.made.get("active", (filters, wanted), lambda: _number_of(rows, *wanted))
     active = max(min(chosen.active_number, len(rows) - 1), 0) if found is None else found
     page = active // ROWS_PER_PAGE + 1 if chosen.page == ACTIVE_PAGE else chosen.page
-    shown = Listing(rows, active, found is not None, page)
+    actions = results.made.get("actions", filters, lambda: {row.heading.action for row in rows})
+    shown = Listing(rows, active, found is not None, page, len(actions) > 1)
     return shown._replace(page=max(min(page, shown.page_count), 1))
 
 

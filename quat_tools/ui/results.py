@@ -138,7 +138,7 @@ class ResultsBuilder:
         rows: list[KeyRow] = []
         for name, own in by_track(findings).items():
             rows += key_rows(own)
-            self._mark(cache, name, own, with_bands=True)
+            self._mark(cache, name, own)
             results.can_fix = results.can_fix or _can_fix(cache, name, own)
         for name, own in by_track(ignored).items():
             rows += key_rows(own, is_ignored=True)
@@ -152,14 +152,12 @@ class ResultsBuilder:
     def _note_others(self, cache: AnimationCache, found: list[Finding]) -> None:
         results = self._results
         for name, own in by_track(sort_out(cache, found).listed).items():
-            self._mark(cache, name, own, with_bands=False)
+            self._mark(cache, name, own)
             errors = [finding for finding in own if finding.severity is Severity.ERROR]
             self._other_errors += errors
             results.can_fix_elsewhere = results.can_fix_elsewhere or _can_fix(cache, name, errors)
 
-    def _mark(
-        self, cache: AnimationCache, name: TrackId, findings: list[Finding], *, with_bands: bool
-    ) -> None:
+    def _mark(self, cache: AnimationCache, name: TrackId, findings: list[Finding]) -> None:
         results, slot = self._results, cache.find_slot(name)
         if not (slot and slot.in_use):
             return
@@ -167,7 +165,7 @@ class ResultsBuilder:
         if not len(marks := _marks(findings)):
             return
         results.flagged[name] = marks[:, :2]
-        if with_bands and (use := next((u for u in slot.uses if u.role is Role.ACTIVE), None)):
+        if use := next((u for u in slot.uses if u.role is Role.ACTIVE), None):
             frames = use.to_scene(marks[:, :2].ravel()).reshape(-1, 2)
             results.bands[name] = np.column_stack([np.sort(frames), marks[:, 2]])
 

@@ -1,6 +1,7 @@
 """Draw panels without a window, checking every call against Blender's own RNA."""
 
 import time
+from itertools import groupby
 from types import SimpleNamespace
 
 import bpy
@@ -72,9 +73,10 @@ class RecordingLayout:
 
     @property
     def lines(self):
-        """Those of the list of findings, each as its bone, its fault and its frame."""
-        cells = [b.text for b in self.buttons if b.options.keys() == {"row", "number"}]
-        return [" ".join(cells[i] for i in (n, n + 2, n + 3)) for n in range(0, len(cells), 4)]
+        """Those of the list of findings."""
+        cells = (b for b in self.buttons if b.options.keys() == {"row", "number"})
+        rows = groupby(cells, lambda cell: cell.options["number"])
+        return [" ".join(cell.text for cell in row) for _, row in rows]
 
     def click(self, text):
         next(button for button in self.buttons if text in button.text).click()

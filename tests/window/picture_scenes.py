@@ -8,7 +8,7 @@ from mathutils import Euler
 
 sys.path.insert(0, str(Path(__file__).parent))
 import driver
-from driver import area, inside, module, screenshot, settings, show_sidebar, wait
+from driver import area, inside, module, refreshed, screenshot, settings, show_sidebar, wait
 
 
 def look(distance=7.5, center=(0.55, 0.3, 0), turn=(1.2, 0, 0.55)):
@@ -29,74 +29,67 @@ def fill_window(kind="VIEW_3D"):
     yield from wait()
 
 
-def aircraft():
-    yield from driver.add_example()
+def knight(action, frame, bone="Foot.L", **view):
+    rig = yield from driver.open_knight()
+    rig.animation_data.action = bpy.data.actions[action]
+    yield from driver.pose_all(rig)
+    module("blender.compat").select_only(rig, bone)
+    bpy.context.scene.frame_set(frame)
     yield from fill_window()
-    look()
+    look(**{"distance": 9, "center": (0, 0.5, 1.6), "turn": (1.35, 0, 1.2), **view})
+    settings().scope, settings().show_overlay = "RIG", True
     yield from show_sidebar()
+    yield from refreshed()
+    return rig
 
 
 def overview():
-    yield from aircraft()
+    driver.open_panels(closed=["Rotation"])
+    yield from knight("Roll", 24)
     yield from screenshot("overview")
     area().spaces.active.show_region_ui = False
-    look(center=(0, 0, 0), distance=6)
+    area().spaces.active.overlay.show_bones = False
+    look(7, (0, -0.6, 1.4), (1.45, 0, 1.45))
     settings().show_ghosts = settings().show_axis = False
     for state in ("before", "after"):
-        for frame in range(1, 26):
-            bpy.context.scene.frame_set(min(frame, 24), subframe=0.99 * (frame == 25))
-            yield from screenshot(f"{state}_{frame:02}")
+        for number in range(25):
+            module("blender.playing.sampler").set_time(bpy.context.scene, 23 + number / 12.1)
+            yield from screenshot(f"{state}_{number + 1:02}")
         with inside():
             bpy.ops.quat_tools.fix_all()
-        yield from wait(8)
+        yield from refreshed()
 
 
-def compare(theme="", scale=1.0):
-    driver.open_panels("Compare", "Euler Orders", closed=["Rotation", "Findings"])
-    bpy.context.preferences.view.ui_scale = scale
-    if theme:
-        preset = bpy.utils.preset_find(theme, "interface_theme", ext=".xml")
-        bpy.ops.script.execute_preset(
-            filepath=preset, menu_idname="USERPREF_MT_interface_theme_presets"
-        )
-        bpy.context.preferences.themes[0].view_3d.space.gradients.high_gradient = (0.8, 0.8, 0.8)
-    yield from aircraft()
-    with inside():
-        bpy.ops.quat_tools.fix_all()
-    settings().compare_range = "ACTION"
-    yield from screenshot(sys.argv[-1])
-
-
-def compare_light():
-    yield from compare("Blender_Light", 2.0)
-
-
-def findings():
+def game():
     driver.open_panels(closed=["Rotation"])
-    for each in list(bpy.data.objects):
-        bpy.data.objects.remove(each)
-    module("cli.demo").build(bpy.context.scene)
-    bpy.context.scene.frame_set(12)
-    yield from fill_window()
-    look(18, (4, 0, 0), (1.05, 0, 0.1))
-    settings().scope = "SCENE"
-    yield from show_sidebar()
-    yield from screenshot("findings")
+    yield from knight("Run", 18, center=(0, 0.9, 2.4), distance=11)
+    with inside():
+        bpy.ops.quat_tools.fix_all(scope="RIG")
+    settings().game, settings().show_overlay = True, False
+    yield from refreshed()
+    yield from screenshot("game")
+
+
+def compare():
+    driver.open_panels("Compare", "Euler Orders", closed=["Rotation", "Findings"])
+    yield from knight("Run", 6, "UpperArm.L", center=(0, 0.3, 3.3), distance=8, turn=(1.3, 0, 1.3))
+    settings().show_axis = False
+    yield from screenshot("compare")
 
 
 def gimbal():
-    driver.open_panels("Overlay", closed=["Rotation"])
-    yield from aircraft()
-    owner = bpy.context.view_layer.objects.active
-    owner.animation_data_clear()
-    owner.rotation_mode = "XYZ"
-    module("blender.operations.aircraft").key_rotation(
-        owner, {1: (0, 1.05, 0), 25: (1.4, 2.1, 0.2)}
-    )
+    driver.open_panels(closed=["Rotation"])
+    rig = yield from knight("Idle", 10, "UpperArm.R", center=(0, -0.4, 3.6), turn=(1.3, 0, -0.9))
+    arm = rig.pose.bones["UpperArm.R"]
+    rig.animation_data.action, arm.rotation_mode = None, "XYZ"
+    for frame, angles in {1: (0, 1.05, 0), 25: (1.4, 2.1, 0.2)}.items():
+        arm.rotation_euler = angles
+        arm.keyframe_insert("rotation_euler", frame=frame)
+    rig.animation_data.action.name = "Reach"
     bpy.context.scene.frame_set(10)
     settings().show_rings, settings().show_ghosts, settings().show_axis = True, False, False
-    settings().trace_axis = "X"
-    look(6)
+    settings().scope, settings().trace_axis = "ACTION", "X"
+    yield from refreshed()
     yield from screenshot("gimbal")
 
 
@@ -126,29 +119,49 @@ def pose_flip():
     with inside():
         bpy.ops.quat_tools.check_playback()
     yield from wait(8)
-    yield from driver.click("quat_tools.go_to_flip", 0.2)
+    yield from driver.click("quat_tools.go_to_finding", 0.2)
     yield from screenshot("pose_flip")
 
 
-def graph_editor():
-    driver.open_panels("Single Repairs", "Rebuild as Slerp", "Direction and Mode", "Display")
-    yield from driver.add_example()
-    area().ui_type = "FCURVES"
-    yield from fill_window("GRAPH_EDITOR")
+def editors():
+    driver.open_panels("Display", closed=["Findings"])
+    rig = yield from driver.open_knight()
+    rig.animation_data.action = bpy.data.actions["Roll"]
+    yield from driver.pose_all(rig)
+    module("blender.compat").select_only(rig, "Foot.L")
+    bpy.context.scene.frame_set(12)
+    with inside():
+        bpy.ops.screen.area_split(direction="HORIZONTAL", factor=0.5)
+    yield from wait()
+    views = (each for each in driver.window().screen.areas if each.type == "VIEW_3D")
+    lower, upper = sorted(views, key=lambda each: each.y)
+    with bpy.context.temp_override(window=driver.window(), area=area("DOPESHEET_EDITOR")):
+        bpy.ops.screen.area_close()
+    lower.ui_type, upper.ui_type = "DOPESHEET", "FCURVES"
+    lower.spaces.active.show_region_ui = False
     settings().show_speed = True
     yield from show_sidebar("GRAPH_EDITOR")
     with inside("GRAPH_EDITOR"):
-        bpy.ops.graph.select_all(action="DESELECT")
+        for curve in bpy.context.visible_fcurves:
+            curve.select = "rotation" in curve.data_path
+            curve.hide = not curve.select
         bpy.ops.graph.view_all()
-        bpy.ops.view2d.zoom_out(zoomfacx=0, zoomfacy=-0.35)
-        bpy.ops.view2d.pan(deltay=-130)
-    yield from screenshot("graph_editor")
+    with inside("DOPESHEET_EDITOR"):
+        bpy.ops.action.view_all()
+        for curve in bpy.context.visible_fcurves:
+            curve.select = False
+            for key in curve.keyframe_points:
+                key.select_control_point = False
+    yield from refreshed()
+    yield from screenshot("editors")
 
 
 def rebuild():
     driver.open_panels("Rebuild as Slerp", closed=["Rotation"])
-    yield from aircraft()
-    settings().show_overlay = False
+    rig = yield from knight("Run", 8, center=(0, 0.4, 2.6), distance=12)
+    yield from driver.pose_all(rig)
+    settings().scope, settings().show_overlay = "ACTION", False
+    yield from refreshed()
     yield from driver.click("timing='KEEP_EASING'")
     # Open the redo panel.
     corner = driver.region(part="HUD").x + 60, driver.region(part="HUD").y + 14

@@ -11,16 +11,16 @@ from tests.window.launch import ROOT, read_screenshot, run_scenario
 
 IMAGES = ROOT / "docs" / "images"
 SIZES = {
-    "overview": (1200, 720),
-    "findings": (1200, 760),
+    "overview": (1280, 800),
+    "game": (1280, 800),
     "clean_up": (1200, 720),
     "compare": (1200, 720),
-    "compare_light": (2400, 1440),
     "gimbal": (1200, 640),
-    "graph_editor": (1200, 900),
+    "editors": (1280, 800),
     "pose_flip": (1200, 720),
     "rebuild": (1200, 720),
 }
+ANIMATIONS = ROOT.parent / "shared" / "animations"
 
 
 def before_and_after(work):
@@ -28,7 +28,7 @@ def before_and_after(work):
     for number in range(1, 26):
         frame = Image.new("RGB", (900, 400))
         for left, state in ((0, "before"), (452, "after")):
-            shot = read_screenshot(work / f"{state}_{number:02}.xwd").crop((250, 70, 950, 695))
+            shot = read_screenshot(work / f"{state}_{number:02}.xwd").crop((260, 80, 1020, 760))
             frame.paste(shot.resize((448, 400), Image.LANCZOS), (left, 0))
             ImageDraw.Draw(frame).text((left + 14, 10), f"{state.title()} Fix All", font=font)
         frames.append(frame)
@@ -47,7 +47,8 @@ def main(names):
             script, argument = "picture_scenes.py", name
             if name == "clean_up":
                 script, argument = "take_scenarios.py", "cmu_05_06.bvh"
-                shutil.copy(ROOT.parent / "shared" / "animations" / argument, work)
+            for file in ("cmu_05_06.bvh", "quaternius_knight.blend"):
+                shutil.copy(ANIMATIONS / file, work)
             run_scenario(work, Path(__file__).with_name(script), argument, SIZES[name])
             read_screenshot(work / f"{name}.xwd").save(IMAGES / f"{name}.png", optimize=True)
             if name == "overview":

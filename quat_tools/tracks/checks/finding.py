@@ -12,8 +12,6 @@ from ...core.arrays import Array, Indices
 from ..model import KeyBatch, RotationType, Track, TrackId, counted, frames_text, in_degrees
 from ..model.ignored import Fault
 
-_BRIEF_LETTERS = 10
-
 
 class Kind(NamedTuple):
     name: str
@@ -24,11 +22,6 @@ class Kind(NamedTuple):
     """Whether it accounts for a sudden turn between the same two keys."""
     is_shaded: bool = True
     """Whether the editors and the overlay mark its frames."""
-
-    @property
-    def brief(self) -> str:
-        """For a narrow column."""
-        return self.noun if len(self.noun) <= _BRIEF_LETTERS else self.noun.split()[0]
 
 
 class Severity(IntEnum):

@@ -6,6 +6,7 @@ from bpy.types import Context, UILayout
 
 from ...blender.operations.curing import change_text
 from ...blender.operations.navigation import is_playing
+from ...tracks.checks.finding import Kind
 from ...tracks.model import frame_text
 from ..listing import ROWS_PER_PAGE, Listing
 from ..results import Results
@@ -13,15 +14,29 @@ from ..rows import FlipRow, KeyRow, Row
 from ..settings import angle_format
 from .layout import ICONS, button, paragraph, sidebar_width
 
-# Shares of a line's width. A sidebar of `_WIDE` pixels also has room for the action.
-_NARROW_COLUMNS = {"target": 0.45, "fault": 0.40, "frame": 0.15}
-_WIDE_COLUMNS = {"target": 0.31, "action": 0.27, "fault": 0.31, "frame": 0.11}
-_WIDE = 380
+# Shares of a line's width. The action tells more than the frame, where there is room for only one.
+_ONE_ACTION = {"target": 0.50, "fault": 0.35, "frame": 0.15}
+_MANY_ACTIONS = {"target": 0.39, "action": 0.29, "fault": 0.32}
+_MANY_ACTIONS_WIDE = {"target": 0.33, "action": 0.31, "fault": 0.25, "frame": 0.11}
+_WIDE_PIXELS = 360
+# A kind goes by the first word of its noun, unless it ends in one of these.
+_TELLING_WORDS = ("flip", "turn", "spin", "drift", "mode")
+
+
+def _columns(context: Context, shown: Listing) -> dict[str, float]:
+    if not shown.has_several_actions:
+        return _ONE_ACTION
+    return _MANY_ACTIONS_WIDE if sidebar_width(context) >= _WIDE_PIXELS else _MANY_ACTIONS
+
+
+def _one_word(kind: Kind) -> str:
+    words = kind.noun.split()
+    return words[-1] if words[-1] in _TELLING_WORDS else words[0]
 
 
 def draw_page(layout: UILayout, context: Context, shown: Listing) -> None:
     column, angle = layout.box().column(align=True), angle_format(context)
-    columns = _WIDE_COLUMNS if sidebar_width(context) >= _WIDE else _NARROW_COLUMNS
+    columns = _columns(context, shown)
     for number in shown.on_page:
         _draw_line(column, shown, number, columns, angle)
     if shown.page_count > 1:
@@ -42,7 +57,7 @@ def _draw_line(
     texts = {
         "target": heading.target,
         "action": heading.action or " ",
-        "fault": f"{heading.kind.brief} {angle(heading.degrees) if heading.degrees else ''}",
+        "fault": f"{_one_word(heading.kind)} {angle(heading.degrees) if heading.degrees else ''}",
         "frame": frame_text(round(heading.frame, 1)),
     }
     icon = "HIDE_ON" if row.is_ignored else ICONS[heading.severity]

@@ -53,7 +53,7 @@ def test_a_grouped_row_goes_to_its_worst_flip():
     steps = [5 * n - 4 * (n > 17) for n in range(30)]
     _, curves = thing(spaced([turn(angle) * (-1) ** n for n, angle in enumerate(steps)], 1))
     layout = settled("Findings")
-    assert layout.lines == ["Thing sign flip 359° 18"]
+    assert layout.lines == ["Thing flip 359° 18"]
     layout.click("Thing")
     selected = [key.co.x for key in curves[0].keyframe_points if key.select_control_point]
     assert (bpy.context.scene.frame_current, selected) == (18, [18, 19])

@@ -30,7 +30,6 @@ def test_only_the_channels_on_show_are_marked(editor):
     rig = new_rig(["Left", "Right", "Sound"])
     for bone, keys in zip(rig.pose.bones, (FLIP, turns(0, 10, 310), turns(0, 10)), strict=True):
         animate(bone, keys)
-    bpy.context.window_manager.quat_tools.scope = "ACTION"
     pose_mode(rig)
     assert {name: own for name, (own, _) in marked(editor).items()} == {
         "Left": [[1, 11, 0]],

@@ -41,7 +41,11 @@ def test_the_knight_is_never_just_clean():
     assert "The keys of Idle are clean; 4 flips in 2 other actions" in layout.texts
     layout.click("Show Them")
     layout = settled("Findings")
-    assert layout.lines == ["Foot.L sign flip 317° 23"] * 2 + ["Foot.R sign flip 292° 23"] * 2
+    assert layout.lines == [
+        f"{foot} {action} flip {degrees}° 23"
+        for foot, degrees in (("Foot.L", 317), ("Foot.R", 292))
+        for action in ("Roll", "Roll_sword")
+    ]
     assert "Foot.L, 23–25: turns 317° instead of 43°" in layout.texts
     layout.click("Show Action")
     assert idle.users == 1
@@ -64,7 +68,7 @@ def test_a_row_goes_to_its_moment_in_scene_time_and_keeps_the_list():
         if key[-3]
     }
     assert selected == {("Odd", "(11"), ("Odd", "(21")}
-    assert any(line.startswith("Upper sign flip") for line in settled("Findings").lines)
+    assert any(line.startswith("Upper flip") for line in settled("Findings").lines)
 
 
 def test_hidden_flips_are_grouped_and_the_list_filters_and_pages():
@@ -167,7 +171,7 @@ def test_check_playback_adds_the_drift_of_the_played_pose_until_an_edit(said):
     assert "drift" not in said("scan", scope="ACTION")
     assert "flip or drift" in said("scan", scope="ACTION", game=True)
     layout = settled("Findings")
-    assert (layout.lines[0], "off its keys" in layout.text) == ("Foot.L export 15° 18", True)
+    assert (layout.lines[0], "off its keys" in layout.text) == ("Foot.L drift 15° 18", True)
     layout.click("Check Playback")
     assert "off its played pose" in settled("Findings").text
     said("next_finding")

@@ -179,7 +179,7 @@ def test_flips_and_faults_in_the_keys_share_the_pages_and_the_filter(said):
 
     def rows():
         text = " ".join(settled("Findings").lines)
-        return text.count("pose flip 180°"), text.count("Spinner")
+        return text.count("flip 180°"), text.count("Spinner")
 
     assert rows() == (7, 5)
     settings.page = 2
