@@ -135,8 +135,7 @@ def editors():
     yield from wait()
     views = (each for each in driver.window().screen.areas if each.type == "VIEW_3D")
     lower, upper = sorted(views, key=lambda each: each.y)
-    with bpy.context.temp_override(window=driver.window(), area=area("DOPESHEET_EDITOR")):
-        bpy.ops.screen.area_close()
+    area("DOPESHEET_EDITOR").ui_type = "NLA_EDITOR"
     lower.ui_type, upper.ui_type = "DOPESHEET", "FCURVES"
     lower.spaces.active.show_region_ui = False
     settings().show_speed = True

@@ -6,7 +6,7 @@ The check gives a finding for each frame, and `game_rows.py` makes rows of them.
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,12 +45,6 @@ VISIBLE_DRIFT = math.radians(5)
 _FRAMES_AT_ONCE = 4000
 # Blender's own limit on a scene's frame.
 _LAST_FRAME = 1_048_574
-
-
-class _Clip(Protocol):
-    @property
-    def own_range(self) -> tuple[float, float]:
-        """The action's frame range."""
 
 
 def exported_frames(own_range: tuple[float, float]) -> tuple[int, int]:
@@ -121,7 +115,7 @@ def _find(batch: KeyBatch) -> Iterator[Finding]:
     tracks = [track for track in batch.tracks if track.playing and track not in invalid]
     if not tracks:
         return
-    ranges = np.array([exported_frames(cast("_Clip", t.context).own_range) for t in tracks])
+    ranges = np.array([exported_frames(t.context.own_range) for t in tracks])
     by_mode: dict[str, dict[Track, Array]] = defaultdict(dict)
     for track, frames in frames_that_may_drift(tracks, VISIBLE_DRIFT, ranges):
         if not is_ignored(track):

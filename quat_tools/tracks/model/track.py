@@ -37,6 +37,10 @@ class TrackContext(Protocol):
         """The first and last frame of the action that can come up where it is used."""
 
     @property
+    def own_range(self) -> tuple[float, float]:
+        """The action's frame range."""
+
+    @property
     def loop_range(self) -> tuple[float, float] | None:
         """The action's frame range, if it is marked Cyclic Animation."""
 

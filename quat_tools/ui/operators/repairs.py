@@ -24,7 +24,7 @@ from ...tracks.repairs.blends import fix_blends
 from ...tracks.repairs.direction import Direction, set_direction
 from ...tracks.repairs.flips import fix_euler, fix_flips, fix_signs
 from ...tracks.repairs.job import Options, Progress
-from ...tracks.repairs.loops import fix_loops
+from ...tracks.repairs.loops import fix_loops_and_eases
 from ...tracks.repairs.rebuild import rebuild
 from ...tracks.repairs.report import Report
 from ..compared import action_time, active_track, shown_use
@@ -143,7 +143,7 @@ class QUAT_TOOLS_OT_fix_loops(Scoped, RepairOperator):
     bl_description = "Keep cycles that make a full turn from stalling or drifting at the seam"
 
     def run(self, _context: Context, progress: Progress) -> Report:
-        return repair(in_scope(self.scope), fix_loops, progress=progress)
+        return repair(in_scope(self.scope), fix_loops_and_eases, progress=progress)
 
 
 class QUAT_TOOLS_OT_rebuild_slerp(_WideTurns, RepairOperator):
