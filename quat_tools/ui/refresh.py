@@ -203,13 +203,13 @@ def step_findings(context: Context) -> None:
             if ingredients != view.scanned:
                 view.scanned = ingredients
                 view.scan = ResultsBuilder(cache, context.view_layer, chosen)
-        deadline = None
+        start, deadline = perf_counter(), None
         while view.scan and (deadline is None or perf_counter() < deadline):
             if view.scan.step(cache, _STEP_KEYS):
                 view.results = view.scan.results()
                 view.scan = None
-            # The first batch also pays for finding who uses what.
-            deadline = deadline or perf_counter() + _STEP
+            # The first batch also pays for finding who uses what, which the next step does again.
+            deadline = deadline or perf_counter() + max(_STEP, perf_counter() - start)
 
 
 def _step(context: Context) -> None:

@@ -77,12 +77,17 @@ def test_switching_mode_never_silences_another_action(run):
 
 @pytest.mark.parametrize("label", ["Upper", "Fix"])
 @pytest.mark.parametrize("change", ["rename", "delete"])
-def test_a_row_outlives_its_bone(label, change):
+def test_a_row_outlives_its_bone(said, label, change):
     rig = flipped_rig()
     layout = settled("Findings")
     if change == "rename":
         rig.data.bones["Upper"].name = "Renamed"
     else:
         bpy.data.actions.remove(rig.animation_data.action)
-    with pytest.raises(RuntimeError, match="renamed or deleted"):
-        next(b for b in layout.buttons if b.text.startswith(label) and "row" in b.options).click()
+    button = next(b for b in layout.buttons if b.text.startswith(label) and "row" in b.options)
+    if label == "Fix":
+        with pytest.raises(RuntimeError, match="renamed or deleted"):
+            button.click()
+    else:
+        cause = "has no bone named Upper" if change == "rename" else "renamed or deleted"
+        assert cause in said("go_to_finding", **button.options)
