@@ -8,7 +8,7 @@ from ... import core
 from ...core.arrays import Array, Channels
 from ..model import SAME_POSE, Curve, Interpolation, RotationType, Track, to_quaternions
 from ..model.curve import SAME_FRAME, is_automatic
-from .velocity import blended_velocity
+from .velocity import blended_velocity, turn_between
 
 CYCLE_SIDES = ("mode_before", "mode_after")
 _CHECKED_POSES = 100
@@ -123,9 +123,9 @@ def seam_velocity(track: Track, cycle: Cycle) -> Array:
     times, values = cycle_keys(track, cycle)
     poses = to_quaternions(values, track.mode)
     first = np.array([len(times) - 2, 0])
-    steps = core.multiply(core.conjugate(poses[first]), poses[first + 1])
+    steps = turn_between(poses[first], poses[first + 1], shortest=False)
     spans = times[first + 1] - times[first]
-    velocities = core.to_rotation_vector(steps, shortest=False) / spans[:, None]
+    velocities = steps / spans[:, None]
     return blended_velocity(velocities[0], spans[0], velocities[1], spans[1])
 
 

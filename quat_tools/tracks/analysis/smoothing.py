@@ -8,11 +8,11 @@ error nearby is least by Stein's unbiased estimate, which needs only the varianc
 
 import numpy as np
 
-from ... import core
 from ...core.arrays import TINY, Array, Channels, length
 from ..model.rotation_type import key_lengths
 from .banded import solve_pentadiagonal
 from .takes import Take
+from .velocity import turn_between
 from .windows import SlidingWindows
 
 # In keys. The weight of acceleration is the fourth power of the width.
@@ -81,7 +81,7 @@ def _fits(take: Take, variance: Array) -> tuple[Array, Array, Array]:
 def _speed(take: Take) -> Array:
     """For each row, the angle that the motion nearby turns from key to key, without its noise."""
     poses, linked = take.poses.T, take.linked[:-1]
-    steps = core.to_rotation_vector(core.multiply(core.conjugate(poses[:-1]), poses[1:]))
+    steps = turn_between(poses[:-1], poses[1:])
     moves: Array = np.zeros((4, len(poses)))
     moves[:3, :-1], moves[3, :-1] = steps.T * linked, np.diff(take.times) * linked
     totals = SlidingWindows(take.owner).sums(moves, _SPEED_REACH)

@@ -7,6 +7,7 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, Channels, Indices, Mask, length
 from ..model import KeyBatch, KeyType
+from .velocity import turn_between
 from .windows import SlidingWindows, medians_by_track
 
 # With fewer keys than this, noise cannot be told from quick motion.
@@ -127,7 +128,7 @@ def _without_jumps(take: Take) -> Take:
     if not len(pairs):
         return take
     poses, gaps = take.poses.T, np.diff(take.times)[pairs]
-    steps = core.to_rotation_vector(core.multiply(core.conjugate(poses[:-1]), poses[1:]))
+    steps = turn_between(poses[:-1], poses[1:])
     velocity = steps.T.take(pairs, axis=1) / gaps
     windows = SlidingWindows(take.owner[pairs])
     nearby = windows.around(np.arange(len(pairs)), np.arange(-2, 3))

@@ -6,6 +6,11 @@ from ... import core
 from ...core.arrays import TINY, Array, Quaternions, length
 
 
+def turn_between(first: Quaternions, second: Quaternions, *, shortest: bool = True) -> Array:
+    """The rotation vector from one pose to another, in the first one's own axes."""
+    return core.to_rotation_vector(core.multiply(core.conjugate(first), second), shortest=shortest)
+
+
 def blended_velocity(
     arriving: Array, span_before: Array, leaving: Array, span_after: Array
 ) -> Array:

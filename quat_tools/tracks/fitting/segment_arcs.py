@@ -8,6 +8,7 @@ from ... import core
 from ...core.arrays import Array, Channels, Mask, inner, length, unit
 from ..analysis.arcs import HALF_TURN_COSINE, NO_AXIS, Arcs
 from ..analysis.segments import Segments
+from ..analysis.velocity import turn_between
 from ..flips import intent
 from ..flips.euler import MUCH_SHORTER, second_solution_travel
 from ..flips.intent import SLACK
@@ -87,5 +88,5 @@ def _mean_turns(first: Channels, last: Channels, mode: str) -> Array:
     nudge = _NUDGE / np.abs(step).max(axis=0)
     places = first[..., None] + step * _SPREAD
     here, next_ = (to_quaternions(p, mode) for p in (places, places + step * nudge))
-    turns = core.to_rotation_vector(core.multiply(core.conjugate(here), next_))
+    turns = turn_between(here, next_)
     return np.asarray(turns.mean(axis=1) / nudge)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ... import core
 from ...core.arrays import Array, Channels, Indices, Mask, length
+from ..analysis.velocity import turn_between
 from ..model import TURN, KeyBatch
 from ..model.curve import SAME_FRAME
 
@@ -128,7 +129,7 @@ def in_steady_spin(batch: KeyBatch, pairs: Indices) -> Mask:
     window = pairs + np.arange(-2, 3)[:, None]
     rows = np.clip(window, 0, len(batch.joined) - 1)
     first, second = (batch.poses((rows + end).ravel()).reshape(*rows.shape, 4) for end in (0, 1))
-    steps = core.to_rotation_vector(core.multiply(core.conjugate(first), second), shortest=False)
+    steps = turn_between(first, second, shortest=False)
     usable = (rows == window) & batch.joined[rows] & (length(steps) < WIDEST_SPIN_STEP)
     gaps = np.where(usable, batch.gaps(rows), 1)
     linked = usable[:-1] & usable[1:] & _alike(steps[:-1], gaps[:-1], steps[1:], gaps[1:])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ... import core
 from ...core.arrays import Array, Channels, Mask, length
+from ..analysis.velocity import turn_between
 from ..flips import long_steps
 from ..model import RotationType, Track
 from ..model.batch import key_batches
@@ -43,5 +43,4 @@ def _turn(track: Track, first: Channels, last: Channels) -> Array:
     """``(pairs, 3 or 4)``: the rotation vector between quaternions, or else each value's step."""
     if track.type is not RotationType.QUATERNION:
         return np.asarray((last - first).T)
-    step = core.multiply(core.conjugate(first.T), last.T)
-    return core.to_rotation_vector(step, shortest=False)
+    return turn_between(first.T, last.T, shortest=False)

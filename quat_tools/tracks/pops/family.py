@@ -11,13 +11,13 @@ import numpy as np
 
 from ... import core
 from ...core.arrays import Array, Quaternions
+from ..analysis.velocity import turn_between
 from ..model.curve import SAME_FRAME, at_or_before
 from ..model.skeleton import Joint
 from .grouping import Pop, Shape
 from .jumps import SMALLEST_JUMP
 from .mended_take import MendedTake
 from .mending import mended
-from .motion import turn_between
 from .offsets import Edges
 
 # A bone shares a pop if it jumps this far on each of the same steps. The frames are known, so

@@ -8,8 +8,8 @@ import numpy as np
 
 from ... import core
 from ...core.arrays import Array, Indices, Quaternions, length
+from ..analysis.velocity import turn_between
 from .jumps import Jumps
-from .motion import turn_between
 from .offsets import Edges, mismatch
 
 # A spike has at most this many wrong poses, and on hand-made keys one.

@@ -4,9 +4,9 @@ import numpy as np
 
 from ... import core
 from ...core.arrays import Array, Quaternions, length
+from ..analysis.velocity import turn_between
 from .flip_fit import unwound
 from .grouping import Pop, Shape
-from .motion import turn_between
 from .offsets import Edges
 
 # The two ends of a steady offset seem to differ by up to this, since the motion is only estimated.

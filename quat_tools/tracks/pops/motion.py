@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ... import core
 from ...core.arrays import Array, Indices, Mask, Quaternions, inner, length
+from ..analysis.velocity import turn_between
 from ..editing.keys import is_added
 from ..flips.intent import SLACK, WIDEST_TURN
 from ..model import KeyBatch, KeyType, RotationType, Track, to_quaternions
@@ -72,10 +72,6 @@ class Motion:
         for owner, share in runs(self.owner[pairs]):
             result[share] = self.tracks[owner].stepped(self.times[pairs[share]])
         return result
-
-
-def turn_between(first: Quaternions, second: Quaternions) -> Array:
-    return core.to_rotation_vector(core.multiply(core.conjugate(first), second))
 
 
 def _are_close(gaps: Array, frames_per_second: float) -> Mask:

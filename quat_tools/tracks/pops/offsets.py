@@ -6,8 +6,8 @@ import numpy as np
 
 from ... import core
 from ...core.arrays import Array, Indices, Quaternions, length
+from ..analysis.velocity import turn_between
 from .jumps import SMALLEST_JUMP
-from .motion import turn_between
 
 
 class Edges(NamedTuple):
