@@ -13,6 +13,7 @@ from ...core.arrays import Array, Mask
 from ...tracks.analysis.jumps import SMALLEST_JUMP, Steps, stand_out_from_parents
 from ..reading import AnimationCache
 from ..reading.channels import Channel
+from ..reading.drivers import is_script
 from ..reading.ids import BlockId, block_id
 from ..reading.rig_graph import Bend, Pose
 from .diagnosis import FrameDiagnosis
@@ -168,5 +169,4 @@ def _dead_drivers(stage: Stage) -> Iterator[DeadDriver]:
     for node in stage.graph.upstream(stage.watched) if dead else ():
         if isinstance(node, Channel) and (node.block, node.path, node.index) in dead:
             driver = node.driver_curve.driver
-            is_script = driver.type == "SCRIPTED" and not driver.is_simple_expression
-            yield DeadDriver(block_id(node.block), node.path, node.index, is_script)
+            yield DeadDriver(block_id(node.block), node.path, node.index, is_script(driver))

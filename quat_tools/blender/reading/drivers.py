@@ -10,6 +10,11 @@ from .properties import Property
 from .subjects import RotationOwner
 
 
+def is_script(driver: Any) -> bool:
+    """Whether the driver needs Python, and so does not run while scripts are off."""
+    return bool(driver.type == "SCRIPTED" and not driver.is_simple_expression)
+
+
 class Driver(NamedTuple):
     block: ID
     holder: Any
@@ -33,8 +38,7 @@ class Driver(NamedTuple):
     def can_reach_anything(self) -> bool:
         """Whether it may read data-blocks that it has no pointer to."""
         driver = self.fcurve.driver
-        is_script = driver.type == "SCRIPTED" and not driver.is_simple_expression
-        return is_script or any(variable.type == "CONTEXT_PROP" for variable in driver.variables)
+        return is_script(driver) or any(each.type == "CONTEXT_PROP" for each in driver.variables)
 
 
 def find_animated() -> list[tuple[ID, Any]]:

@@ -17,6 +17,8 @@ MOST_TURNS, MOST_TURNS_IN_ALL = 500, 10_000
 # A limit that the user types arrives rounded to 32 bits. This share, or part of a turn, covers it.
 _TYPED = 1e-3
 _USE_CYCLES = "use a Cycles modifier"
+NOT_A_NUMBER = "a key is not a number: key that pose again first"
+MUTED_OR_EMPTY = "a channel is muted or has no keys, and its curve would be lost"
 
 
 def require_sane_tolerance(tolerance: float) -> None:
@@ -38,9 +40,9 @@ def require_fittable(track: Track) -> None:
         raise RefusalError("its Euler order is unknown: assign the action to one rig")
     for curve in track.curves:
         if curve is not None and curve.muted_or_empty:
-            raise RefusalError("a channel is muted or has no keys, and its curve would be lost")
+            raise RefusalError(MUTED_OR_EMPTY)
         if curve is not None and not curve.finite:
-            raise RefusalError("a key is not a number: key that pose again first")
+            raise RefusalError(NOT_A_NUMBER)
     for curve in [track.first_curve] if track.shared_frames else track.playing.values():
         if not in_order(curve.times, SAME_FRAME):
             frame = frame_text(float(curve.times[np.diff(curve.times).argmin() + 1]))

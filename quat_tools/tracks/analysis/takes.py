@@ -7,6 +7,7 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, Channels, Indices, Mask, length
 from ..model import KeyBatch, KeyType
+from .arcs import STILL
 from .velocity import turn_between
 from .windows import SlidingWindows, medians_by_track
 
@@ -18,8 +19,6 @@ _MOST, _SAMPLE_FRAMES = 2 / 3, 1.5
 _SAMPLE_SECONDS, _EVEN = 1 / 20, 0.05
 # A gap of up to this many samples is a few dropped frames. A longer one is motion keyed by hand.
 _DROPPED = 5.5
-# Radians. Other numbers for one pose differ by less than this, once rounded to 32 bits.
-_STILL = 2e-6
 # A jump differs from the steps around it by this angle, and by this many times what they do.
 _SMALLEST_JUMP, _JUMP_RATIO = np.radians(10), 5
 _JUMP_REACH, _JUMP_STRIDE = 12, 4
@@ -62,7 +61,7 @@ class Take(NamedTuple):
     def still(self) -> Mask:
         """Whether the next row has the same pose."""
         chords = length(np.diff(self.poses).T)
-        return np.asarray(np.append(2 * chords < _STILL, False) & self.linked)
+        return np.asarray(np.append(2 * chords < STILL, False) & self.linked)
 
 
 def dense_tracks(batch: KeyBatch) -> Mask:

@@ -8,9 +8,10 @@ import numpy as np
 from ...core.arrays import Array, Channels, Indices, Mask
 from ..analysis.segments import Segments
 from ..model import RotationType
+from ..model.batch import ranges
 from ..model.curve import SAME_FRAME
 from .representations import Representation
-from .samples import Samples, SampleSet, ranges
+from .samples import Samples, SampleSet
 
 # From each frame or key to the next, two cubics differ by a cubic. At these Lobatto points its
 # samples bound it: nowhere is it over 1.5 times the largest.

@@ -5,12 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array, Channels, Indices, Mask
-
-
-def ranges(starts: Indices, counts: Indices) -> Indices:
-    """`counts` numbers from each of `starts` on, end to end."""
-    firsts = counts.cumsum() - counts
-    return np.asarray(np.repeat(starts - firsts, counts) + np.arange(counts.sum()))
+from ..model.batch import ranges
 
 
 class Samples(NamedTuple):

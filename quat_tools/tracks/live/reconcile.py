@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array, Channels, Mask
+from ..analysis.guards import MUTED_OR_EMPTY, NOT_A_NUMBER
 from ..editing.keys import in_time_order, with_keys
 from ..model import Curve, Interpolation, KeyType, RefusalError, Track
 from ..model.curve import POINTS, SAME_FRAME, among, at_or_before, is_manual
@@ -47,9 +48,9 @@ def reconcile(track: Track, record: Record, rekeyed: Array | None = None) -> Rec
     `rekeyed` are frames that were keyed again with the same pose, which leaves no trace.
     """
     if not all(curve.finite for curve in track.playing.values()):
-        raise RefusalError("a key is not a number: key that pose again first")
+        raise RefusalError(NOT_A_NUMBER)
     if any(curve and curve.muted_or_empty for curve in track.curves) or not track.playing:
-        raise RefusalError("a channel is muted or has no keys, and its curve would be lost")
+        raise RefusalError(MUTED_OR_EMPTY)
     track = track.map_curves(in_time_order)
     edits = _TrackEdits(track, record, np.empty(0) if rekeyed is None else rekeyed)
     if (whole := edits.with_whole_poses()) is not track:

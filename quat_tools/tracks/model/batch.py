@@ -147,6 +147,12 @@ def runs(labels: Indices) -> Iterator[tuple[int, slice]]:
         yield from zip(labels[starts].tolist(), map(slice, starts, ends), strict=True)
 
 
+def ranges(starts: Array, counts: Indices) -> Array:
+    """`counts` numbers from each of `starts` on, end to end."""
+    firsts = counts.cumsum() - counts
+    return np.asarray(np.repeat(starts - firsts, counts) + np.arange(counts.sum()))
+
+
 def chunks(tracks: Iterable[Track], size: int = BATCH_KEYS) -> Iterator[list[Track]]:
     """Runs of tracks with about `size` keys in all."""
     chunk: list[Track] = []

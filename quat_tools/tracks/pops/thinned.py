@@ -9,6 +9,7 @@ import numpy as np
 from ...core.arrays import Array, Mask
 from ..editing.keys import split_at, with_keys
 from ..model import Curve, KeyType, Track
+from ..model.batch import ranges
 from ..model.curve import SAME_FRAME, among, is_manual
 
 # In frames. Every frame is sampled, so Reduce Keys leaves longer segments as they are.
@@ -26,9 +27,7 @@ def unkeyed_frames(times: Array, chosen: Mask) -> Array:
     firsts = np.floor(times[:-1] + SAME_FRAME) + 1
     counts = (np.ceil(times[1:] - SAME_FRAME) - firsts).clip(0, LONGEST_SEGMENT).astype(int)
     counts[~chosen | (counts == LONGEST_SEGMENT)] = 0
-    return np.asarray(
-        np.repeat(firsts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
-    )
+    return ranges(firsts, counts)
 
 
 def keyed_where_changed(track: Track, times: Array, changed: Mask) -> Track:

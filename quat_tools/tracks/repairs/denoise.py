@@ -1,6 +1,5 @@
 """Denoise: smooth the tracks that have noise, each as strongly as its own noise calls for."""
 
-import math
 from functools import partial
 
 import numpy as np
@@ -24,8 +23,6 @@ from ..model import (
     SlotId,
     Track,
     counted,
-    frame_text,
-    in_degrees,
 )
 from ..model.batch import runs
 from ..model.curve import at_or_before
@@ -138,8 +135,5 @@ def _with_values(track: Track, rows: Indices, values: Channels, edges: Array) ->
 def _summary(tally: Tally) -> str:
     if not tally.edited:
         return "Nothing was denoised" if tally.left else "No noise to remove"
-    angle, target, frame = tally.largest_change
-    return (
-        f"Denoised {counted(len(tally.edited), 'track')}; largest change "
-        f"{in_degrees(math.degrees(angle))} on {target} at frame {frame_text(round(frame, 1))}"
-    )
+    tracks = counted(len(tally.edited), "track")
+    return f"Denoised {tracks}; largest change {tally.largest_change.describe()}"

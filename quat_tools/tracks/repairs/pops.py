@@ -1,6 +1,5 @@
 """Fix Pops: bridge spikes, turn back stretches, ease over jumps and unwind baked spins."""
 
-import math
 from collections.abc import Collection, Iterator
 from functools import partial
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from ..analysis.guards import require_fittable
 from ..checks.pops import BAKED_SPIN, POP
-from ..model import RefusalError, Track, frame_text, frames_text, in_degrees
+from ..model import RefusalError, Track, frames_text
 from ..model.track import TrackContext
 from ..pops.family import Family
 from ..pops.grouping import Pop, Shape
@@ -49,10 +48,7 @@ def _fix(job: Job, shapes: Collection[Shape]) -> None:
 
 def _summary(tally: Tally) -> str:
     text, change = faults_fixed(tally), tally.largest_change
-    if not change.target:
-        return text
-    angle, frame = in_degrees(math.degrees(change.angle)), frame_text(round(change.frame, 1))
-    return f"{text}; largest change {angle} on {change.target} at frame {frame}"
+    return f"{text}; largest change {change.describe()}" if change.target else text
 
 
 class _SlotRepair:

@@ -11,7 +11,7 @@ from ..analysis.segments import OFF_CENTRE, Segments
 from ..fitting.level import horizon_roll, roll_of
 from ..fitting.request import Path
 from ..fitting.timing import deviation
-from ..model import RotationType, Track, counted, frame_text, frames_text, in_degrees
+from ..model import RotationType, Track, counted, frames_text
 from ..model.batch import runs
 from ..model.curve import among, at_or_before
 from .job import Job
@@ -58,7 +58,7 @@ class RebuildReport:
         job.keeps_cycles = True
         if self._roll.angle > _VISIBLE_ROLL:
             job.warnings.append(
-                f"The horizon now rolls by {_described(self._roll)}: turn on Keep Level to hold it"
+                f"The horizon now rolls by {self._roll.describe()}: turn on Keep Level to hold it"
             )
         faults = {t.id.action: why for t in job.edits if (why := t.context.record_fault(t))}
         job.warnings += [
@@ -78,12 +78,7 @@ def _summary(verb: str, idle: Counter[str], tally: Tally) -> str:
         f"largest error {np.degrees(tally.largest_error):.4f}°"
     )
     change = tally.largest_change
-    return f"{text}; largest change {_described(change)}" if change.target else text
-
-
-def _described(change: Change) -> str:
-    angle, moment = in_degrees(math.degrees(change.angle)), frame_text(round(change.frame, 1))
-    return f"{angle} on {change.target} at frame {moment}"
+    return f"{text}; largest change {change.describe()}" if change.target else text
 
 
 def _note_segments_left(job: Job, drafts: list[Draft], plan: Plan) -> None:

@@ -1,11 +1,12 @@
 """What a repair tells the user. A report holds only text and numbers, so it outlives an undo."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ..model import TrackId, counted
+from ..model import TrackId, counted, frame_text, in_degrees
 
 
 class Skip(NamedTuple):
@@ -61,6 +62,10 @@ class Change(NamedTuple):
     angle: float = 0.0
     target: str = ""
     frame: float = 0.0
+
+    def describe(self) -> str:
+        angle, frame = in_degrees(math.degrees(self.angle)), frame_text(round(self.frame, 1))
+        return f"{angle} on {self.target} at frame {frame}"
 
 
 @dataclass(frozen=True)
