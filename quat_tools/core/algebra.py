@@ -20,7 +20,7 @@ def multiply(a: ArrayLike, b: ArrayLike) -> Array:
 
 def conjugate(q: ArrayLike) -> Array:
     """The opposite rotation, with the same length."""
-    return as_vectors(q, 4) * np.array([1, -1, -1, -1])
+    return np.asarray(as_vectors(q, 4) * np.array([1, -1, -1, -1]))
 
 
 def inverse(q: ArrayLike) -> Array:

@@ -13,7 +13,7 @@ def align_signs(track: ArrayLike) -> Array:
     The first key keeps its sign. Zero and non-finite keys are stepped over, unchanged.
     """
     track = as_vectors(track, 4)
-    valid = np.isfinite(track).all(axis=-1) & track.any(axis=-1)
+    valid = np.asarray(np.isfinite(track).all(axis=-1) & track.any(axis=-1))
     latest_valid = np.maximum.accumulate(np.where(valid, np.arange(track.shape[-2]), 0), axis=-1)
     clean = np.where(valid[..., None], track, 0)
     previous = np.take_along_axis(clean, latest_valid[..., :-1, None], axis=-2)

@@ -42,7 +42,8 @@ def listing(context: Context, results: Results) -> Listing:
     filters = played.revision(), chosen.filter_text, chosen.filter_kind, chosen.show_ignored
 
     def filtered() -> Sequence[Row]:
-        rows = [row for row in (*flips, *results.rows) if chosen.show_ignored or not row.is_ignored]
+        every: list[Row] = [*flips, *results.rows]
+        rows = [row for row in every if chosen.show_ignored or not row.is_ignored]
         return matching(rows, chosen.filter_text, chosen.filter_kind)
 
     rows = results.made.get("rows", filters, filtered)
@@ -64,7 +65,8 @@ def _number_of(rows: Sequence[Row], reference: str, last_number: int) -> int | N
 
 def row_named(context: Context, reference: str) -> Row:
     results = refresh.findings(context)
-    for row in (*played.rows(), *(results.rows if results else ())):
+    rows: list[Row] = [*played.rows(), *(results.rows if results else ())]
+    for row in rows:
         if row.reference == reference:
             return row
     raise RefusalError("That finding is no longer listed")

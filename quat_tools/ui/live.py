@@ -6,7 +6,6 @@ leads to the edit alone, and the same update is made again.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from threading import current_thread, main_thread
 from typing import Any
 
 import bpy
@@ -16,6 +15,7 @@ from bpy.types import Action, Depsgraph, Scene, Window
 from ..blender.operations.following import Follower, recorded_actions
 from ..blender.reading import AnimationCache
 from ..tracks.model import TrackId
+from .rendering import is_render_thread
 
 _POLL = 0.05  # seconds
 
@@ -129,7 +129,7 @@ def _before_evaluation(scene: Scene, *_: object) -> None:
     `Depsgraph.updates` must not be read yet: it may lead to data-blocks that have been freed.
     """
     # During a render, handlers run on its thread.
-    if current_thread() is not main_thread():
+    if is_render_thread():
         return
     for view_layer in scene.view_layers:
         if view_layer.depsgraph and view_layer.depsgraph.id_type_updated("ACTION"):
@@ -142,7 +142,7 @@ def _before_evaluation(scene: Scene, *_: object) -> None:
 
 def _after_evaluation(scene: Scene, depsgraph: Depsgraph) -> None:
     """For the actions that are not active here. Those that the scene does not use go unnamed."""
-    if current_thread() is not main_thread() or not depsgraph.id_type_updated("ACTION"):
+    if is_render_thread() or not depsgraph.id_type_updated("ACTION"):
         return
     if recorded := recorded_actions():
         named = {u.id.original for u in depsgraph.updates if isinstance(u.id, Action)}

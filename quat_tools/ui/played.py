@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from threading import current_thread, main_thread
 from typing import Any, NamedTuple
 
 import bpy
@@ -18,6 +17,7 @@ from ..blender.pose_flips.plays import WIDE_SCOPES, enclosing_frames
 from ..blender.reading import scope, users
 from ..blender.reading.ids import BlockId, block_id
 from ..tracks.checks.finding import Severity
+from .rendering import is_render_thread
 from .rows import FlipRow
 from .settings import settings
 
@@ -188,7 +188,7 @@ def _on_update(_scene: object, depsgraph: Depsgraph) -> None:
 
 def _before_frame(*_: object) -> None:
     """An edit that is followed at once by a frame change never reaches `_on_update`."""
-    if _is_watching() and current_thread() is main_thread():
+    if _is_watching() and not is_render_thread():
         view_layer = bpy.context.view_layer
         depsgraph: Any = view_layer and view_layer.depsgraph
         if depsgraph and any(map(depsgraph.id_type_updated, _EDITABLE)):

@@ -6,7 +6,6 @@ Each view layer that a window shows has results of its own.
 """
 
 from dataclasses import dataclass, field
-from threading import current_thread, main_thread
 from time import perf_counter
 from typing import Any, TypeAlias
 
@@ -19,6 +18,7 @@ from ..blender.reading.rigging import is_rigged
 from ..tracks.repairs.job import Progress
 from . import live, played
 from .compared import Compared, compare
+from .rendering import is_render_thread
 from .results import Results, ResultsBuilder, ScanSettings
 from .settings import redraw, settings
 
@@ -116,8 +116,7 @@ def _ask(view: _View, what: str, *, outdated: bool) -> None:
 
 
 def _schedule() -> None:
-    # During a render, handlers run on its thread, where timers must not be touched.
-    if current_thread() is main_thread() and not timers.is_registered(tick):
+    if not is_render_thread() and not timers.is_registered(tick):
         timers.register(tick, first_interval=_STEP)
 
 

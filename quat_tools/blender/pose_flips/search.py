@@ -109,7 +109,7 @@ class _Searcher:
 
     def flips(self, first: int, rotations: Array, switches: Array) -> Iterator[PoseFlip]:
         steps, watched = Steps.through(rotations), self._stage.watched
-        switching = (np.abs(np.diff(switches[1:-1], axis=0)) >= SMALLEST_SWITCH).any(axis=1)
+        switching = np.any(np.abs(np.diff(switches[1:-1], axis=0)) >= SMALLEST_SWITCH, axis=1)
         suspects = self._own_suspects(rotations, steps.suspect)
         suspects |= switching[:, None] & (steps.spike >= SMALLEST_JUMP)
         for row in np.flatnonzero(suspects.any(axis=1)).tolist():

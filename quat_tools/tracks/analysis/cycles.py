@@ -90,7 +90,7 @@ def _repeated(track: Track, laps: Array) -> Array:
     own = filter(None, map(curve_cycle, track.playing.values()))
     if any("MIRROR" in cycle.modes for cycle in own):
         laps = laps[laps % 2 == 0]
-    return np.add.outer(laps[laps != 0] * _period(track), poses).ravel()
+    return np.ravel(np.add.outer(laps[laps != 0] * _period(track), poses))
 
 
 def _period(track: Track) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ..analysis.blends import Pairing, full_turns, long_ways, paired
 from ..flips.intent import WIDEST_TURN
-from ..model import Blend, KeyBatch, Track, TrackId
+from ..model import KeyBatch, Track, TrackId
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 from .ignored import is_ignored
 
@@ -28,14 +28,6 @@ def directed_blends(tracks: Iterable[Track], known: Mapping[TrackId, Track]) -> 
         for blend in blends
         if blend.has_direction
     ]
-
-
-def long_way(track: Track, partner: Track | None, blend: Blend) -> tuple[float, float] | None:
-    """How far a blend turns, and how far it need turn. None if it takes the short way."""
-    if not blend.has_direction or not track.playing or is_ignored(track):
-        return None
-    (way,) = long_ways([Pairing(track, partner, blend)])
-    return way and (way.travel, way.short_travel)
 
 
 def _find(batch: KeyBatch) -> Iterator[Finding]:

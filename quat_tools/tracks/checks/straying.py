@@ -23,7 +23,7 @@ def pairs_that_may_stray(batch: KeyBatch, visible: float) -> Indices:
     # A turn on one axis is a perfect arc, so it takes a second angle that changes visibly.
     pairs = np.flatnonzero((size > visible).sum(axis=0) > 1)
     pairs = pairs[size[:, pairs].max(axis=0, initial=0) <= np.pi + SLACK]
-    return pairs[~batch.within_a_frame(pairs)]
+    return np.asarray(pairs[~batch.within_a_frame(pairs)])
 
 
 def pairs_to_judge(batch: KeyBatch, pairs: Indices) -> Indices:

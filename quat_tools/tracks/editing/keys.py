@@ -31,7 +31,7 @@ def is_added(curve: Curve, times: Array) -> Mask:
 
 def is_added_by_smooth(curve: Curve, times: Array, side: str = "handle_left_type") -> Mask:
     """Before rebuilds kept a record, Smooth added breakdowns with Aligned handles."""
-    return is_added(curve, times) & (curve.at(side, times) == Handle.ALIGNED)
+    return np.asarray(is_added(curve, times) & (curve.at(side, times) == Handle.ALIGNED))
 
 
 def handles_to_edit(curve: Curve, keys: list[int], handle_type: int) -> dict[str, Array]:

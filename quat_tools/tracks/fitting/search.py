@@ -75,7 +75,7 @@ class Search:
         failed, going = self.best.segment[stuck], unfinished & ~stuck
         self.best, self.trial = self.best.take(going), self.trial[going]
         self._too_far, self._piece_count = self._too_far[going], self._piece_count[going]
-        return failed
+        return np.asarray(failed)
 
     def _next_trial(self, span: Array) -> Array:
         """An end between the best fit and the first miss, for a piece about `span` frames long."""

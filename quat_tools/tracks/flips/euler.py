@@ -40,11 +40,11 @@ def _long_steps(batch: KeyBatch, *, find_mirrors: bool, find_wraps: Mask) -> Lon
     # Either mistake moves some angle by over a quarter turn.
     pairs = np.flatnonzero(np.abs(batch.steps).max(axis=0, initial=0) > np.pi / 2)
     step = _played_steps(batch, pairs)
-    in_range = (np.abs(batch.ends(pairs), dtype=float) <= np.pi + SLACK).all(axis=1)
+    in_range: Mask = np.all(np.abs(batch.ends(pairs), dtype=float) <= np.pi + SLACK, axis=1)
 
     mirrored = np.zeros(len(pairs), bool)
     if find_mirrors:
-        mirrored = _mirrored_by_mistake(batch, pairs, step, in_range.all(axis=0))
+        mirrored = _mirrored_by_mistake(batch, pairs, step, np.all(in_range, axis=0))
     may_wrap = find_wraps[batch.owner[pairs]] & ~mirrored
     wrapped, wide = (each & may_wrap for each in intent.judge_wraps(batch, pairs, step, in_range))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.arrays import Array, Channels, Mask, length
+from ...core.arrays import Array, Channels, Mask, components_last, length
 from ..analysis.velocity import turn_between
 from ..flips import long_steps
 from ..model import RotationType, Track
@@ -43,4 +43,4 @@ def _turn(track: Track, first: Channels, last: Channels) -> Array:
     """``(pairs, 3 or 4)``: the rotation vector between quaternions, or else each value's step."""
     if track.type is not RotationType.QUATERNION:
         return np.asarray((last - first).T)
-    return turn_between(first.T, last.T, shortest=False)
+    return turn_between(components_last(first), components_last(last), shortest=False)

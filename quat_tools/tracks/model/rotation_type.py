@@ -79,7 +79,8 @@ def unit_keys(values: Channels) -> Channels:
     off = (np.abs(lengths - 1) > SAME_VALUE) & (lengths > 0)
     if not off.any():
         return values
-    return (values / np.where(off, lengths, 1)).astype(np.float32).astype(float)
+    rounded: Array = (values / np.where(off, lengths, 1)).astype(np.float32)
+    return rounded.astype(float)
 
 
 def from_quaternions(poses: Quaternions, mode: str) -> Channels:

@@ -125,8 +125,8 @@ def _jump_frames(take: MendedTake, mend: Mend, pop: Pop) -> Array:
     """``(2, jumps)``: the frames around the pop's two jumps, or around a spin's fastest step."""
     pairs = np.unique([pop.first, pop.last - 1])
     if pop.shape is Shape.SPIN:
-        pairs = mend.start + core.angle_between(mend.old[:-1], mend.old[1:]).argmax(keepdims=True)
-    return take.times[np.stack([pairs, pairs + 1])]
+        pairs = np.array([mend.start + core.angle_between(mend.old[:-1], mend.old[1:]).argmax()])
+    return np.asarray(take.times[np.stack([pairs, pairs + 1])])
 
 
 def _replace(take: MendedTake, start: int, poses: Quaternions) -> Mend:

@@ -1,43 +1,15 @@
 """No repair may leave an error where there was none: the next repair would act on it."""
 
-import math
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from .. import checks
-from ..analysis.blends import partner_of
-from ..checks.blends import long_way
 from ..checks.finding import Finding, Severity
-from ..flips.intent import WIDEST_TURN
-from ..model import RotationType, Track, TrackId, frames_text, in_degrees
+from ..model import RotationType, Track, TrackId, frames_text
 from ..model.curve import SAME_FRAME
 from ..model.rotation_type import is_number, key_lengths
-
-
-def new_errors(edits: Mapping[Track, Track], clean: Container[Track] = ()) -> dict[Track, str]:
-    """The originals whose edits have an error on frames that had none, each with the reason.
-
-    The keys of the edited tracks in `clean` are known to have none, and are not checked.
-    """
-    unsure = {old: new for old, new in edits.items() if new not in clean}
-    return new_key_errors(unsure) | dict(_new_blend_errors(edits))
-
-
-def _new_blend_errors(edits: Mapping[Track, Track]) -> Iterator[tuple[Track, str]]:
-    """Mending a flip inside a fade can leave that fade to go the long way."""
-    blended = {o: new for o, new in edits.items() if not new.new_mode and o.context.blends(o)}
-    by_id = {old.id: new for old, new in blended.items()}
-    for old, new in blended.items():
-        for blend in old.context.blends(old):
-            after = long_way(new, partner_of(old, blend, by_id), blend)
-            if after and after[0] > WIDEST_TURN:
-                before = long_way(old, partner_of(old, blend, {}), blend)
-                if not before or before[0] <= WIDEST_TURN:
-                    frames = frames_text(*(round(frame) for frame in blend.scene_frames))
-                    degrees = in_degrees(math.degrees(after[0]))
-                    yield old, f"its NLA blend at frames {frames} would then turn {degrees}"
 
 
 def new_key_errors(edits: Mapping[Track, Track]) -> dict[Track, str]:

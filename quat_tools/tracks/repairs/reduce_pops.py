@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import Array, Indices
 from ..model import Track
 from ..model.batch import key_batches
-from ..pops.jumps import REACH, SMALLEST_JUMP, find_jumps, glitchy_tracks
+from ..pops.jumps import REACH, SMALLEST_JUMP, find_jumps
 from ..pops.motion import Motion, is_sampled, suspect_motion
 from ..pops.spins import find_spins
 
@@ -39,10 +39,10 @@ def frames_near_new_pops(source: Track, reduced: Track, sensitivity: float) -> A
     if not len(jumps) or len(_jumps(before, sensitivity)):
         return np.empty(0)
     near = (jumps[:, None] + np.arange(-REACH, REACH + 1)).clip(0, len(before.times) - 1)
-    return before.times[np.unique(near)]
+    return np.asarray(before.times[np.unique(near)])
 
 
 def _jumps(motion: Motion, sensitivity: float) -> Indices:
     """The pairs that jump, except the first, which may leave a T-pose."""
-    pairs = find_jumps(motion, sensitivity, glitchy_tracks(motion, sensitivity)).pairs
+    pairs = find_jumps(motion, sensitivity).pairs
     return pairs[pairs > 0]

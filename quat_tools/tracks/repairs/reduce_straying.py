@@ -37,7 +37,8 @@ class OffArcVeto:
             axis=(1, 2)
         )
         locked = lock_distance(path[order_axes(self._order)[1]]).min(axis=1) < _NEAR_LOCK
-        if (judged := plain | locked).any():
+        plain, judged = np.asarray(plain), np.asarray(plain | locked)
+        if judged.any():
             arcs = Arcs.between(start[judged], end[judged])
             strays = arcs.distance(to_quaternions(path[:, judged], self._order)).max(axis=1)
             result[wide[judged]] = strays > np.where(plain[judged], _WOBBLE, _BENT)

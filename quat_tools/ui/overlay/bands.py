@@ -53,8 +53,8 @@ def marked(
             name = bone_in(track.path) or track.slot[2:] or track.action
             yield Marked(name, own, frozenset(rows[track]))
     for flip in flips:
-        slot, bones = flip.assignment and flip.assignment.slot, {c.bone for c in flip.controls}
-        shown = [each for each in channels if each.slot == slot and bone_in(each.path) in bones]
+        keyed, bones = flip.assignment and flip.assignment.slot, {c.bone for c in flip.controls}
+        shown = [each for each in channels if each.slot == keyed and bone_in(each.path) in bones]
         if shown:
             band = np.array([(flip.start, flip.end, flip.severity)])
             yield Marked(flip.target.name, band, frozenset(r for each in shown for r in each.rows))

@@ -188,5 +188,7 @@ class Legend:
             self._texts.append(Text(x + 46 * scale, height, label, colors.ink, centered=False))
 
     def draw(self) -> None:
-        for each in (*self._shapes, *self._texts):
-            each.draw()
+        for shape in self._shapes:
+            shape.draw()
+        for text in self._texts:
+            text.draw()

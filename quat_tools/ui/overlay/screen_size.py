@@ -21,6 +21,6 @@ def legible_scales(context: Context, matrices: Array, pixels: tuple[float, float
     """For ``(..., 4, 4)`` matrices: the factors that bring their units within this many pixels."""
     radii = np.linalg.norm(matrices[..., :3, :3], axis=-2).max(axis=-1)
     if context.region_data is None:
-        return np.ones_like(radii)
+        return np.ones(np.shape(radii))
     least, most = np.multiply.outer(pixels, pixel_sizes(context, matrices[..., :3, 3]))
     return np.asarray(np.clip(radii, least, most) / np.where(radii == 0, 1, radii))

@@ -1,6 +1,7 @@
 """A page of the list of findings, one line for each, and the active one in full."""
 
 from collections.abc import Callable
+from typing import Any
 
 from bpy.types import Context, UILayout
 
@@ -60,7 +61,7 @@ def _draw_line(
         "fault": f"{_one_word(heading.kind)} {angle(heading.degrees) if heading.degrees else ''}",
         "frame": frame_text(round(heading.frame, 1)),
     }
-    icon = "HIDE_ON" if row.is_ignored else ICONS[heading.severity]
+    icon: Any = "HIDE_ON" if row.is_ignored else ICONS[heading.severity]
     rest, share_left = layout.row(align=True), 1.0
     rest.active = not row.is_ignored
     for name, share in columns.items():
