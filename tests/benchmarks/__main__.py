@@ -19,6 +19,7 @@ from quat_tools.ui.overlay import viewport
 from tests.benchmarks import baselines
 from tests.benchmarks.cleaning import cleaning
 from tests.benchmarks.denoising import denoising
+from tests.benchmarks.games import games
 from tests.benchmarks.reducing import reducing
 from tests.benchmarks.rigs import (
     constrained,
@@ -33,6 +34,7 @@ from tests.benchmarks.rigs import (
     seconds,
     timed_proofs,
 )
+from tests.benchmarks.stacks import crowds, stacks
 from tests.support import flipping
 from tests.support.layouts import NoLayout, draw
 from tests.support.rotations import degrees_apart, slerp
@@ -306,6 +308,9 @@ SECTIONS = {
         cleaning,
         proof,
         playback,
+        games,
+        stacks,
+        crowds,
         interface,
         scale,
         real,

@@ -13,7 +13,7 @@ from ..reading import AnimationCache, RotationOwner, path_to, slot_of
 from ..writing.transaction import Transaction
 from .repairing import Chooser
 from .survey import Survey
-from .turning_on import carry_out, named, posing_kept_around, skips
+from .turning_on import named, posing_kept_around, skips, write_edit
 
 
 class _Switch:
@@ -94,7 +94,7 @@ def switch_to_curves(choose: Chooser, _progress: Progress) -> Report:
         with posing_kept_around(cache, switch.targets):
             switch.skip_harmful()
             report = Report(switch.summary(), bool(switch.targets), len(tracks), skips(switch.left))
-            return report.warning_of(carry_out(cache, switch.targets, switch.write))
+            return report.warning_of(write_edit(cache, switch.targets, switch.write))
 
 
 def convert_ignored_curves(choose: Chooser, progress: Progress) -> Report:
@@ -117,7 +117,7 @@ def convert_ignored_curves(choose: Chooser, progress: Progress) -> Report:
                 changes.write(edits)
                 changes.write_records({t: job.records[t] for t in edits if t in job.records}, edits)
 
-            return report.warning_of(carry_out(cache, edits, write))
+            return report.warning_of(write_edit(cache, edits, write))
 
 
 def _converted(tracks: list[Track], progress: Progress) -> Job:

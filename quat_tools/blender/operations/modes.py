@@ -58,11 +58,11 @@ class _Conversion:
         del self.tracks[target]
         self.skipped[target] = reason
 
-    def leave_entangled(self, refused: Mapping[Track, str]) -> bool:
+    def skip_sharing(self, refused: Mapping[Track, str]) -> bool:
         """Leave what has a refused track, or shares one with something left. True if any was."""
         count = len(self.tracks)
         while True:
-            objections = {track: self._objection(track, refused) for track in self.all_tracks}
+            objections = {track: self._refusal_reason(track, refused) for track in self.all_tracks}
             reasons = {
                 target: reason
                 for target, tracks in self.tracks.items()
@@ -73,7 +73,7 @@ class _Conversion:
             for target, reason in reasons.items():
                 self.leave(target, reason)
 
-    def _objection(self, track: Track, refused: Mapping[Track, str]) -> str:
+    def _refusal_reason(self, track: Track, refused: Mapping[Track, str]) -> str:
         slot = slot_of(track)
         if track in refused:
             return f"in {slot.id.action}, {refused[track]}"
@@ -99,7 +99,7 @@ class _Conversion:
             for proposal, reason in find_damage(self.cache, proposals).items():
                 for target in proposal.switches:
                     self.leave(target, f"in that mode, {reason}")
-            if not self.leave_entangled({}):
+            if not self.skip_sharing({}):
                 return
 
     def _sharing_groups(self) -> Iterator[list[RotationOwner]]:
@@ -158,7 +158,7 @@ def convert_mode(
         conversion = _Conversion(survey, chosen, mode)
         job = Job(conversion.all_tracks, options, progress)
         convert(job, mode)
-        conversion.leave_entangled(job.refused | new_key_errors(job.edits))
+        conversion.skip_sharing(job.refused | new_key_errors(job.edits))
         with posing_kept(cache, conversion.objects, {track.path for track in job.edits}):
             conversion.leave_harmful(job.edits)
             bends = _bends_kept(conversion) if warn_of_bends else ()

@@ -14,7 +14,7 @@ from ..fcurves.stored import stored
 from ..reading import AnimationCache
 from ..writing.transaction import Transaction
 from .repairing import Chooser
-from .turning_on import carry_out, named, posing_kept_around, skips
+from .turning_on import named, posing_kept_around, skips, write_edit
 
 
 def unmute(choose: Chooser, _progress: Progress) -> Report:
@@ -32,7 +32,7 @@ def unmute(choose: Chooser, _progress: Progress) -> Report:
         text, warnings = _summary(tracks, len(curves)), tuple(_hidden_error_warnings(tracks))
         report = Report(text, bool(tracks), len(chosen), skips(left), warnings=warnings)
         with posing_kept_around(cache, tracks):
-            return report.warning_of(carry_out(cache, tracks, turn_on))
+            return report.warning_of(write_edit(cache, tracks, turn_on))
 
 
 def _refusal_reason(track: Track) -> str:

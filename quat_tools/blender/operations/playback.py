@@ -123,7 +123,7 @@ def _warning(dead: set[DeadDriver]) -> str:
     return f"{', and '.join(reasons)}, so flips may go unseen" if reasons else ""
 
 
-def flips_brought_on(
+def new_pose_flips(
     cache: AnimationCache, tracks: Collection[Track], edit: Callable[[Trial], None]
 ) -> tuple[str, ...]:
     """Warnings for the report of an edit of these tracks, which has yet to be written.

@@ -16,7 +16,7 @@ from ..reading import AnimationCache, slot_of
 from ..reading.scope import tracks_in
 from ..writing.posing import posing_kept
 from ..writing.transaction import Transaction, can_write_unnoticed, transaction
-from .playback import disturbed_by_playing, flips_brought_on
+from .playback import disturbed_by_playing, new_pose_flips
 
 Chooser = Callable[[AnimationCache], Iterable[Track]]
 # Two are nearly always enough. This ends a repair that would go back and forth.
@@ -53,7 +53,7 @@ def repair(
         paths = {track.path for track in job.edits}
         with posing_kept(cache, owners, paths), ExitStack() as undo:
             job = _proven(cache, job, operation)
-            new_flips = flips_brought_on(cache, job.edits, partial(_apply, job))
+            new_flips = new_pose_flips(cache, job.edits, partial(_apply, job))
             tally, summarize = _write(job, undo), job.summarize
             for _ in range(_MOST_PASSES):
                 if not (job.edits and (names := job.needs_another_pass)):

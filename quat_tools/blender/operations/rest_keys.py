@@ -23,7 +23,7 @@ from ..reading.scope import slots_in
 from ..writing.transaction import Transaction
 from ..writing.trial import trial
 from .repairing import Chooser
-from .turning_on import carry_out, named, posing_kept_around, skips
+from .turning_on import named, posing_kept_around, skips, write_edit
 from .unkeyed_bones import first_keyed_frame, is_partial, leaks_in, missing_channels
 
 # Of each strip, the whole frames that are played are thinned out beyond this many.
@@ -50,13 +50,13 @@ def key_at_rest(choose: Chooser, _progress: Progress) -> Report:
     """The new curves start out muted, so that they can be tried before they are turned on."""
     with AnimationCache() as cache:
         chosen = list(choose(cache))
-        left = {track: reason for track in chosen if (reason := _objection(track))}
+        left = {track: reason for track in chosen if (reason := _refusal_reason(track))}
         tracks = [track for track in chosen if track not in left]
         with posing_kept_around(cache, tracks), ExitStack() as undo:
             left |= _strips_hidden(cache, tracks)
             tracks = [track for track in tracks if track not in left]
             curves = _add_muted_curves(tracks, undo)
-            warnings = carry_out(cache, tracks, partial(_turn_on, curves))
+            warnings = write_edit(cache, tracks, partial(_turn_on, curves))
             undo.pop_all()
         return Report(_summary(tracks), bool(tracks), len(chosen), skips(left), warnings=warnings)
 
@@ -74,7 +74,7 @@ def _group_name(track: Track) -> str:
     return next((group.name for group in groups if group), track.target)
 
 
-def _objection(track: Track) -> str:
+def _refusal_reason(track: Track) -> str:
     if reason := track.context.read_only_reason(track):
         return reason
     if any(track.curves[channel] for channel in missing_channels(track)):

@@ -8,7 +8,7 @@ from ...tracks.repairs.report import Skip
 from ..reading import AnimationCache, slot_of
 from ..writing.posing import posing_kept
 from ..writing.transaction import Transaction, transaction
-from .playback import disturbed_by_playing, flips_brought_on
+from .playback import disturbed_by_playing, new_pose_flips
 
 
 def posing_kept_around(
@@ -19,13 +19,13 @@ def posing_kept_around(
     return posing_kept(cache, owners, {track.path for track in tracks})
 
 
-def carry_out(
+def write_edit(
     cache: AnimationCache, tracks: Collection[Track], edit: Callable[[Transaction], None]
 ) -> tuple[str, ...]:
     """Make the whole edit of these tracks or none of it. Gives warnings of new pose flips."""
     if not tracks:
         return ()
-    warnings = flips_brought_on(cache, tracks, edit)
+    warnings = new_pose_flips(cache, tracks, edit)
     with transaction() as changes:
         edit(changes)
     return warnings

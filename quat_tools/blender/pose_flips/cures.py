@@ -8,7 +8,7 @@ from bpy.types import ID, Object
 
 from ...core import EULER_ORDERS
 from ..reading import path_to
-from ..reading.channels import Channels
+from ..reading.channels import ChannelIndex
 from ..reading.ids import find_owner, gone
 from ..reading.subjects import subject
 from ..writing.transaction import Transaction
@@ -50,7 +50,7 @@ def _setting(label: str, holder: Any, name: str, value: Any) -> Iterator[Cure]:
 def _for_constraint(constraint: Any, holder: Any) -> Iterator[Cure]:
     kind = constraint.type
     # Keys and drivers on the old constraint would not reach the new one.
-    if kind in ("TRACK_TO", "LOCKED_TRACK") and not Channels().on(constraint):
+    if kind in ("TRACK_TO", "LOCKED_TRACK") and not ChannelIndex().on(constraint):
         yield Cure(
             "Use Damped Track", partial(_use_damped_track, constraint, holder), holder.id_data
         )

@@ -43,7 +43,7 @@ class Channel:
         return set(interpolations[:-1]) <= {Interpolation.CONSTANT}
 
 
-class Channels:
+class ChannelIndex:
     """Each data-block is read once, when it is first asked about."""
 
     def __init__(self) -> None:

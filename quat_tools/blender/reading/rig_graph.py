@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import bpy
 from bpy.types import ConstraintTargetBone, Object, PoseBone
 
-from .channels import Channel, Channels
+from .channels import Channel, ChannelIndex
 from .data_paths import TRANSFORM_PROPERTIES
 from .properties import Property
 from .rigging import CHAIN_SOLVERS, follows_geometry, is_bendy, solved_chain
@@ -90,7 +90,7 @@ class RigGraph:
     """Nodes are made when they are first asked for, and are told apart by identity."""
 
     def __init__(self) -> None:
-        self.channels = Channels()
+        self.channels = ChannelIndex()
         self._poses: dict[Any, Pose] = {}
         self._bends: dict[Any, Bend] = {}
         self._inputs: dict[Node, list[Input]] = {}

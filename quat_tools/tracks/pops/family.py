@@ -18,7 +18,7 @@ from .grouping import Pop, Shape
 from .jumps import SMALLEST_JUMP
 from .mended_take import MendedTake
 from .mending import mended
-from .offsets import Edges
+from .offsets import JumpSides
 
 # A bone shares a pop if it jumps this far on each of the same steps. The frames are known, so
 # less will do than to find one.
@@ -38,7 +38,7 @@ class Mend(NamedTuple):
         self.take.poses[self.start : self.start + len(self.old)] = self.old
 
 
-class Family:
+class BoneHierarchy:
     """The bones of one rig in one action. `take_of` gives None for a bone with no keys."""
 
     def __init__(
@@ -141,7 +141,7 @@ def _jump_sizes(take: MendedTake, shared: _SharedPop) -> Array:
     assert rows is not None
     if shared.pop.shape is Shape.SPIN:
         return core.angle_between(take.poses[rows[0]], take.poses[rows[1]])
-    return Edges.of(take.times, take.poses, rows[0], rows[1]).sizes
+    return JumpSides.of(take.times, take.poses, rows[0], rows[1]).sizes
 
 
 def _shares_pop(take: MendedTake, shared: _SharedPop) -> bool:

@@ -10,7 +10,7 @@ from ... import core
 from ...core.arrays import Array, Indices, Quaternions, length
 from ..analysis.velocity import turn_between
 from .jumps import Jumps
-from .offsets import Edges, mismatch
+from .offsets import JumpSides, mismatch
 
 # A spike has at most this many wrong poses, and on hand-made keys one.
 _LONGEST_SPIKE = 4
@@ -96,7 +96,10 @@ def _spikes(times: Array, poses: Quaternions, jumps: Jumps) -> Iterator[Pop]:
     first, last = first[returns][order], last[returns][order]
     if not len(first):
         return
-    out, back = Edges.of(times, poses, first, first + 1), Edges.of(times, poses, last - 1, last)
+    out, back = (
+        JumpSides.of(times, poses, first, first + 1),
+        JumpSides.of(times, poses, last - 1, last),
+    )
     steady = mismatch(out, back) < _VERY_STEADY * out.sizes
     steady &= last - first > _SHORTEST_STRETCH
     angles = np.maximum(*(core.angle_between(poses[p], poses[p + 1]) for p in (first, last - 1)))
@@ -115,7 +118,7 @@ def _stretches(times: Array, poses: Quaternions, pairs: Indices, longest: float)
     """
     if len(pairs) < 2:
         return
-    edges, frames = Edges.of(times, poses, pairs, pairs + 1), times[pairs].tolist()
+    edges, frames = JumpSides.of(times, poses, pairs, pairs + 1), times[pairs].tolist()
     sizes, undoes = edges.sizes, {}
     for reach in range(1, min(_PAIRING_REACH + 1, len(pairs))):
         misses = mismatch(edges.take(slice(-reach)), edges.take(slice(reach, None)))

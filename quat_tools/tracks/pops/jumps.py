@@ -99,7 +99,7 @@ def _jumps(motion: Motion, sensitivity: float, glitchy: Mask) -> Jumps:
     if not sudden.any():
         return Jumps(pairs, expected, by_hand, cut).take(sudden)
     links_needed = np.ones(len(pairs), int)
-    links_needed[~by_hand] += ~_is_brisk_for(motion, pairs[~by_hand])
+    links_needed[~by_hand] += ~_is_usual_speed(motion, pairs[~by_hand])
     leads_in = _LEADS_IN * np.where(strict, _GLITCHY_LEADS_IN, 1)
     is_fast_action = _links(departures, length(steps), leads_in) >= links_needed
     sudden &= ~is_fast_action | (strict & (motion.angles[pairs] > JUMP))
@@ -119,7 +119,7 @@ def _is_cut(motion: Motion, pairs: Indices, beside: Array, sensitivity: float) -
     return np.asarray(cut)
 
 
-def _is_brisk_for(motion: Motion, pairs: Indices) -> Mask:
+def _is_usual_speed(motion: Motion, pairs: Indices) -> Mask:
     """Whether each step is in keeping with its whole track, as in a baked run cycle."""
     usual = np.empty(len(pairs))
     for owner, share in runs(motion.owner[pairs]):

@@ -7,7 +7,7 @@ from ...core.arrays import Array, Quaternions, length
 from ..analysis.velocity import turn_between
 from .flip_fit import unwound
 from .grouping import Pop, Shape
-from .offsets import Edges
+from .offsets import JumpSides
 
 # The two ends of a steady offset seem to differ by up to this, since the motion is only estimated.
 _ESTIMATE_ERROR = np.radians(6)
@@ -60,7 +60,7 @@ def _without_offset(times: Array, poses: Quaternions, first: int, last: int) -> 
     It may be steady in the bone's own axes or in its parent's. The smoother result wins.
     """
     pairs = np.array([first, last - 1])
-    edges, inside = Edges.of(times, poses, pairs, pairs + 1), poses[first + 1 : last]
+    edges, inside = JumpSides.of(times, poses, pairs, pairs + 1), poses[first + 1 : last]
     u, readings = _fractions(times, first, last), []
     # The smoother end gives the better measure of the offset.
     variances = np.square(edges.roughness + _LEAST_ROUGHNESS)
@@ -96,7 +96,7 @@ def _extrapolated(times: Array, poses: Quaternions, row: int, side: int, frames:
 def _blended_across(times: Array, poses: Quaternions, pop: Pop, limits: range) -> tuple[int, Array]:
     """Spread a jump over the rows on both sides, which keep their own detail."""
     first, last = pop.first, pop.last
-    edges = Edges.of(times, poses, np.array([first]), np.array([last]))
+    edges = JumpSides.of(times, poses, np.array([first]), np.array([last]))
     offset = turn_between(edges.before[0], edges.after[0])
     steps = _PEAK_SLOPE * float(edges.sizes[0]) / _EASED_STEP
     margin = max(int(np.ceil((steps - (last - first)) / 2)), 1)

@@ -10,7 +10,7 @@ from ..analysis.velocity import turn_between
 from .jumps import SMALLEST_JUMP
 
 
-class Edges(NamedTuple):
+class JumpSides(NamedTuple):
     """The poses on the two sides of some jumps, each extrapolated to the middle of its jump."""
 
     before: Quaternions
@@ -19,7 +19,7 @@ class Edges(NamedTuple):
     """How much the steps beside each jump differ from the next ones out."""
 
     @staticmethod
-    def of(times: Array, poses: Quaternions, first: Indices, last: Indices) -> "Edges":
+    def of(times: Array, poses: Quaternions, first: Indices, last: Indices) -> "JumpSides":
         """For jumps from the rows `first` to the rows `last`."""
         rows, outward = np.stack([first, last]), np.array([[-1], [1]])
         near, far = (np.clip(rows + n * outward, 0, len(times) - 1) for n in (1, 2))
@@ -30,10 +30,10 @@ class Edges(NamedTuple):
         gaps = np.where(near == rows, np.inf, np.abs(times[rows] - times[near]))
         onward = sound * (times[last] - times[first]) / 2 / gaps
         carried = core.multiply(poses[rows], core.from_rotation_vector(step * onward[..., None]))
-        return Edges(carried[0], carried[1], change.sum(axis=0))
+        return JumpSides(carried[0], carried[1], change.sum(axis=0))
 
-    def take(self, chosen: Indices | slice) -> "Edges":
-        return Edges(self.before[chosen], self.after[chosen], self.roughness[chosen])
+    def take(self, chosen: Indices | slice) -> "JumpSides":
+        return JumpSides(self.before[chosen], self.after[chosen], self.roughness[chosen])
 
     @property
     def sizes(self) -> Array:
@@ -48,7 +48,7 @@ class Edges(NamedTuple):
         return core.multiply(self.after, core.conjugate(self.before))
 
 
-def mismatch(out: Edges, back: Edges) -> Array:
+def mismatch(out: JumpSides, back: JumpSides) -> Array:
     """By how much each jump back fails to undo its jump out, in the axes that suit it best."""
     own = core.angle_between(out.in_own_axes, core.conjugate(back.in_own_axes))
     parents = core.angle_between(out.in_parent_axes, core.conjugate(back.in_parent_axes))

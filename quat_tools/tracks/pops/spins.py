@@ -29,7 +29,7 @@ _ROUNDING = 1e-5
 
 
 def find_spins(motion: Motion) -> Iterator[Pop]:
-    for first, last in _fast_hills(motion):
+    for first, last in _speed_peaks(motion):
         if span := _flipped_span(motion, first, last):
             short = core.angle_between(*motion.poses[list(span)])
             yield Pop(Shape.SPIN, *span, float(TURN - short))
@@ -72,7 +72,7 @@ def _widest(fits: list[tuple[float, int, int]]) -> tuple[int, int]:
     return max((fit[1:] for fit in fits if fit[0] < limit), key=lambda span: span[1] - span[0])
 
 
-def _fast_hills(motion: Motion) -> Iterator[tuple[int, int]]:
+def _speed_peaks(motion: Motion) -> Iterator[tuple[int, int]]:
     """The first and last rows of each rise and fall in speed that is most of a turn on one axis."""
     angles = motion.angles * motion.close
     change = np.diff(angles / motion.gaps, prepend=0, append=0)
@@ -82,9 +82,9 @@ def _fast_hills(motion: Motion) -> Iterator[tuple[int, int]]:
     peaks = np.flatnonzero(top)
     if not len(peaks):
         return
-    feet = np.flatnonzero(~rises), np.flatnonzero(np.append(~falls, True))
-    first = np.append(-1, feet[0])[feet[0].searchsorted(peaks)] + 1
-    last = feet[1][feet[1].searchsorted(peaks + 1)]
+    troughs = np.flatnonzero(~rises), np.flatnonzero(np.append(~falls, True))
+    first = np.append(-1, troughs[0])[troughs[0].searchsorted(peaks)] + 1
+    last = troughs[1][troughs[1].searchsorted(peaks + 1)]
     total = np.append(0, angles.cumsum())
     travel = total[last] - total[first]
     # The fastest step may be over half a turn, and read as a step back.

@@ -9,7 +9,7 @@ from ..analysis.guards import require_fittable
 from ..checks.pops import BAKED_SPIN, POP
 from ..model import RefusalError, Track, frames_text
 from ..model.track import TrackContext
-from ..pops.family import Family
+from ..pops.family import BoneHierarchy
 from ..pops.grouping import Pop, Shape
 from ..pops.mended_take import MendedTake
 from ..pops.motion import suspect_motion
@@ -59,9 +59,9 @@ class _SlotRepair:
         self.in_scope = {track.id: track for track in job.tracks if track.context is self.context}
         self.takes: dict[Track, MendedTake] = {}
         self.left: list[tuple[Track, str]] = []
-        self.family = Family(self.context.skeleton, self._take_of)
+        self.family = BoneHierarchy(self.context.skeleton, self._take_of)
         self._by_bone: dict[str, MendedTake | None] = {}
-        self._obstacles: dict[Track, str] = {}
+        self._read_only_reasons: dict[Track, str] = {}
         self._popping = set(tracks)
         self._pop_steps: dict[str, set[float]] = {}
 
@@ -79,15 +79,15 @@ class _SlotRepair:
             self._by_bone[bone] = take if take and len(take.times) else None
         return self._by_bone[bone]
 
-    def _obstacle(self, track: Track) -> str:
+    def _read_only_reason(self, track: Track) -> str:
         """Why the track cannot be edited, if so."""
-        if track not in self._obstacles:
+        if track not in self._read_only_reasons:
             try:
                 require_fittable(track)
-                self._obstacles[track] = self.job.read_only_reason(track)
+                self._read_only_reasons[track] = self.job.read_only_reason(track)
             except RefusalError as refusal:
-                self._obstacles[track] = str(refusal)
-        return self._obstacles[track]
+                self._read_only_reasons[track] = str(refusal)
+        return self._read_only_reasons[track]
 
     def _parents_first(self) -> Iterator[Track]:
         """With the tracks in scope that have been mended along with a parent on the way."""
@@ -102,8 +102,8 @@ class _SlotRepair:
         """False if a track was newly refused, in which case nothing is added to the job."""
         job = self.job
         for track in self._parents_first():
-            if obstacle := self._obstacle(track):
-                job.refused[job.original(track)] = obstacle
+            if reason := self._read_only_reason(track):
+                job.refused[job.original(track)] = reason
             else:
                 self._mend_all(self._take(track))
         changes = {take: angles for take in self.takes.values() if (angles := take.changes()).any()}
@@ -129,14 +129,16 @@ class _SlotRepair:
         return [pops[n] for n in np.flatnonzero(options.covers(take.track, *ends.T) & ~ignored)]
 
     def _mend_all(self, take: MendedTake) -> None:
-        obstacles: dict[Pop, str] = {}
+        reasons_left: dict[Pop, str] = {}
         for _ in range(_MOST_ROUNDS):
-            obstacles = {pop: self._mend(take, pop) for pop in self._wanted(take)}
-            if all(obstacles.values()):
+            reasons_left = {pop: self._mend(take, pop) for pop in self._wanted(take)}
+            if all(reasons_left.values()):
                 break
         else:
-            obstacles = dict.fromkeys(self._wanted(take), "the motion there is too rough to mend")
-        for reason, pop in {reason: pop for pop, reason in reversed(obstacles.items())}.items():
+            reasons_left = dict.fromkeys(
+                self._wanted(take), "the motion there is too rough to mend"
+            )
+        for reason, pop in {reason: pop for pop, reason in reversed(reasons_left.items())}.items():
             frames = frames_text(*take.times[[pop.first, pop.last]])
             self.left.append((take.track, f"at {frames}, {reason}"))
 
@@ -151,10 +153,10 @@ class _SlotRepair:
                 return f"it makes up for a pop of {parent}, and would jump without it: fix that one"
         mends = self.family.mend(bone, take, pop)
         for other in dict.fromkeys(mend.take.track for mend in mends if mend.take is not take):
-            if obstacle := self._obstacle(other):
+            if reason := self._read_only_reason(other):
                 for mend in reversed(mends):
                     mend.undo()
-                return f"{other.target} makes up for the pop, and cannot change with it: {obstacle}"
+                return f"{other.target} makes up for the pop, and cannot change with it: {reason}"
         take.mended[pop.shape.value] += 1
         return ""
 
