@@ -51,7 +51,7 @@ class KeyRow(NamedTuple):
         """Names rather than a number, so that a click cannot land on a list that has moved on."""
         finding = self.finding
         return json.dumps(
-            [finding.track, finding.verdict.fault, self.start, self.end, finding.scene_frame]
+            [finding.track, finding.verdict.signature, self.start, self.end, finding.scene_frame]
         )
 
     @property

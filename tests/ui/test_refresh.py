@@ -22,7 +22,7 @@ def test_findings_follow_an_edit_an_undo_and_a_load(run, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "flipped.blend"))
     assert "1 error" in settled("Findings").texts
     bpy.context.object.rotation_mode = "XYZ"
-    assert "do nothing in Euler mode" in settled("Findings").text
+    assert "Thing mode 30° 1" in settled("Findings").lines
 
 
 def test_playing_and_posing_recompute_nothing():

@@ -45,11 +45,11 @@ def knight(action, frame, bone="Foot.L", **view):
 
 def overview():
     driver.open_panels(closed=["Rotation"])
-    yield from knight("Roll", 24)
+    yield from knight("Roll", 24, center=(0, -0.9, 1.3), distance=10)
     yield from screenshot("overview")
     area().spaces.active.show_region_ui = False
     area().spaces.active.overlay.show_bones = False
-    look(7, (0, -0.6, 1.4), (1.45, 0, 1.45))
+    look(8.5, (0, -1.1, 1.6), (1.45, 0, 1.45))
     settings().show_ghosts = settings().show_axis = False
     for state in ("before", "after"):
         for number in range(25):

@@ -11,7 +11,7 @@ from ...core.arrays import Array
 from ...tracks.analysis.guards import FINEST_TOLERANCE
 from ...tracks.model import Handle
 from ...tracks.model.curve import FIELDS, HANDLE_TYPES, POINTS, in_order
-from ...tracks.model.ignored import Fault, Ignored
+from ...tracks.model.ignored import Ignored, Signature
 from ...tracks.model.record import (
     NOT_REBUILT,
     RECORDED_FIELDS,
@@ -45,13 +45,17 @@ def stored_place(entry: Any) -> Place:
 
 
 def encoded_ignored(entry: IgnoredEntry) -> dict[str, Any]:
-    fault, spans, keys = entry.ignored
+    signature, spans, keys = entry.ignored
     arrays = {"spans": spans.astype("<f4").tobytes(), "keys": keys.astype("<f4").tobytes()}
-    return entry.place._asdict() | fault._asdict() | arrays | {"track_number": entry.track_number}
+    return (
+        entry.place._asdict() | signature._asdict() | arrays | {"track_number": entry.track_number}
+    )
 
 
 def decoded_ignored(entry: Any) -> IgnoredEntry:
-    fault = Fault(str(entry["kind"]), str(entry["severity"]), bool(entry["on_whole_frames"]))
+    signature = Signature(
+        str(entry["kind"]), str(entry["severity"]), bool(entry["on_whole_frames"])
+    )
     spans, keys = (
         np.frombuffer(entry[name], "<f4").astype(np.float64).reshape(-1, width)
         for name, width in (("spans", 3), ("keys", 5))
@@ -59,7 +63,7 @@ def decoded_ignored(entry: Any) -> IgnoredEntry:
     if not (np.isfinite(spans).all() and np.isfinite(keys).all()):
         raise ValueError
     return IgnoredEntry(
-        stored_place(entry), int(entry["track_number"]), Ignored(fault, spans, keys)
+        stored_place(entry), int(entry["track_number"]), Ignored(signature, spans, keys)
     )
 
 

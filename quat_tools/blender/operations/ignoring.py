@@ -11,7 +11,7 @@ from ...tracks.checks import POSE_FLIP
 from ...tracks.checks.finding import Finding, by_track
 from ...tracks.checks.ignoring import ignored_among, posed_keys
 from ...tracks.model import RefusalError, SlotId, TrackId
-from ...tracks.model.ignored import Fault, Ignored
+from ...tracks.model.ignored import Ignored, Signature
 from ..fcurves.record import RecordError
 from ..fcurves.record_bytes import IgnoredEntry, Place
 from ..pose_flips.flip import PoseFlip
@@ -23,35 +23,37 @@ from ..reading.ignored import track_places
 _NO_PATH = ""
 
 
-class Sorted(NamedTuple):
+class SortedFindings(NamedTuple):
     listed: list[Finding]
     ignored: list[Finding]
 
 
-def sort_out(cache: AnimationCache, findings: Sequence[Finding]) -> Sorted:
+def sort_out(cache: AnimationCache, findings: Sequence[Finding]) -> SortedFindings:
     """Both lists keep the order."""
     ignored: set[Finding] = set()
     for name, own in by_track(findings).items():
         if (slot := cache.find_slot(name)) and (stored := slot.ignored(name.path)):
             ignored |= ignored_among(own, cache.read(name), stored)
     if not ignored:
-        return Sorted(list(findings), [])
-    return Sorted([f for f in findings if f not in ignored], [f for f in findings if f in ignored])
+        return SortedFindings(list(findings), [])
+    return SortedFindings(
+        [f for f in findings if f not in ignored], [f for f in findings if f in ignored]
+    )
 
 
-def set_ignored(name: TrackId, fault: Fault, spans: Array, *, ignore: bool) -> None:
+def set_ignored(name: TrackId, signature: Signature, spans: Array, *, ignore: bool) -> None:
     """`spans` holds the first frame, last frame and degrees of some findings of one track."""
     with AnimationCache() as cache:
         slot, place = _writable_slot(cache, name), Place(name.slot, name.path)
         keys, entries = posed_keys(cache.read(name)), []
         for entry in slot.records.ignored:
             kept = entry.ignored.still_valid(keys) if entry.place == place else entry.ignored
-            is_chosen = (entry.place, kept.fault) == (place, fault)
+            is_chosen = (entry.place, kept.signature) == (place, signature)
             entries.append(entry._replace(ignored=kept.without(spans) if is_chosen else kept))
         if ignore:
             places = track_places(cache.slots(slot.key.action))
             number = places.index(place) if place in places else 0
-            entries.append(IgnoredEntry(place, number, Ignored.of(fault, spans, keys)))
+            entries.append(IgnoredEntry(place, number, Ignored.of(signature, spans, keys)))
         _write(slot, entries)
 
 
@@ -74,7 +76,7 @@ def _as_ignored(flip: PoseFlip) -> Ignored:
     """Any key of the rig may bring it about, so the played poses around it stand for the keys."""
     poses = core.from_matrix(flip.figure.axes.swapaxes(1, 2))
     return Ignored(
-        Fault(POSE_FLIP.name, flip.severity.name.lower(), on_whole_frames=True),
+        Signature(POSE_FLIP.name, flip.severity.name.lower(), on_whole_frames=True),
         np.array([(flip.start, flip.end, flip.degrees)]),
         np.column_stack([(flip.start, flip.end), poses]),
     )
@@ -82,7 +84,9 @@ def _as_ignored(flip: PoseFlip) -> Ignored:
 
 def _is_about(entry: IgnoredEntry, flip: PoseFlip) -> bool:
     own, stored = _as_ignored(flip), entry.ignored
-    return stored.fault == own.fault and bool(stored.still_valid(own.keys).covers(own.spans)[0])
+    return stored.signature == own.signature and bool(
+        stored.still_valid(own.keys).covers(own.spans)[0]
+    )
 
 
 def _is_ignored(cache: AnimationCache, flip: PoseFlip) -> bool:

@@ -10,7 +10,7 @@ from ...tracks.model.batch import BATCH_KEYS, chunks
 from ...tracks.pops.jumps import DEFAULT_SENSITIVITY
 from ..reading import AnimationCache
 from ..reading.scope import track_ids_in
-from .ignoring import Sorted, sort_out
+from .ignoring import SortedFindings, sort_out
 from .unkeyed_bones import clip_findings
 
 
@@ -35,7 +35,7 @@ def scan(scope: str, *, game: bool = False) -> list[Finding]:
     return scan_all(scope, game=game).listed
 
 
-def scan_all(scope: str, *, game: bool = False) -> Sorted:
+def scan_all(scope: str, *, game: bool = False) -> SortedFindings:
     """All at once, worst first. `game` adds the checks of clips for game engines."""
     checks = checks_at(DEFAULT_SENSITIVITY, game=game)
     with AnimationCache() as cache:

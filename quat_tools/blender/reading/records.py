@@ -38,8 +38,8 @@ class TrackRecords:
 
     def get(self, track: Track) -> Record | str | None:
         """The track's record, why it cannot be read, or None if it has none."""
-        place = place_of(track)
-        if self.stored.fault or place not in self.stored.places:
+        places = self.stored.places
+        if not places or (place := place_of(track)) not in places:
             return self.stored.fault or None
         if place not in self._read and not self._has_searched and self._has_other_name(track):
             self._find_renamed()

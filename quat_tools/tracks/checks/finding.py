@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.arrays import Array, Indices
 from ..model import KeyBatch, RotationType, Track, TrackId, counted, frames_text, in_degrees
-from ..model.ignored import Fault
+from ..model.ignored import Signature
 
 
 class Kind(NamedTuple):
@@ -60,8 +60,8 @@ class Verdict:
     """Whether a remedy that is run on a whole scope takes in these findings."""
 
     @property
-    def fault(self) -> Fault:
-        return Fault(self.kind.name, self.severity.name.lower(), not self.hidden)
+    def signature(self) -> Signature:
+        return Signature(self.kind.name, self.severity.name.lower(), not self.hidden)
 
     def on(self, track: Track, frames: Iterable[float], angle: float = 0, *names: str) -> "Finding":
         """A finding from one frame to another, about an angle in radians."""

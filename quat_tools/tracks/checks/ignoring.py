@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ..model import Track, to_quaternions
-from ..model.ignored import Fault, Ignored
+from ..model.ignored import Ignored, Signature
 from .finding import Finding
 
 
@@ -30,10 +30,10 @@ def ignored_among(
 ) -> set[Finding]:
     """For the findings of one track."""
     keys, result = posed_keys(track), set[Finding]()
-    by_fault: dict[Fault, list[Finding]] = {}
+    by_signature: dict[Signature, list[Finding]] = {}
     for finding in findings:
-        by_fault.setdefault(finding.verdict.fault, []).append(finding)
+        by_signature.setdefault(finding.verdict.signature, []).append(finding)
     for ignored in stored:
-        if alike := by_fault.get(ignored.fault):
+        if alike := by_signature.get(ignored.signature):
             result.update(compress(alike, ignored.still_valid(keys).covers(spans_of(alike))))
     return result

@@ -1,9 +1,9 @@
 """Cycles that jump, drift or stall at their seam."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -29,10 +29,20 @@ _VISIBLE_JUMP, _VISIBLE_SPEED = np.radians(1), np.radians(0.1)
 _MOMENT = 0.02
 
 
+def _with_unequal_ends(batch: KeyBatch) -> Iterable[Track]:
+    """A loop that ends on the very numbers with which it starts has no fault at its seam."""
+    if not batch.shared_frames or batch.invalid:
+        return batch.tracks
+    bounds = batch.owner.searchsorted(np.arange(len(batch.tracks) + 1))
+    differ = np.any(batch.values[:, bounds[:-1]] != batch.values[:, bounds[1:] - 1], axis=0)
+    return compress(batch.tracks, differ.tolist())
+
+
 def looping(batch: KeyBatch) -> Iterator[tuple[Track, cycles.Cycle]]:
+    """The tracks that Cycles modifiers repeat, and whose seam may be at fault."""
     # Asking Blender is the slow part, and a quaternion loop always needs its W curve to cycle.
     w_tells = batch.shared_frames and batch.type is RotationType.QUATERNION
-    for track in batch.tracks:
+    for track in _with_unequal_ends(batch):
         for curve in track.curves[:1] if w_tells else track.curves:
             if curve is not None and curve.modifiers:
                 cycle = cycles.track_cycle(track)

@@ -13,7 +13,7 @@ from .rotation_type import SAME_POSE
 _SAME_DEGREES = 0.5
 
 
-class Fault(NamedTuple):
+class Signature(NamedTuple):
     """What a finding says, apart from its figures and from wording that a release may change."""
 
     kind: str
@@ -27,19 +27,19 @@ class Ignored(NamedTuple):
     Keys are kept as poses, because repairing another flip gives them other numbers.
     """
 
-    fault: Fault
+    signature: Signature
     spans: Array
     """``(findings, 3)``: first frame, last frame and degrees, by first frame."""
     keys: Array
     """``(keys, 5)``: the frame and the pose of each key in or around a span, by frame."""
 
     @staticmethod
-    def of(fault: Fault, spans: Array, keys: Array) -> "Ignored":
+    def of(signature: Signature, spans: Array, keys: Array) -> "Ignored":
         """`keys` are all those of the track."""
         spans = np.nan_to_num(spans[np.lexsort(spans.T[::-1])])
         first, stop = _keys_around(spans, keys)
         opened, closed = (np.bincount(ends, minlength=len(keys) + 1) for ends in (first, stop))
-        return Ignored(fault, spans, keys[(opened - closed).cumsum()[:-1] > 0])
+        return Ignored(signature, spans, keys[(opened - closed).cumsum()[:-1] > 0])
 
     def still_valid(self, keys: Array) -> "Ignored":
         """Without the spans whose keys are no longer among these, or have been added to."""

@@ -154,8 +154,8 @@ class QUAT_TOOLS_OT_ignore_finding(OnRow, QuatOperator):
             ignoring.set_flip_ignored(row.flip, ignore=self.ignore)
             played.read_ignored()
         else:
-            name, fault = row.finding.track, row.finding.verdict.fault
-            ignoring.set_ignored(name, fault, row.spans, ignore=self.ignore)
+            name, signature = row.finding.track, row.finding.verdict.signature
+            ignoring.set_ignored(name, signature, row.spans, ignore=self.ignore)
             refresh.invalidate()
         verb = "Ignored" if self.ignore else "No longer ignored"
         self.report({"INFO"}, f"{verb}: {row.describe(angle_format(context))}")

@@ -32,7 +32,7 @@ def ignore(start=None, target=None, *, on=True):
     """The first listed finding, or the first with this frame or name."""
     found = scanning.scan("FILE") if on else scanning.scan_all("FILE").ignored
     finding = next(f for f in found if start in (None, f.start) and target in (None, f.target))
-    set_ignored(finding.track, finding.verdict.fault, spans_of([finding]), ignore=on)
+    set_ignored(finding.track, finding.verdict.signature, spans_of([finding]), ignore=on)
 
 
 def listed():

@@ -1,12 +1,11 @@
 """Rebuilds that may end in quaternions, and what a rebuild says about a camera."""
 
-import json
-
 import bpy
 import numpy as np
 import pytest
 
 from tests.support.examples import NEAR_LOCK, PAST_LOCK
+from tests.support.layouts import settled
 from tests.support.live import frames_of, key_pose, update
 from tests.support.reports import assert_done, assert_refused, assert_warned
 from tests.support.rotations import degrees_apart, nearest_on_arc, slerp, turn
@@ -24,8 +23,9 @@ from tests.support.scenes import (
 
 
 def click(run, remedy):
-    (found,) = (each for each in findings() if each.kind in ("gimbal_lock", "wobble"))
-    return run("fix_finding", row=json.dumps([found.track, *found.frames, None]), remedy=remedy)
+    buttons = settled("Findings").buttons
+    (button,) = (each for each in buttons if each.options.get("remedy") == remedy)
+    return run("fix_finding", **button.options)
 
 
 def off_the_arc(owner, start, end):
