@@ -102,11 +102,12 @@ def rows_of_feet(rig):
     """Points on the screen within the flip, each with whether Blender has a foot's row there."""
     keys = region("DOPESHEET_EDITOR")
     x = keys.view2d.view_to_region(24.4, 0, clip=False)[0]
-    feet = [curve for curve in rotations(rig) if '"Foot.' in curve.data_path]
-    for y in range(keys.height - 120, keys.height - 500, -3):
+    curves = rotations(rig)
+    for y in range(keys.height - 50, keys.height - 500, -3):
         with inside("DOPESHEET_EDITOR"):
-            bpy.ops.action.select_box(xmin=0, xmax=keys.width, ymin=y, ymax=y, mode="SET")
-        is_foot = any(key.select_control_point for c in feet for key in c.keyframe_points)
+            bpy.ops.action.select_box(xmin=-keys.width, xmax=keys.width, ymin=y, ymax=y, mode="SET")
+        hit = [c.data_path for c in curves if c.keyframe_points[0].select_control_point]
+        is_foot = len(hit) == 1 and '"Foot.' in hit[0]
         yield keys.x + x, driver.window().height - 1 - keys.y - y, is_foot
 
 

@@ -45,4 +45,5 @@ def test_bands_lie_on_their_own_rows_and_the_speed_plot_darkens_no_key(tmp_path)
         inside = np.convolve(is_foot, [1, 1, 1], "same")
         assert np.count_nonzero(np.diff(inside == 3)) == 2 * 8, "each foot has four rotation curves"
         assert is_marked[inside == 3].mean() > 0.8, mode
-        assert not is_marked[inside == 0].any(), mode
+        # Not as high up as the Summary row, which is red itself.
+        assert not is_marked[(inside == 0) & (y > y[is_foot == 1].min() - 50)].any(), mode

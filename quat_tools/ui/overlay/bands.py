@@ -113,16 +113,19 @@ def _caps(_context: Context, region: Region, marks: list[Marked], colors: Palett
         Shape(rectangles(*_edges(region, everything, s), top - _CAP_HEIGHTS[s] * scale, top), color)
         for s, color in _styles(colors)
     ]
-    return [*caps, *_names(region, marks, top - 16 * scale, colors.ink)]
+    return [*caps, *_names(region, marks, top - 16 * scale, colors)]
 
 
-def _names(region: Region, marks: list[Marked], y: float, color: Color) -> list[paint.Text]:
+def _names(region: Region, marks: list[Marked], y: float, colors: Palette) -> list[paint.Text]:
     """For bands that have no row to tell whose they are, unless they are too many to read."""
     texts: list[paint.Text] = []
     for each in marks if y > _LEAST_ROOM * paint.ui_scale() else ():
         if not each.rows:
             left, right = band_edges(to_pixels(region, each.bands[:, :2]), region.width)
-            texts += (paint.Text(x, y, each.name, color) for x in ((left + right) / 2).tolist())
+            texts += (
+                paint.Text(x, y, each.name, colors.ink, colors.paper)
+                for x in ((left + right) / 2).tolist()
+            )
         if len(texts) > _MOST_NAMES:
             return []
     return paint.spaced_out(texts)

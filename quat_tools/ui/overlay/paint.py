@@ -132,6 +132,7 @@ class Text(NamedTuple):
     y: float
     words: str
     color: Color
+    outline: Color
     centered: bool = True
 
     @property
@@ -144,7 +145,7 @@ class Text(NamedTuple):
         blf.position(0, round(left), round(self.y - _TEXT_SIZE * ui_scale() / 3), 0)
         blf.color(0, *self.color)
         blf.enable(0, blf.SHADOW)
-        blf.shadow(0, _OUTLINE, *palette([1 - c for c in self.color]).paper)
+        blf.shadow(0, _OUTLINE, *self.outline)
         blf.shadow_offset(0, 0, 0)
         blf.draw(0, self.words)
         blf.disable(0, blf.SHADOW)
@@ -185,7 +186,8 @@ class Legend:
             height = top - (index * 19 + 15) * scale
             stops = np.linspace(10, 38, 6 if dashed else 2) * scale + x
             self._shapes.append(Shape(flat(stops, np.array(height)), color, line_width))
-            self._texts.append(Text(x + 46 * scale, height, label, colors.ink, centered=False))
+            inks = colors.ink, faded(colors.paper, 0.8)
+            self._texts.append(Text(x + 46 * scale, height, label, *inks, centered=False))
 
     def draw(self) -> None:
         for shape in self._shapes:

@@ -16,7 +16,6 @@ from . import editor_view, paint
 from .paint import Palette, Shape, faded, rectangles
 
 _LEGEND_MARGIN = 36
-_CLEAR = (0, 0, 0, 0)
 
 
 def peaks(pixels: Array, values: Array, width: int) -> tuple[Array, Array]:
@@ -47,7 +46,9 @@ def _plot(
     labels = [f"{r.value}: up to {angle(degrees(y.max()))} a frame" for r, (_, y) in curves.items()]
     # Clear of the scale of values.
     place = _LEGEND_MARGIN * scale, floor + 8 * scale
-    return shapes, paint.Legend(*place, colors._replace(paper=_CLEAR), labels, flagged=False)
+    return shapes, paint.Legend(
+        *place, colors._replace(paper=faded(colors.paper, 0)), labels, flagged=False
+    )
 
 
 def draw_curves() -> None:

@@ -166,7 +166,7 @@ def draw_labels() -> None:
     assert context.region is not None
     assert context.region_data is not None
     texts = [
-        paint.Text(pixel.x, pixel.y, words, color)
+        paint.Text(pixel.x, pixel.y, words, color, _palette(context).paper)
         for place, words, color in picture.labels
         if (pixel := location_3d_to_region_2d(context.region, context.region_data, place))
     ]

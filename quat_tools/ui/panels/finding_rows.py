@@ -11,15 +11,17 @@ from ...tracks.checks.finding import Kind
 from ...tracks.model import frame_text
 from ..listing import ROWS_PER_PAGE, Listing
 from ..results import Results
-from ..rows import FlipRow, KeyRow, Row
+from ..rows import FlipRow, Heading, KeyRow, Row
 from ..settings import angle_format
-from .layout import ICONS, button, paragraph, sidebar_width
+from .layout import ICON_LENGTH, ICONS, button, line_length, paragraph, shortened, sidebar_width
 
 # Shares of a line's width. The action tells more than the frame, where there is room for only one.
-_ONE_ACTION = {"target": 0.50, "fault": 0.35, "frame": 0.15}
+_ONE_ACTION = {"target": 0.48, "fault": 0.33, "frame": 0.19}
 _MANY_ACTIONS = {"target": 0.39, "action": 0.29, "fault": 0.32}
 _MANY_ACTIONS_WIDE = {"target": 0.33, "action": 0.31, "fault": 0.25, "frame": 0.11}
 _WIDE_PIXELS = 360
+# In characters, however narrow the sidebar is.
+_SHORTEST = 8
 # A kind goes by the first word of its noun, unless it ends in one of these.
 _TELLING_WORDS = ("flip", "turn", "spin", "drift", "mode")
 
@@ -37,30 +39,33 @@ def _one_word(kind: Kind) -> str:
 
 def draw_page(layout: UILayout, context: Context, shown: Listing) -> None:
     column, angle = layout.box().column(align=True), angle_format(context)
-    columns = _columns(context, shown)
+    columns, length = _columns(context, shown), line_length(context)
+    room = {name: max(int(share * length), _SHORTEST) for name, share in columns.items()}
     for number in shown.on_page:
-        _draw_line(column, shown, number, columns, angle)
+        _draw_line(column, shown, number, columns, _texts(shown.rows[number].heading, room, angle))
     if shown.page_count > 1:
         for _ in range(ROWS_PER_PAGE - len(shown.on_page)):
             column.label(text="")
         _draw_pager(column.row(align=True), shown)
 
 
+def _texts(heading: Heading, room: dict[str, int], angle: Callable[[float], str]) -> dict[str, str]:
+    """For each column, within its `room` in characters."""
+    word = _one_word(heading.kind)
+    with_size = f"{word} {angle(heading.degrees)}"
+    return {
+        "target": shortened(heading.target, room["target"] - ICON_LENGTH),
+        "action": shortened(heading.action or " ", room.get("action", _SHORTEST)),
+        "fault": with_size if heading.degrees and len(with_size) <= room["fault"] else word,
+        "frame": frame_text(round(heading.frame, 1)),
+    }
+
+
 def _draw_line(
-    layout: UILayout,
-    shown: Listing,
-    number: int,
-    columns: dict[str, float],
-    angle: Callable[[float], str],
+    layout: UILayout, shown: Listing, number: int, columns: dict[str, float], texts: dict[str, str]
 ) -> None:
     row, is_active = shown.rows[number], number == shown.active
     heading, reference = row.heading, row.reference
-    texts = {
-        "target": heading.target,
-        "action": heading.action or " ",
-        "fault": f"{_one_word(heading.kind)} {angle(heading.degrees) if heading.degrees else ''}",
-        "frame": frame_text(round(heading.frame, 1)),
-    }
     icon: Any = "HIDE_ON" if row.is_ignored else ICONS[heading.severity]
     rest, share_left = layout.row(align=True), 1.0
     rest.active = not row.is_ignored

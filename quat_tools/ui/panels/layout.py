@@ -19,6 +19,8 @@ ICONS: dict[Severity | None, Any] = {
 }
 _PIXELS_PER_CHARACTER = 6.1
 _MARGINS = 62
+# In characters.
+ICON_LENGTH, _ELLIPSIS_LENGTH = 3, 2
 
 
 @lru_cache(maxsize=256)
@@ -36,16 +38,25 @@ def sidebar_width(context: Context) -> float:
     return context.region.width / (context.preferences.system.ui_scale or 1)
 
 
+def line_length(context: Context) -> int:
+    """About how many characters fit across a panel."""
+    return int((sidebar_width(context) - _MARGINS) / _PIXELS_PER_CHARACTER)
+
+
 def lines(context: Context, text: str, indent: int = 0) -> list[str]:
     """Blender cuts long labels short instead of wrapping them."""
-    characters = int((sidebar_width(context) - _MARGINS) / _PIXELS_PER_CHARACTER)
-    return _wrapped(text, max(characters - indent, 10))
+    return _wrapped(text, max(line_length(context) - indent, 10))
+
+
+def shortened(name: str, length: int) -> str:
+    """Blender would cut off the end, which tells left from right and one clip from another."""
+    return name if len(name) <= length else f"…{name[_ELLIPSIS_LENGTH - length :]}"
 
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE") -> None:
     column = layout.column(align=True)
     column.scale_y = 0.85
-    for line in lines(context, text, 0 if icon == "NONE" else 3):
+    for line in lines(context, text, 0 if icon == "NONE" else ICON_LENGTH):
         column.label(text=line, icon=icon, translate=False)
         icon = "NONE" if icon == "NONE" else "BLANK1"
 

@@ -146,7 +146,8 @@ def test_thinning_keeps_a_one_frame_whip():
 
 def test_texts_never_overlap():
     texts = [
-        paint.Text(x, y, "X before", (1, 1, 1, 1)) for x, y in ((0, 0), (5, 3), (9, -9), (400, 0))
+        paint.Text(x, y, "X before", (1, 1, 1, 1), (0, 0, 0, 1))
+        for x, y in ((0, 0), (5, 3), (9, -9), (400, 0))
     ]
     first, second, third, apart = paint.spaced_out(texts)
     assert (first, apart) == (texts[0], texts[3])

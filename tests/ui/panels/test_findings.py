@@ -1,6 +1,7 @@
 import bpy
 import pytest
 
+from quat_tools.ui.panels.layout import shortened
 from tests.support.examples import FLIP, flipped_rig
 from tests.support.layouts import settled
 from tests.support.rotations import travel, turn
@@ -178,3 +179,8 @@ def test_check_playback_adds_the_drift_of_the_played_pose_until_an_edit(said):
     assert "off its played pose" in settled("Findings").text
     rig.animation_data.action.update_tag()
     assert "off its keys" in settled("Findings").text
+
+
+def test_a_long_name_keeps_the_end_that_tells_left_from_right():
+    assert shortened("DEF-forearm.L", 10) == "…orearm.L"
+    assert shortened("DEF-hand.L", 10) == "DEF-hand.L"
