@@ -23,7 +23,7 @@ from .results import Results, ResultsBuilder, ScanSettings
 from .settings import redraw, settings
 
 _PAUSE = 0.15
-_STEP = 0.01
+_STEP, _LONGEST_BATCH = 0.01, 0.04
 _STEP_KEYS = 5000
 _EVERYTHING = frozenset({"findings", "comparison"})
 _ViewKey: TypeAlias = tuple[int, str]
@@ -207,8 +207,10 @@ def step_findings(context: Context) -> None:
             if view.scan.step(cache, _STEP_KEYS):
                 view.results = view.scan.results()
                 view.scan = None
-            # The first batch also pays for finding who uses what, which the next step does again.
-            deadline = deadline or perf_counter() + max(_STEP, perf_counter() - start)
+            # The first batch also pays for finding who uses what. Where that is slow, as in a
+            # long NLA stack, a longer step saves paying it many times.
+            setup = perf_counter() - start - _LONGEST_BATCH
+            deadline = deadline or perf_counter() + max(_STEP, setup)
 
 
 def _step(context: Context) -> None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import Any
 
 from bpy.types import Action, FCurve
@@ -28,6 +29,12 @@ from ..reading.records import TrackRecords, place_of
 from ..reading.subjects import delta_rotation, own_rotation
 
 _CURVE_SETTINGS = ("select", "hide", "color_mode")
+
+
+@lru_cache(maxsize=1024)
+def _in_mode(pose: tuple[float, ...], mode: str) -> tuple[float, ...]:
+    """Cached, because the rigs of a crowd hold the same poses, and most bones are at rest."""
+    return tuple(from_quaternions(as_vectors(pose, 4), mode).tolist())
 
 
 class Transaction:
@@ -66,7 +73,7 @@ class Transaction:
         self.assign(holder, MODE_PROPERTY, mode)
         for each, pose in poses.items():
             if hasattr(holder, each):
-                self.assign(holder, each, from_quaternions(as_vectors(pose[:], 4), mode).tolist())
+                self.assign(holder, each, _in_mode(pose[:], mode))
 
     def write(self, edits: Mapping[Track, Track]) -> None:
         for original, track in edits.items():
