@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from ..model import TrackId, counted, frame_text, in_degrees
 
+_NOTHING_TO_FIX = "Nothing to fix"
+
 
 class Skip(NamedTuple):
     action: str
@@ -42,8 +44,9 @@ class Report:
 
     def followed_by(self, later: "Report") -> "Report":
         """For two repairs of the same tracks."""
+        results = [each for each in (self.result, later.result) if each != _NOTHING_TO_FIX]
         return Report(
-            f"{self.result}. {later.result}",
+            ". ".join(results) or _NOTHING_TO_FIX,
             self.changed or later.changed,
             later.track_count,
             tuple(dict.fromkeys(self.skipped + later.skipped)),
@@ -120,6 +123,6 @@ def counted_tracks(tracks: Collection[TrackId]) -> str:
 
 def faults_fixed(tally: Tally) -> str:
     if not tally.fixed:
-        return "Nothing was fixed" if tally.left else "Nothing to fix"
+        return "Nothing was fixed" if tally.left else _NOTHING_TO_FIX
     counts = ", ".join(counted(count, noun) for noun, count in tally.fixed.items())
     return f"Fixed {counts} in {counted(len(tally.edited), 'track')}"
