@@ -9,7 +9,7 @@ from ...tracks.repairs.convert import convert
 from ...tracks.repairs.job import Job, Progress
 from ...tracks.repairs.report import Report
 from ..playing.proof import Proposal, find_damage
-from ..reading import AnimationCache, RotationOwner, path_to, slot_of
+from ..reading import AnimationCache, RotationOwner, slot_of
 from ..writing.transaction import Transaction
 from .repairing import Chooser
 from .survey import Survey
@@ -128,12 +128,12 @@ def _converted(tracks: list[Track], progress: Progress) -> Job:
     claimed: set[TrackId] = set()
     for track in tracks:
         mode = track.context.modes(track)[0]
-        rotation_type, delta = RotationType.of(mode), "delta_" * track.path.startswith("delta_")
-        name = track.id._replace(path=path_to(track.bone, delta + rotation_type.property_name))
+        rotation_type = RotationType.of(mode)
+        name = track.id.as_type(rotation_type)
         if name.path in slot_of(track).fcurves or name in claimed:
             label = rotation_type.label
             left[track] = f"this action has {label} curves for it too, which would be lost"
-        elif delta and rotation_type is RotationType.AXIS_ANGLE:
+        elif track.path.startswith("delta_") and rotation_type is RotationType.AXIS_ANGLE:
             left[track] = "axis-angle mode has no delta rotation: switch the mode instead"
         else:
             claimed.add(name)

@@ -13,7 +13,7 @@ from ...tracks.repairs.job import Options, Progress, unobserved
 from ...tracks.repairs.rebuild import rebuild, update
 from ...tracks.repairs.rebuild_report import USE_QUATERNIONS
 from ...tracks.repairs.report import Report, Skip
-from ..reading import AnimationCache, parse, path_to
+from ..reading import AnimationCache
 from .modes import convert_mode
 from .repairing import Chooser, named, repair
 
@@ -84,7 +84,4 @@ def _finished_in_quaternions(
 
 
 def _in_quaternions(name: TrackId) -> TrackId:
-    found = parse(name.path)
-    assert found
-    delta = "delta_" * found.property_name.startswith("delta_")
-    return name._replace(path=path_to(found.bone, delta + RotationType.QUATERNION.property_name))
+    return name.as_type(RotationType.QUATERNION)

@@ -11,8 +11,8 @@ from bpy.types import FCurve, Object
 
 from ... import core
 from ...core.arrays import Array
-from ...tracks.analysis.stand_ins import whole_frames
 from ...tracks.model import SAME_POSE, Track, TrackId, counted, frame_text, in_degrees
+from ...tracks.model.frames import whole_frames
 from ...tracks.repairs.job import Progress
 from ...tracks.repairs.report import Report
 from ..fcurves.stored import stored

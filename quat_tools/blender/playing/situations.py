@@ -10,8 +10,9 @@ from bpy.types import Object
 
 from ... import core
 from ...core.arrays import Array
-from ...tracks.analysis.stand_ins import StandIns, whole_frames
+from ...tracks.analysis.stand_ins import StandIns
 from ...tracks.model import RotationType, Track
+from ...tracks.model.frames import whole_frames
 from ...tracks.model.rotation_type import from_quaternions
 from ..reading import AnimationCache, Property, Role, RotationOwner, Slot, slot_of, users
 from ..reading.nla_stack import SlotKey, all_strips

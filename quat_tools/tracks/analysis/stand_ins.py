@@ -15,6 +15,7 @@ import numpy as np
 from ... import core
 from ...core.arrays import Array, Channels, Mask
 from ..model import SAME_POSE, RotationType, Track, to_quaternions
+from ..model.frames import whole_frames
 from ..model.key_transform import nearest_correction, values_near
 from ..model.rotation_type import from_quaternions
 from . import cycles
@@ -23,8 +24,6 @@ from . import cycles
 _SAME_NUMBER = 1e-5
 # Radians. The same number of whole turns, but for rounding.
 _SAME_OFFSET = 1e-8
-# Beyond this many, whole frames are thinned out. Every key still counts.
-_MOST_WHOLE_FRAMES = 10_000
 
 
 class Approximation(Track):
@@ -159,13 +158,6 @@ def _converted_poses(original: Track, edited: Track) -> tuple[Array, Channels, C
         near[:, outside] = edited.sample(times[outside])
     exact = from_quaternions(to_quaternions(old, original.mode), edited.mode)
     return times, old, values_near(edited.mode, exact, near)
-
-
-def whole_frames(start: float, end: float, most: float = _MOST_WHOLE_FRAMES) -> Array:
-    if not np.isfinite(end - start):
-        return np.empty(0)
-    first, last = np.ceil(start), np.floor(end)
-    return np.linspace(first, last, int(min(last - first + 1, most))).round()
 
 
 @lru_cache(maxsize=1)

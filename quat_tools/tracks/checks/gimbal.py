@@ -28,7 +28,7 @@ USE_QUATERNIONS = Remedy("QUATERNION", "Use Quaternions", _TOOLTIP)
 _warning = partial(Verdict, GIMBAL_LOCK, Severity.WARNING, remedies=(STRAIGHTEN, USE_QUATERNIONS))
 _IN_THIS_ORDER = _warning("gimbal lock bends the path by {degrees}; {0} order avoids it")
 _IN_ANY_ORDER = _warning("gimbal lock bends the path by {degrees}; quaternions avoid it")
-_VISIBLE_STRAY = np.radians(5)
+VISIBLE_STRAY = np.radians(5)
 
 
 def _may_reach_lock(batch: KeyBatch, pairs: Indices, order: str) -> Mask:
@@ -48,14 +48,14 @@ def _strays_near_lock(batch: KeyBatch, track: Track, pairs: Indices) -> Array:
 
 def _bent_pairs(batch: KeyBatch) -> Iterator[tuple[Track, Indices, Array]]:
     """Each track that lock bends visibly, with those pairs and how far each strays."""
-    suspects = pairs_that_may_stray(batch, _VISIBLE_STRAY)
+    suspects = pairs_that_may_stray(batch, VISIBLE_STRAY)
     suspects = pairs_to_judge(batch, suspects)
     for track, share in batch.by_track(suspects):
         if not (order := track.known_mode):
             continue
         if len(pairs := suspects[share][_may_reach_lock(batch, suspects[share], order)]):
             strays = _strays_near_lock(batch, track, pairs)
-            if (visible := strays > _VISIBLE_STRAY).any():
+            if (visible := strays > VISIBLE_STRAY).any():
                 yield track, pairs[visible], strays[visible]
 
 

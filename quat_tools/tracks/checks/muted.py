@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from ... import core
-from ..analysis.stand_ins import whole_frames
 from ..model import Curve, KeyBatch, RotationType, Track, to_quaternions
+from ..model.frames import whole_frames
 from .finding import Check, Finding, Kind, Remedy, Severity, Verdict
 from .ignored import is_ignored
 

@@ -24,9 +24,10 @@ from .straying import (
 WOBBLE = Kind("wobble", "wobble")
 _MESSAGE = "wobbles {degrees} off its turn about {0} {1} axis"
 _WOBBLES = Verdict(WOBBLE, Severity.WARNING, _MESSAGE, (STRAIGHTEN,))
-_VISIBLE_WOBBLE = np.radians(3)
+VISIBLE_WOBBLE = np.radians(3)
 # About one random turn in a thousand comes this near to one of the nine axes.
-_SAME_AXIS_COSINE = np.cos(np.radians(1))
+SAME_AXIS = np.radians(1)
+_SAME_AXIS_COSINE = np.cos(SAME_AXIS)
 # Whose axes they are. Where two agree, the first is named. A bone turns from its rest pose.
 _OBJECT_SPACES = ("its own", "the world's", "its parent's")
 _BONE_SPACES = ("its own", "the world's", "its rest pose's")
@@ -55,7 +56,7 @@ def _has_keys_inside(batch: KeyBatch, track: Track, pairs: Indices) -> Mask:
 
 def _pairs_to_play(batch: KeyBatch) -> Iterator[tuple[Track, Indices]]:
     """Each track's pairs that are meant to turn about one plain axis, and may not."""
-    suspects = pairs_that_may_stray(batch, _VISIBLE_WOBBLE)
+    suspects = pairs_that_may_stray(batch, VISIBLE_WOBBLE)
     if not len(suspects):
         return
     suspects = suspects[_plain_axes(batch, suspects).any(axis=(1, 2))]
@@ -69,7 +70,7 @@ def _pairs_to_play(batch: KeyBatch) -> Iterator[tuple[Track, Indices]]:
 def _find(batch: KeyBatch) -> Iterator[Finding]:
     for track, pairs in _pairs_to_play(batch):
         strays = largest_strays(batch, pairs, path_between(batch, track, pairs), track.mode)
-        visible = strays > _VISIBLE_WOBBLE
+        visible = strays > VISIBLE_WOBBLE
         pairs, spaces = pairs[visible], _OBJECT_SPACES if track.bone is None else _BONE_SPACES
         for pair, stray, axes in zip(
             pairs, strays[visible], _plain_axes(batch, pairs), strict=True

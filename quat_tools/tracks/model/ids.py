@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from .rotation_type import RotationType
+
 
 class SlotId(NamedTuple):
     action: str
@@ -14,3 +16,8 @@ class TrackId(NamedTuple):
     library: str
     slot: str
     path: str
+
+    def as_type(self, rotation_type: RotationType) -> "TrackId":
+        """The track that turns the same bone, object or delta with curves of this type."""
+        holder = self.path.rpartition("rotation_")[0]
+        return self._replace(path=holder + rotation_type.property_name)

@@ -127,14 +127,13 @@ def _unfit(track: Track, mode: str, start: float, end: float) -> RefusalError:
 
 def _converted(track: Track, mode: str, times: Array, values: Channels, pieces: Pieces) -> Track:
     rotation_type, model = RotationType.of(mode), _model(track)
-    path = track.path.removesuffix(track.type.property_name) + rotation_type.property_name
     stacks = zip(values, carried_modifiers(track, model, rotation_type), strict=True)
     curves = [modelled_on(model, times, each).with_modifiers(stack) for each, stack in stacks]
     if len(times) > len(track.keys.times):
         added = ~np.isin(times, track.keys.times)
         types = np.where(added, np.uint8(KeyType.BREAKDOWN), curves[0]["type"])
         curves = [curve.edited(type=types) for curve in curves]
-    name = track.id._replace(path=path)
+    name = track.id.as_type(rotation_type)
     result = Track(track.context, name, track.bone, rotation_type, curves, new_mode=mode)
     if len(pieces.segment):
         result, transform = with_pieces(result, pieces)

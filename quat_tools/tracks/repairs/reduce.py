@@ -15,7 +15,7 @@ from ... import core
 from ...core.arrays import Array
 from ..analysis import cycles, guards
 from ..analysis.segments import Segments
-from ..analysis.stand_ins import Approximation, whole_frames
+from ..analysis.stand_ins import Approximation
 from ..checks.ignored import is_ignored
 from ..editing.extrapolation import extrapolates
 from ..fitting.knot_keys import with_knots
@@ -25,6 +25,7 @@ from ..fitting.thinning import thin
 from ..model import Curve, KeyType, RefusalError, RotationType, Track
 from ..model.batch import runs
 from ..model.curve import among
+from ..model.frames import whole_frames
 from ..pops.motion import is_sampled
 from .job import Job, Options
 from .reduce_allowance import allowances, spent_at

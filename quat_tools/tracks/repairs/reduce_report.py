@@ -12,8 +12,8 @@ from ... import core
 from ...core.arrays import Array, Quaternions
 from ..analysis.drift import tip_drifts
 from ..analysis.guards import FINEST_TOLERANCE
-from ..analysis.stand_ins import whole_frames
 from ..model import Track, counted, frame_text, in_degrees, to_quaternions
+from ..model.frames import whole_frames
 from .job import Job
 from .report import Change, Tally, counted_tracks
 

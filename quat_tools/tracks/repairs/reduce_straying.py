@@ -9,12 +9,14 @@ from ...core.euler import order_axes
 from ..analysis.arcs import Arcs
 from ..analysis.orders import NEAR_LOCK, lock_distance
 from ..analysis.segments import bezier
-from ..checks.wobble import plain_axes
+from ..checks.gimbal import VISIBLE_STRAY
+from ..checks.wobble import SAME_AXIS, VISIBLE_WOBBLE, plain_axes
 from ..model import Track, to_quaternions
 
 # Each is a little stricter than its check, so that rounding cannot tip the balance.
-_WOBBLE, _BENT, _NEAR_LOCK = np.radians(2.9), np.radians(4.9), NEAR_LOCK + np.radians(0.1)
-_SAME_AXIS_COSINE = np.cos(np.radians(1.1))
+_MARGIN = np.radians(0.1)
+_WOBBLE, _BENT, _NEAR_LOCK = VISIBLE_WOBBLE - _MARGIN, VISIBLE_STRAY - _MARGIN, NEAR_LOCK + _MARGIN
+_SAME_AXIS_COSINE = np.cos(SAME_AXIS + _MARGIN)
 _FRACTIONS = np.linspace(0, 1, 17)
 
 
