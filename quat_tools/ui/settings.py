@@ -25,6 +25,7 @@ _SCOPE_TIPS = {
 }
 _SCOPE_LABELS = {"ACTION": "Whole Action", "RIG": "All Actions"}
 SCOPES = [(name, _SCOPE_LABELS.get(name, name.title()), tip) for name, tip in _SCOPE_TIPS.items()]
+GAME_TIP = "Also list what goes wrong only in an export or a game engine"
 AXES = (("X", "X", ""), ("Y", "Y", ""), ("Z", "Z", ""))
 _KINDS = (("ALL", "All Kinds", ""), *((k.name.upper(), f"{k.noun.title()}s", "") for k in KINDS))
 
@@ -89,7 +90,7 @@ class QuatToolsSettings(PropertyGroup):
         filter_kind: EnumProperty(name="Kind", items=_KINDS, update=_first_page)
         game: BoolProperty(
             name="Game Clips",
-            description="Also list what goes wrong only in an export or a game engine",
+            description=GAME_TIP,
             update=_first_page,
         )
         show_ignored: _switch("Show Ignored", "List the findings that you have ignored as well")

@@ -18,7 +18,7 @@ from ...core.arrays import Array, Quaternions, components_last, cross, inner
 from ...tracks.analysis import between_frames
 from ...tracks.analysis.between_frames import COARSE, FINE, sample_frames
 from ...tracks.checks import game_rows, games
-from ...tracks.checks.finding import Finding
+from ...tracks.checks.finding import Finding, by_track
 from ...tracks.model import RotationType, SlotId, TrackId
 from ..pose_flips.flip import PoseFlip
 from ..pose_flips.plays import Play
@@ -61,11 +61,8 @@ class PlayedDrift(NamedTuple):
                 causes[key].append((cause.start, cause.end))
         flipping = [(flip.action, flip.start, flip.end) for flip in flips]
         replaced = {f.track for f in scanned if self._replaces(f)}
-        by_track: dict[TrackId, list[Finding]] = defaultdict(list)
-        for finding in self.frames:
-            by_track[finding.track].append(finding)
         merged = [finding for finding in scanned if not self._replaces(finding)]
-        for name, frames in by_track.items():
+        for name, frames in by_track(self.frames).items():
             # If its own keys do not drift, a fault of any control may be what moves it.
             spans = causes[name if name in replaced else name[:3]]
             flipped = [(start, end) for action, start, end in flipping if action == name.action]

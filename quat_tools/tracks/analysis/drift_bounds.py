@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.arrays import Array, Indices
 from ..model import Curve, Interpolation, KeyBatch, RotationType, Track
-from ..model.batch import runs
+from ..model.batch import ranges, runs
 from ..model.curve import POINTS, SAME_FRAME
 from ..model.rotation_type import SAME_VALUE, key_lengths
 
@@ -22,24 +22,23 @@ _AT_A_THIRD = 1e-3
 
 
 def frames_that_may_drift(
-    tracks: Sequence[Track], angle: float, ranges: Array
+    tracks: Sequence[Track], angle: float, limits: Array
 ) -> Iterator[tuple[Track, Array]]:
-    """The whole frames after which each track may be this far off, within ``(tracks, 2)`` ranges.
+    """The whole frames after which each track may be this far off, within ``(tracks, 2)`` limits.
 
     The tracks have keys, and are of one rotation type. Every frame that turns fast is included.
     """
     keys = KeyBatch.of(tracks, (track.keys[:2] for track in tracks))
-    limits, rows = keys.owner.searchsorted(np.arange(len(tracks) + 1)), np.arange(len(keys.times))
-    firsts, stops = limits[:-1], limits[1:]
+    firsts, stops, rows = keys.bounds[:-1], keys.bounds[1:], np.arange(len(keys.times))
     earlier, later = np.insert(rows, firsts, firsts), np.insert(rows, stops, stops - 1)
     with np.errstate(invalid="ignore", over="ignore"):
         suspects = np.flatnonzero(~(_drift_bounds(keys, earlier, later) <= angle))
     owner = keys.owner[earlier[suspects]]
-    starts = np.insert(keys.times, firsts, -np.inf)[suspects].clip(*ranges[owner].T)
-    ends = np.insert(keys.times, stops, np.inf)[suspects].clip(*ranges[owner].T)
+    starts = np.insert(keys.times, firsts, -np.inf)[suspects].clip(*limits[owner].T)
+    ends = np.insert(keys.times, stops, np.inf)[suspects].clip(*limits[owner].T)
     starts, ends = np.floor(starts + SAME_FRAME), np.ceil(ends - SAME_FRAME)
     counts = np.maximum(ends - starts, 0).astype(int)
-    frames = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+    frames = ranges(starts, counts)
     for index, share in runs(np.repeat(owner, counts)):
         yield tracks[index], np.unique(frames[share])
 

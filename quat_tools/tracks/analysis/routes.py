@@ -10,7 +10,7 @@ from ... import core
 from ...core.algebra import unit_angle
 from ...core.arrays import Array, Channels, Indices, Mask, Quaternions
 from ..model import Interpolation, RefusalError, RotationType, Track, to_quaternions
-from ..model.batch import runs
+from ..model.batch import ranges, runs
 from .arcs import Arcs
 from .guards import require_sane_spin
 from .orders import unwrapped
@@ -134,7 +134,7 @@ class Routes:
         sizes = self._counts[chosen] + is_last
         segment, ends = np.repeat(chosen, sizes), sizes.cumsum()
         counts, lasts = self._counts[segment], ends[is_last] - 1
-        u = (np.arange(len(segment)) - np.repeat(ends - sizes, sizes)) / counts
+        u = ranges(np.zeros_like(sizes), sizes) / counts
         times = segments.times_at(segment, u[:, None])[:, 0]
         times[lasts] = segments.end[segment[lasts]]
 

@@ -66,7 +66,7 @@ class Take(NamedTuple):
 
 def dense_tracks(batch: KeyBatch) -> Mask:
     """For each track, whether it has enough keys, most of them as close as samples are."""
-    bounds = batch.owner.searchsorted(np.arange(len(batch.tracks) + 1))
+    bounds = batch.bounds
     counts = np.diff(bounds)
     dense = counts >= FEWEST_KEYS
     if not dense.any():

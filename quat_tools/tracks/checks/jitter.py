@@ -27,7 +27,7 @@ def _look_rough(batch: KeyBatch) -> Mask:
     with np.errstate(over="ignore", invalid="ignore"):
         differences = np.diff(batch.values, 6)
         rough = np.einsum("cn,cn->n", differences, differences) > limit**2
-    bounds = batch.owner.searchsorted(np.arange(len(batch.tracks) + 1))
+    bounds = batch.bounds
     counts = np.diff(np.flatnonzero(rough).searchsorted(bounds))
     # Holds are no part of the estimate.
     moves = (batch.values[:, 1:] != batch.values[:, :-1]).any(axis=0)

@@ -33,7 +33,7 @@ def _with_unequal_ends(batch: KeyBatch) -> Iterable[Track]:
     """A loop that ends on the very numbers with which it starts has no fault at its seam."""
     if not batch.shared_frames or batch.invalid:
         return batch.tracks
-    bounds = batch.owner.searchsorted(np.arange(len(batch.tracks) + 1))
+    bounds = batch.bounds
     differ = np.any(batch.values[:, bounds[:-1]] != batch.values[:, bounds[1:] - 1], axis=0)
     return compress(batch.tracks, differ.tolist())
 

@@ -83,7 +83,7 @@ def sign_changes(batch: KeyBatch, pairs: Indices) -> dict[Track, Callable[[Track
     changes = np.zeros(len(batch.times), bool)
     changes[pairs + 1] = True
     negated = np.logical_xor.accumulate(changes)
-    bounds = batch.owner.searchsorted(np.arange(len(batch.tracks) + 1))
+    bounds = batch.bounds
     scale = np.ones((len(negated), 2), np.float32)
     scale[negated != negated[bounds[:-1]].repeat(np.diff(bounds)), 1] = -1
     points = np.empty((4, *scale.shape), np.float32)

@@ -102,6 +102,11 @@ class KeyBatch:
     def rows(self) -> dict[Track, Indices]:
         return {self.tracks[i]: np.arange(rows.start, rows.stop) for i, rows in runs(self.owner)}
 
+    @cached_property
+    def bounds(self) -> Indices:
+        """``(tracks + 1,)``: the first row of each track, and then the number of rows."""
+        return np.asarray(self.owner.searchsorted(np.arange(len(self.tracks) + 1)))
+
     def by_track(self, rows: Indices) -> Iterator[tuple[Track, slice]]:
         """Split sorted row or pair numbers into each track's share."""
         for owner, share in runs(self.owner[rows]):

@@ -17,7 +17,7 @@ from ...tracks.repairs.report import Report
 from .. import played, refresh
 from ..listing import row_named
 from ..rows import KeyRow
-from ..settings import settings
+from ..settings import GAME_TIP, settings
 from .base import FORGET, HIDDEN, ProgressCursor, QuatOperator, RepairOperator
 from .repairs import scope_option
 from .review import OnRow
@@ -36,7 +36,7 @@ class QUAT_TOOLS_OT_scan(QuatOperator):
         scope: scope_option()
         game: BoolProperty(
             name="Game Clips",
-            description="Also list what goes wrong only in an export or a game engine",
+            description=GAME_TIP,
             options=FORGET,
         )
 
